@@ -1,0 +1,31 @@
+// The part of the CUDA driver API that the emulator has, with the ABI of cuda.h.
+#pragma once
+
+using CUresult = int;
+using CUdevice = int;
+using CUcontext = struct CUctx_st*;
+
+/// The driver and the runtime give these the same numbers.
+enum CudaStatus : int {
+  cudaSuccess = 0,
+  cudaErrorInvalidValue = 1,
+  cudaErrorMemoryAllocation = 2,
+  cudaErrorInitializationError = 3,
+  cudaErrorInvalidMemcpyDirection = 21,
+  cudaErrorNoDevice = 100,
+  cudaErrorInvalidDevice = 101,
+  cudaErrorDeviceUninitialized = 201,
+  cudaErrorInvalidResourceHandle = 400,
+  cudaErrorIllegalState = 401,
+  cudaErrorNotReady = 600,
+  cudaErrorNotPermitted = 800,
+  cudaErrorStreamCaptureUnsupported = 900,
+};
+
+extern "C" {
+CUresult cuInit(unsigned flags);
+CUresult cuDeviceGet(CUdevice* device, int ordinal);
+CUresult cuCtxGetCurrent(CUcontext* context);
+CUresult cuCtxSetCurrent(CUcontext context);
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* active);
+}

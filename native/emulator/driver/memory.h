@@ -1,0 +1,58 @@
+// Device and pinned memory.
+//
+// Addresses come from reserved, inaccessible address space and are never reused. A device buffer's bytes live
+// elsewhere, so the host faults if it touches the address; a pinned buffer is mapped at its address until it is freed.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+namespace jccl::emulator {
+
+enum class MemoryKind { kPageable, kPinned, kDevice };
+
+struct Placement {
+  MemoryKind kind;
+  int device;  ///< The device that was current at allocation. Meaningless for pageable memory.
+};
+
+class Allocation;
+
+/// A range that a call was given. Making one checks its bounds; work checks again, by calling data(), when it runs.
+class Region {
+ public:
+  Region() = default;
+
+  /// `function` must be a string that lives for good.
+  Region(const void* address, size_t bytes, const char* function);
+
+  Placement placement() const;
+  const char* address() const { return address_; }
+  size_t bytes() const { return bytes_; }
+  bool overlaps(const Region& other) const;
+
+  /// Where the emulator may read and write the range.
+  char* data() const;
+
+  void fillWithGarbage() const;
+
+ private:
+  const char* address_ = nullptr;
+  size_t bytes_ = 0;
+  const char* function_ = "";
+  std::shared_ptr<Allocation> allocation_;  ///< Null for pageable memory.
+  size_t offset_ = 0;
+};
+
+/// Allocates garbage, or fails with cudaErrorMemoryAllocation.
+void* allocateMemory(Placement placement, size_t bytes);
+
+/// Frees what allocateMemory returned, once the work now queued on its device has finished.
+void freeMemory(void* address, MemoryKind kind, const char* function);
+
+/// What a pointer refers to. Freed memory counts as pageable here, as it does for cudaPointerGetAttributes.
+Placement placementOf(const void* address);
+
+size_t allocatedBytes(int device);
+
+}  // namespace jccl::emulator

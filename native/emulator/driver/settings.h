@@ -1,0 +1,37 @@
+// The JCCL_EMULATOR_* variables and CUDA_VISIBLE_DEVICES, read at the first call into any of the libraries.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace jccl::emulator {
+
+/// The most that have a PCI bus number each.
+constexpr int kMaxGpus = 255;
+
+struct Fault {
+  std::string function;
+  std::optional<int> status;  ///< Empty for a hang.
+  uint64_t firstCall;
+};
+
+struct Settings {
+  std::vector<int> visibleGpus;  ///< The physical GPU behind each device ordinal.
+  size_t bytesPerGpu;
+  int ncclVersion;
+  unsigned maxDelayMicros;
+  std::vector<Fault> faults;
+  bool log;
+  bool failOnLeaks;
+};
+
+const Settings& settings();
+
+/// An environment variable, or the empty string.
+std::string variable(const char* name);
+
+std::vector<std::string> splitAtCommas(const std::string& list);
+
+}  // namespace jccl::emulator

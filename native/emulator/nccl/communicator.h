@@ -1,0 +1,110 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "driver/stream.h"
+#include "nccl/mesh.h"
+
+namespace jccl::emulator {
+
+/// The thread on which a non-blocking call finishes. The communicators of one group share it.
+class BackgroundCall {
+ public:
+  explicit BackgroundCall(std::function<void()> body) : thread_(std::move(body)) {}
+
+  void join() {
+    std::call_once(joined_, [this] { thread_.join(); });
+  }
+
+ private:
+  std::once_flag joined_;
+  std::thread thread_;
+};
+
+/// One rank's communicator. Its plain members belong to the one thread that is inside a call, or to that call's
+/// background thread; kernels touch only `status` and `abortFlag`.
+class Communicator {
+ public:
+  Communicator(int device, int rank, int size);
+
+  /// Meets the other holders of the ID.
+  void join(const ncclUniqueId& id);
+
+  /// Meets the other ranks of this communicator, and returns this rank's part of the new one, or null for no colour.
+  std::shared_ptr<Communicator> split(int color, int key);
+
+  /// Fails unless the communicator has no call in progress and no asynchronous error.
+  void requireReady() const;
+
+  /// Makes the status ncclInProgress, unless it is an error.
+  void beginCall();
+
+  /// Makes the status the result of a call, unless a kernel has reported an error meanwhile.
+  void finishCall(ncclResult_t result);
+
+  void joinBackgroundCall();
+
+  Mesh& mesh() { return *mesh_; }
+
+  const int device;
+  const int rank;
+  const int size;
+  const bool blocking;
+
+  std::atomic<ncclResult_t> status{ncclSuccess};  ///< What ncclCommGetAsyncError reports.
+  AbortFlag abortFlag;
+
+  Marker lastKernel;
+  uint64_t collectivesIssued = 0;
+  bool finalized = false;
+  std::shared_ptr<BackgroundCall> backgroundCall;
+
+ private:
+  friend class Visit;
+
+  void connect(Listener listener, Roster roster, const AbortFlag& abort);
+
+  std::optional<Mesh> mesh_;
+  std::atomic<int> visitors_{0};
+  std::atomic<bool> busy_{false};
+  std::atomic<bool> closing_{false};
+};
+
+/// Gives the communicator a handle.
+ncclComm_t publish(std::shared_ptr<Communicator> communicator);
+
+/// A thread's stay inside a call on a communicator. It enforces NCCL's rules on threads and handles.
+class Visit {
+ public:
+  enum class Kind {
+    kQuery,      ///< May overlap any call but the communicator's end.
+    kExclusive,  ///< One thread at a time.
+  };
+
+  Visit(ncclComm_t handle, Kind kind, const char* function);
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit();
+
+  /// From here on, no other thread may be inside any call on the communicator.
+  void beginClosing() const;
+
+  /// Makes the handle invalid.
+  void retireHandle() const;
+
+  const std::shared_ptr<Communicator>& communicator() const { return communicator_; }
+  Communicator* operator->() const { return communicator_.get(); }
+
+ private:
+  const ncclComm_t handle_;
+  const Kind kind_;
+  const char* const function_;
+  std::shared_ptr<Communicator> communicator_;
+};
+
+}  // namespace jccl::emulator
