@@ -71,6 +71,11 @@ void Communicator::connect(Listener listener, Roster roster, const AbortFlag& ab
   if (!collectivesConnectLazily()) mesh_->connectRing(Channel::kCollective, abort);
 }
 
+bool Communicator::failed() const {
+  const ncclResult_t current = status;
+  return abortFlag.raised() || (current != ncclSuccess && current != ncclInProgress);
+}
+
 void Communicator::requireReady() const {
   const ncclResult_t current = status;
   require(current != ncclInProgress, ncclInvalidArgument, "the communicator is used while a call is in progress");

@@ -38,6 +38,9 @@ class Communicator {
   /// Meets the other ranks of this communicator, and returns this rank's part of the new one, or null for no colour.
   std::shared_ptr<Communicator> split(int color, int key);
 
+  /// True after an abort or an asynchronous error.
+  bool failed() const;
+
   /// Fails unless the communicator has no call in progress and no asynchronous error.
   void requireReady() const;
 

@@ -43,14 +43,16 @@ class Kernel {
     }
     while (!waiting.empty()) {
       std::vector<pollfd> watched;
+      bool anyFailed = false;  // An error in one track ends the communicator's others, but wakes none of them.
       for (const Track* track : waiting) {
         watched.push_back(track->lane.awaited());
         watched.push_back({track->communicator->abortFlag.fd(), POLLIN, 0});
+        anyFailed |= track->communicator->failed();
       }
-      poll(watched.data(), watched.size(), -1);
+      if (!anyFailed) poll(watched.data(), watched.size(), -1);
       size_t kept = 0;
       for (size_t i = 0; i < waiting.size(); ++i) {
-        const bool woken = watched[2 * i].revents != 0 || watched[2 * i + 1].revents != 0;
+        const bool woken = anyFailed || watched[2 * i].revents != 0 || watched[2 * i + 1].revents != 0;
         if (!woken || !advance(*waiting[i])) waiting[kept++] = waiting[i];
       }
       waiting.resize(kept);
@@ -83,8 +85,7 @@ class Kernel {
   /// Returns true when the track has finished or given up. The stream cannot tell which.
   static bool advance(Track& track) {
     while (!track.lane.finished()) {
-      const ncclResult_t status = track.communicator->status;
-      if (track.communicator->abortFlag.raised() || (status != ncclSuccess && status != ncclInProgress)) {
+      if (track.communicator->failed()) {
         for (const Region* output : track.outputs) output->fillWithGarbage();
         return true;
       }
