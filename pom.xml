@@ -138,7 +138,7 @@
                 <argument>-S${project.basedir}/native</argument>
                 <argument>-B${project.build.directory}/native</argument>
                 <argument>-DJAVA_HOME=${java.home}</argument>
-                <argument>-DJCCL_OUTPUT=${project.build.outputDirectory}/io/jccl/internal/os</argument>
+                <argument>-DJCCL_OUTPUT=${project.build.outputDirectory}/META-INF/jccl</argument>
                 <argument>--log-level=WARNING</argument>
               </arguments>
             </configuration>

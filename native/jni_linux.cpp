@@ -1,0 +1,172 @@
+// io.jccl.internal.os.Linux
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <ctime>
+
+#include "jni_support.h"
+
+using namespace jccl;
+
+namespace {
+
+constexpr jlong kHugePageBytes = 2 << 20;
+constexpr int kAdviseCollapse = 25;  // MADV_COLLAPSE, from Linux 6.1
+
+// A zero-terminated string that Java encoded.
+class CString {
+ public:
+  CString(JNIEnv* env, jbyteArray array)
+      : env_(env), array_(array), bytes_(env->GetByteArrayElements(array, nullptr)) {}
+  CString(const CString&) = delete;
+  CString& operator=(const CString&) = delete;
+
+  ~CString() {
+    if (bytes_) {
+      env_->ReleaseByteArrayElements(array_, bytes_, JNI_ABORT);
+    }
+  }
+
+  operator const char*() const { return bytes_ ? reinterpret_cast<const char*>(bytes_) : ""; }
+
+ private:
+  JNIEnv* env_;
+  jbyteArray array_;
+  jbyte* bytes_;
+};
+
+jbyteArray ToBytes(JNIEnv* env, const char* text) {
+  jbyteArray bytes = text ? env->NewByteArray(std::strlen(text)) : nullptr;
+  if (bytes) {
+    env->SetByteArrayRegion(bytes, 0, std::strlen(text), reinterpret_cast<const jbyte*>(text));
+  }
+  return bytes;
+}
+
+jint Result(int result) { return result < 0 ? -errno : result; }
+
+// Reserves addresses that start on a huge page, and has `place` put a mapping there.
+template <class Place>
+jlong MapAligned(jlong bytes, Place place) {
+  void* reserved = mmap(nullptr, bytes + kHugePageBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (reserved == MAP_FAILED) {
+    return -errno;
+  }
+  jlong start = reinterpret_cast<jlong>(reserved);
+  jlong aligned = (start + kHugePageBytes - 1) & -kHugePageBytes;
+  if (place(At(aligned)) == MAP_FAILED) {
+    int error = errno;
+    munmap(reserved, bytes + kHugePageBytes);
+    return -error;
+  }
+  if (aligned > start) {
+    munmap(reserved, aligned - start);
+  }
+  munmap(At(aligned + bytes), start + kHugePageBytes - aligned);
+  // A core dump would give every hole of a sparse file a page.
+  madvise(At(aligned), bytes, MADV_DONTDUMP);
+  return aligned;
+}
+
+}  // namespace
+
+JCCL_NATIVE(jstring, Linux, errorText)(JNIEnv* env, jclass, jint error) {
+  char buffer[128];
+  return env->NewStringUTF(strerror_r(error, buffer, sizeof buffer));
+}
+
+JCCL_NATIVE(jint, Linux, memfd)(JNIEnv* env, jclass, jbyteArray name, jlong bytes) {
+  int fd = Result(memfd_create(CString(env, name), MFD_CLOEXEC));
+  if (fd >= 0 && ftruncate(fd, bytes) != 0) {
+    int error = errno;
+    close(fd);
+    return -error;
+  }
+  return fd;
+}
+
+JCCL_NATIVE(jint, Linux, open)(JNIEnv* env, jclass, jbyteArray path) {
+  return Result(open(CString(env, path), O_RDWR | O_CLOEXEC));
+}
+
+JCCL_NATIVE(void, Linux, close)(JNIEnv*, jclass, jint fd) { close(fd); }
+
+JCCL_NATIVE(jint, Linux, pageBytes)(JNIEnv*, jclass) { return getpagesize(); }
+
+JCCL_NATIVE(jlong, Linux, map)(JNIEnv*, jclass, jint fd, jlong bytes) {
+  return MapAligned(bytes,
+                    [&](void* at) { return mmap(at, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0); });
+}
+
+JCCL_NATIVE(jlong, Linux, grow)(JNIEnv*, jclass, jlong address, jlong bytes, jlong new_bytes) {
+  return MapAligned(new_bytes,
+                    [&](void* at) { return mremap(At(address), bytes, new_bytes, MREMAP_MAYMOVE | MREMAP_FIXED, at); });
+}
+
+JCCL_NATIVE(void, Linux, unmap)(JNIEnv*, jclass, jlong address, jlong bytes) { munmap(At(address), bytes); }
+
+JCCL_NATIVE(jint, Linux, commit)(JNIEnv*, jclass, jint fd, jlong offset, jlong bytes) {
+  // A signal undoes the whole of a call, so under a profiler only short ones ever finish.
+  for (jlong done = 0; done < bytes;) {
+    jlong length = std::min(kHugePageBytes, bytes - done);
+    if (fallocate(fd, 0, offset + done, length) == 0) {
+      done += length;
+    } else if (errno != EINTR) {
+      return -errno;
+    }
+  }
+  return 0;
+}
+
+JCCL_NATIVE(jint, Linux, punchHole)(JNIEnv*, jclass, jint fd, jlong offset, jlong bytes) {
+  return Result(fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, bytes));
+}
+
+JCCL_NATIVE(void, Linux, preferHugePages)(JNIEnv*, jclass, jlong address, jlong bytes) {
+  madvise(At(address), bytes, kAdviseCollapse);
+}
+
+JCCL_NATIVE(void, Linux, futexWait)(JNIEnv*, jclass, jlong address, jint expected, jint mask, jlong nanos) {
+  constexpr jlong kSecond = 1'000'000'000;
+  timespec until;
+  clock_gettime(CLOCK_MONOTONIC, &until);
+  until.tv_sec += (until.tv_nsec + nanos) / kSecond;
+  until.tv_nsec = (until.tv_nsec + nanos) % kSecond;
+  syscall(SYS_futex, At(address), FUTEX_WAIT_BITSET, expected, &until, nullptr, mask);
+}
+
+JCCL_NATIVE(void, Linux, futexWake)(JNIEnv*, jclass, jlong address, jint mask) {
+  syscall(SYS_futex, At(address), FUTEX_WAKE_BITSET, INT32_MAX, nullptr, nullptr, mask);
+}
+
+JCCL_NATIVE(jbyteArray, Linux, getenv)(JNIEnv* env, jclass, jbyteArray name) {
+  return ToBytes(env, std::getenv(CString(env, name)));
+}
+
+JCCL_NATIVE(jint, Linux, setenv)(JNIEnv* env, jclass, jbyteArray name, jbyteArray value) {
+  return Result(setenv(CString(env, name), CString(env, value), /*overwrite=*/0));
+}
+
+JCCL_NATIVE(jbyteArray, Linux, dlopen)(JNIEnv* env, jclass, jbyteArray name, jlongArray handle) {
+  jlong library = reinterpret_cast<jlong>(dlopen(CString(env, name), RTLD_LAZY | RTLD_GLOBAL));
+  if (library == 0) {
+    return ToBytes(env, dlerror());
+  }
+  env->SetLongArrayRegion(handle, 0, 1, &library);
+  return nullptr;
+}
+
+JCCL_NATIVE(jlong, Linux, dlsym)(JNIEnv* env, jclass, jlong library, jbyteArray name) {
+  return reinterpret_cast<jlong>(dlsym(At(library), CString(env, name)));
+}
+
+JCCL_NATIVE(void, Linux, alarm)(JNIEnv*, jclass, jint seconds) { alarm(seconds); }
