@@ -1,0 +1,98 @@
+package io.jccl;
+
+import io.jccl.internal.bootstrap.Bootstrap;
+import io.jccl.internal.bootstrap.Choices;
+
+/**
+ * Where a program joins its job.
+ *
+ * <pre>{@code
+ * Jccl.run(world -> {
+ *     float[] values = {world.rank()};
+ *     world.allReduce(DeviceBuffer.wrap(values), ReduceOp.SUM);
+ * });
+ * }</pre>
+ */
+public final class Jccl {
+    /** What each rank does under {@link Jccl#run}. */
+    @FunctionalInterface
+    public interface Body {
+        /**
+         * Does one rank's work.
+         *
+         * @param world all of the job's ranks
+         * @throws Exception to end the whole job
+         */
+        void run(Communicator world) throws Exception;
+    }
+
+    private Jccl() {}
+
+    /**
+     * Joins the job as its launcher and the settings say. With no launcher, the job is this one rank.
+     *
+     * @return the communicator of all ranks, for the caller to close
+     */
+    public static Communicator init() {
+        return init(Options.defaults());
+    }
+
+    /**
+     * Joins the job. Every rank must call it, and may do so again later for another communicator.
+     *
+     * @param options choices that win over the settings
+     * @return the communicator of all ranks, for the caller to close
+     * @throws IllegalArgumentException if a setting is bad
+     * @throws JcclException if start-up fails on any rank, or does not finish in time
+     */
+    public static Communicator init(Options options) {
+        return Bootstrap.init(choices("init", options), false);
+    }
+
+    /**
+     * Does {@link #run(Options, Body)} with the default options.
+     *
+     * @param body what each rank does
+     */
+    public static void run(Body body) {
+        run(Options.defaults(), body);
+    }
+
+    /**
+     * Joins the job, runs the body and closes the communicator. If any of that throws, it prints the rank and the trace
+     * and ends the whole job, by telling the other ranks and exiting the JVM with status 1.
+     *
+     * @param options choices that win over the settings
+     * @param body what each rank does
+     */
+    public static void run(Options options, Body body) {
+        Choices choices = choices("run", options);
+        if (body == null) {
+            throw new IllegalArgumentException("run: body is null; it must be what each rank does");
+        }
+        Communicator world = null;
+        try {
+            world = Bootstrap.init(choices, true);
+            body.run(world);
+            world.close();
+        } catch (Throwable e) {
+            Bootstrap.endJob(world, e);
+        }
+    }
+
+    private static Choices choices(String method, Options options) {
+        if (options == null) {
+            throw new IllegalArgumentException(
+                    method + ": options is null; it must be Options.defaults() or made from it");
+        }
+        return new Choices(
+                options.backend,
+                options.timeout,
+                options.device,
+                options.initMethod,
+                options.rank,
+                options.size,
+                options.store,
+                options.mpiCommunicator);
+    }
+}

@@ -1,0 +1,101 @@
+package io.jccl.internal.bootstrap;
+
+import io.jccl.BackendKind;
+import io.jccl.JcclException;
+import io.jccl.internal.core.Ranks;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/**
+ * The back end and each rank's GPU. Every rank works it out from the same profiles, and so reaches the same choice or
+ * the same error.
+ *
+ * @param ordinals each rank's GPU; empty on the host
+ * @param warning why the host was chosen although some rank has a GPU, or ""
+ */
+record BackendChoice(BackendKind kind, List<Integer> ordinals, String warning) {
+    static BackendChoice make(List<Profile> profiles, List<Integer> machines) {
+        BackendKind wanted = wanted(profiles);
+        if (wanted == BackendKind.HOST) {
+            return new BackendChoice(BackendKind.HOST, List.of(), "");
+        }
+        List<Integer> ordinals = new ArrayList<>();
+        String obstacle = assignGpus(profiles, machines, ordinals);
+        if (obstacle.isEmpty()) {
+            return new BackendChoice(BackendKind.NCCL, ordinals, "");
+        }
+        if (wanted == BackendKind.NCCL) {
+            throw new JcclException("the NCCL back end cannot run: " + obstacle);
+        }
+        boolean anyGpu = false;
+        for (Profile profile : profiles) {
+            anyGpu |= profile.gpus().seemsToHaveGpu();
+        }
+        String warning = "running on the host back end, not on GPUs: " + obstacle
+                + ". JCCL_BACKEND=host chooses this without a warning";
+        return new BackendChoice(BackendKind.HOST, List.of(), anyGpu ? warning : "");
+    }
+
+    private static BackendKind wanted(List<Profile> profiles) {
+        int chooser = 0;
+        for (int rank = 0; rank < profiles.size(); rank++) {
+            BackendKind sofar = profiles.get(chooser).backend();
+            BackendKind theirs = profiles.get(rank).backend();
+            if (sofar == BackendKind.AUTO) {
+                chooser = rank;
+            } else if (theirs != BackendKind.AUTO && theirs != sofar) {
+                throw new JcclException(name(profiles, chooser) + " asks for the " + sofar + " back end but "
+                        + name(profiles, rank) + " asks for " + theirs + "; all ranks must run on one");
+            }
+        }
+        return profiles.get(chooser).backend();
+    }
+
+    /** Fills in the ordinals, and returns what stands in NCCL's way, or "". */
+    private static String assignGpus(List<Profile> profiles, List<Integer> machines, List<Integer> ordinals) {
+        Map<String, Integer> users = new HashMap<>();
+        for (int rank = 0; rank < profiles.size(); rank++) {
+            Profile profile = profiles.get(rank);
+            GpuSurvey survey = profile.gpus();
+            if (!survey.problem().isEmpty()) {
+                return "on " + name(profiles, rank) + ", " + survey.problem();
+            }
+            int seen = survey.gpus().size();
+            if (profile.device() >= seen) {
+                return name(profiles, rank) + " asks for GPU " + profile.device() + " but sees only " + seen;
+            }
+            int local = profile.localRank() >= 0
+                    ? profile.localRank()
+                    : Collections.frequency(machines.subList(0, rank), machines.get(rank));
+            if (profile.device() < 0 && seen > 1 && local >= seen && !survey.mayShareGpu()) {
+                return neighbours(profiles, rank) + " on " + profile.host() + " see " + seen
+                        + " GPUs, which leaves none for rank " + rank + " (local rank " + local
+                        + "); start at most one rank per GPU";
+            }
+            int ordinal = profile.device() >= 0 ? profile.device() : local % seen;
+            String gpu = survey.gpus().get(ordinal);
+            Integer other = users.putIfAbsent(gpu, rank);
+            if (other != null && !survey.mayShareGpu()) {
+                return "ranks " + other + " and " + rank + " on " + profile.host() + " would share the GPU at "
+                        + gpu.substring(0, gpu.indexOf('@')) + "; start at most one rank per GPU";
+            }
+            ordinals.add(ordinal);
+        }
+        return "";
+    }
+
+    private static String neighbours(List<Profile> profiles, int rank) {
+        return Ranks.list(IntStream.range(0, profiles.size())
+                .filter(other ->
+                        profiles.get(other).host().equals(profiles.get(rank).host()))
+                .toArray());
+    }
+
+    private static String name(List<Profile> profiles, int rank) {
+        return "rank " + rank + " (" + profiles.get(rank).host() + ")";
+    }
+}

@@ -1,0 +1,71 @@
+package io.jccl.internal.bootstrap;
+
+import io.jccl.Communicator;
+import io.jccl.JcclException;
+import io.jccl.internal.core.Team;
+import io.jccl.internal.mpi.MpiRuntime;
+import io.jccl.internal.os.Daemon;
+import io.jccl.internal.os.Host;
+import io.jccl.internal.os.Linux;
+import io.jccl.internal.os.NativeLibrary;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import org.jspecify.annotations.Nullable;
+
+/** How a rank enters a job, and how one that {@code Jccl.run} started ends it. */
+public final class Bootstrap {
+    /** The time that shutdown hooks get, once a rank has failed. */
+    private static final int EXIT_SECONDS = 3;
+
+    private Bootstrap() {}
+
+    /** Joins the job. If it may exit, a thread that is stuck in a failed call ends the JVM. */
+    public static Communicator init(Choices choices, boolean mayExit) {
+        Environment environment = Environment.ofProcess();
+        Settings settings = Settings.resolve(choices, environment);
+        StartupDeadline deadline = new StartupDeadline(settings.timeoutNanos());
+        NativeLibrary.load();
+        ExitHook.install();
+        Launch launch;
+        try {
+            launch = Launchers.open(choices, settings, environment, deadline);
+        } catch (JcclException e) {
+            MpiRuntime.noteFailure();
+            throw e;
+        }
+        Runnable onStuck = () -> {
+            if (mayExit) {
+                Daemon.start("stuck", Bootstrap::exit);
+            }
+        };
+        return new Handshake(choices, settings, launch, deadline, onStuck).run();
+    }
+
+    /** Prints the rank and the trace, tells the other ranks, and exits with status 1. */
+    public static void endJob(@Nullable Communicator world, Throwable error) {
+        try {
+            StringWriter text = new StringWriter();
+            text.append("JCCL: ")
+                    .append(world instanceof Team team ? team.whoAmI() : "a rank on " + Host.name())
+                    .append(" failed: ");
+            error.printStackTrace(new PrintWriter(text));
+            // One write keeps the trace together among other ranks' output.
+            System.err.print(text);
+            System.err.flush();
+            if (world != null) {
+                world.abort("it threw " + error);
+            }
+        } finally {
+            exit();
+        }
+    }
+
+    private static void exit() {
+        MpiRuntime.noteFailure();
+        if (NativeLibrary.isLoaded()) {
+            // A shutdown hook, or CUDA's own clean-up, could hang and keep the whole job alive.
+            Linux.alarm(EXIT_SECONDS);
+        }
+        System.exit(1);
+    }
+}

@@ -1,0 +1,325 @@
+package io.jccl.internal.bootstrap;
+
+import io.jccl.BackendKind;
+import io.jccl.Communicator;
+import io.jccl.JcclException;
+import io.jccl.internal.control.ControlLink;
+import io.jccl.internal.core.Job;
+import io.jccl.internal.core.JobFacts;
+import io.jccl.internal.core.Ranks;
+import io.jccl.internal.host.Joining;
+import io.jccl.internal.host.Member;
+import io.jccl.internal.mpi.MpiRuntime;
+import io.jccl.internal.nccl.Nccl;
+import io.jccl.internal.nccl.NcclBackend;
+import io.jccl.internal.nccl.NcclSettings;
+import io.jccl.internal.os.Daemon;
+import io.jccl.internal.os.Host;
+import io.jccl.internal.os.Log;
+import io.jccl.internal.spi.Agreement;
+import io.jccl.internal.spi.Backend;
+import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Helper;
+import io.jccl.internal.spi.Rendezvous;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one handshake, over any rendezvous.
+ *
+ * <ol>
+ *   <li>The ranks exchange profiles, find out who shares memory, and each works out the back end.
+ *   <li>Rank 0 picks its address, listens there, makes NCCL's unique ID, and broadcasts them.
+ *   <li>Each rank connects to rank 0, and an all-gather spreads any failure so far.
+ *   <li>Each rank joins the back end.
+ * </ol>
+ */
+final class Handshake {
+    private static final long MAX_CONNECT_MILLIS = 10_000;
+
+    private final Choices choices;
+    private final Settings settings;
+    private final Launch launch;
+    private final StartupDeadline early;
+    private final Runnable onStuck;
+    private final Rendezvous rendezvous;
+    private final int rank;
+    private final Agreement agreement;
+    private List<Profile> profiles = List.of();
+    private List<Integer> machines = List.of();
+    private boolean knownEverywhere;
+    private @Nullable JcclException unspread;
+    private String linkProblem = "";
+    private @Nullable Job job;
+
+    Handshake(Choices choices, Settings settings, Launch launch, StartupDeadline early, Runnable onStuck) {
+        this.choices = choices;
+        this.settings = settings;
+        this.launch = launch;
+        this.early = early;
+        this.onStuck = onStuck;
+        rendezvous = launch.rendezvous();
+        rank = rendezvous.rank();
+        early.setRank(rank);
+        agreement = new Agreement(rendezvous, early.who());
+    }
+
+    Communicator run() {
+        try (rendezvous) {
+            try {
+                return shakeHands();
+            } catch (RuntimeException | Error e) {
+                throw giveUp(e);
+            }
+        }
+    }
+
+    private Communicator shakeHands() {
+        BackendChoice choice = meet();
+        Job joining = new Job(facts());
+        job = joining;
+        Announcement announcement = announce(choice, joining.link());
+        Deadline deadline = link(announcement, joining);
+        Objects.requireNonNull(announcement);
+        if (rank == 0 && !choice.warning().isEmpty()) {
+            Log.warning(choice.warning());
+        }
+        Backend backend = choice.kind() == BackendKind.NCCL
+                ? NcclBackend.join(
+                        choice.ordinals().get(rank), announcement.uniqueId(), rank, profiles.size(), deadline)
+                : joinHost(deadline);
+        try {
+            rendezvous.finish(deadline);
+        } catch (RuntimeException e) {
+            backend.abort();
+            backend.close(0);
+            throw e;
+        }
+        if (settings.trace() != null) {
+            joining.traceInto(settings.trace(), announcement.start());
+        }
+        return joining.finishInit(backend, announcement.address(), ExitHook.watch(joining));
+    }
+
+    private BackendChoice meet() {
+        early.setPhase("looking for GPUs");
+        List<byte[]> encoded = agreement.gather(early, () -> {
+            byte[] mine = Profile.ofThisRank(choices, settings, launch, early).encode();
+            if (settings.interfaces() != null) {
+                Interfaces.ofThisMachine().select(settings.interfaces());
+            }
+            early.setPhase("waiting for all " + rendezvous.size() + " ranks to call init");
+            return mine;
+        });
+        profiles = alikeEverywhere(() -> Profile.decodeAll(encoded));
+        early.setPhase("finding out which ranks share a machine");
+        machines = Machines.label(agreement.gather(early, () -> Machines.probe(profiles, rank)));
+        return alikeEverywhere(this::chooseBackend);
+    }
+
+    private BackendChoice chooseBackend() {
+        BackendChoice choice = BackendChoice.make(profiles, machines);
+        int far = 0;
+        while (far < machines.size() && machines.get(far) == 0) {
+            far++;
+        }
+        if (choice.kind() == BackendKind.HOST && launch.mpi() == null && far < machines.size()) {
+            throw new JcclException("rank 0 (" + profiles.get(0).host() + ") and rank " + far + " ("
+                    + profiles.get(far).host()
+                    + ") share no memory, and the host back end needs MPI between machines; start the job with mpirun");
+        }
+        return choice;
+    }
+
+    /** Returns null if rank 0 has failed. */
+    private @Nullable Announcement announce(BackendChoice choice, ControlLink link) {
+        early.setPhase(
+                rank == 0 ? "making its address and unique ID known" : "waiting for rank 0's address and unique ID");
+        byte[] bytes = {};
+        try {
+            if (choice.kind() == BackendKind.NCCL) {
+                configureNccl();
+            }
+            bytes = rank == 0 ? makeAnnouncement(choice, link).encode() : bytes;
+        } catch (JcclException e) {
+            unspread = e;
+        }
+        return Announcement.decode(rendezvous.broadcast(bytes, early));
+    }
+
+    private Announcement makeAnnouncement(BackendChoice choice, ControlLink link) {
+        InetAddress address = isOneNetwork()
+                ? InetAddress.getLoopbackAddress()
+                : Interfaces.ofThisMachine()
+                        .forOtherMachines(settings.interfaces(), launch.reachedAt())
+                        .address();
+        byte[] uniqueId =
+                choice.kind() == BackendKind.NCCL ? Helper.call("nccl-id", early, Nccl::uniqueId) : new byte[0];
+        byte[] secret = Host.randomBytes(ControlLink.SECRET_BYTES);
+        int port = 0;
+        try {
+            port = profiles.size() > 1 ? link.listen(address, secret) : 0;
+        } catch (IOException e) {
+            linkProblem = "rank 0 cannot listen there: " + e.getMessage();
+        }
+        link.start();
+        return new Announcement(address, port, secret, uniqueId, Instant.now());
+    }
+
+    private void configureNccl() {
+        // Connecting in init, on a helper thread, keeps the first collective from blocking its caller.
+        NcclSettings.setDefault("NCCL_RUNTIME_CONNECT", "0");
+        if (settings.interfaces() != null) {
+            NcclSettings.setDefault("NCCL_SOCKET_IFNAME", settings.interfaces().text());
+        } else if (isOneNetwork() && launch.ownsProcesses() && NcclSettings.get("NCCL_COMM_ID") == null) {
+            NcclSettings.setDefault("NCCL_SOCKET_IFNAME", "=lo");
+        }
+    }
+
+    /** Connects the control link, spreads any failure so far, and returns the deadline for the rest of start-up. */
+    private Deadline link(@Nullable Announcement announcement, Job joining) {
+        if (rank != 0 && announcement != null && announcement.port() != 0) {
+            int millis = (int) Math.max(1, Math.min(MAX_CONNECT_MILLIS, settings.timeoutNanos() / 2_000_000));
+            try {
+                joining.link()
+                        .connect(
+                                new InetSocketAddress(announcement.address(), announcement.port()),
+                                announcement.secret(),
+                                millis);
+            } catch (IOException e) {
+                linkProblem = e.toString();
+            }
+        }
+        joining.link().start();
+        Deadline deadline = advancing(joining.beginInit());
+        List<byte[]> problems = agreement.gather(deadline, () -> {
+            if (unspread != null) {
+                throw unspread;
+            }
+            return linkProblem.getBytes(StandardCharsets.UTF_8);
+        });
+        joining.link().stopListening();
+        if (rank == 0 && announcement != null) {
+            warnOfUnlinked(problems, announcement);
+        }
+        return deadline;
+    }
+
+    private static void warnOfUnlinked(List<byte[]> problems, Announcement announcement) {
+        int first = 0;
+        while (first < problems.size() && problems.get(first).length == 0) {
+            first++;
+        }
+        if (first < problems.size()) {
+            int[] unlinked = IntStream.range(1, problems.size())
+                    .filter(other -> announcement.port() == 0 || problems.get(other).length > 0)
+                    .toArray();
+            Log.warning(Ranks.list(unlinked) + " could not reach the control link at "
+                    + announcement.address().getHostAddress()
+                    + " port " + announcement.port() + " (" + new String(problems.get(first), StandardCharsets.UTF_8)
+                    + "). The job runs on, but a failure there will show only as a timeout. Check the firewall, or choose "
+                    + "an interface with JCCL_SOCKET_IFNAME");
+        }
+    }
+
+    private Backend joinHost(Deadline deadline) {
+        List<Member> members = new ArrayList<>();
+        int[] everyone = new int[profiles.size()];
+        for (int other = 0; other < everyone.length; other++) {
+            members.add(new Member(machines.get(other), profiles.get(other).arena()));
+            everyone[other] = other;
+        }
+        boolean crowded = Machines.isCrowded(profiles, rank);
+        return Objects.requireNonNull(
+                Joining.join(members, everyone, rank, launch.mpi(), crowded, agreement, deadline));
+    }
+
+    /** A failure that every rank knows of leaves MPI fit for another try, and for finalizing. */
+    private RuntimeException giveUp(Throwable error) {
+        try {
+            if (knownEverywhere || agreement.failedEverywhere()) {
+                early.setPhase("waiting for the other ranks to learn that " + error.getMessage());
+                rendezvous.finish(early);
+                return new JcclException("init failed: " + error.getMessage(), error.getCause());
+            }
+            noteFailure();
+            if (job != null && job.hasBegun()) {
+                return job.failInit(error);
+            }
+            return error instanceof RuntimeException unchecked
+                    ? unchecked
+                    : new JcclException("init failed: " + error, error);
+        } finally {
+            if (job != null) {
+                job.close();
+            }
+        }
+    }
+
+    private void noteFailure() {
+        if (launch.mpi() != null) {
+            MpiRuntime.noteFailure();
+        }
+    }
+
+    /** Runs a step that depends only on what every rank has, so that it fails on all or on none. */
+    private <T> T alikeEverywhere(Supplier<T> step) {
+        knownEverywhere = true;
+        T result = step.get();
+        knownEverywhere = false;
+        return result;
+    }
+
+    private Deadline advancing(Deadline deadline) {
+        return new Deadline() {
+            @Override
+            public void check() {
+                if (!Daemon.isCurrent()) {
+                    rendezvous.advance();
+                }
+                deadline.check();
+            }
+
+            @Override
+            public JcclException explain(JcclException symptom) {
+                return deadline.explain(symptom);
+            }
+        };
+    }
+
+    private boolean isOneNetwork() {
+        for (Profile profile : profiles) {
+            if (!profile.network().equals(profiles.get(0).network())) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private JobFacts facts() {
+        List<String> hosts = new ArrayList<>();
+        boolean check = false;
+        for (Profile profile : profiles) {
+            hosts.add(profile.host());
+            check |= profile.check();
+        }
+        return new JobFacts(
+                rank,
+                hosts,
+                machines,
+                settings.timeoutNanos(),
+                check,
+                launch.description(),
+                this::noteFailure,
+                onStuck);
+    }
+}

@@ -1,0 +1,119 @@
+package io.jccl.internal.bootstrap;
+
+import io.jccl.JcclException;
+import io.jccl.internal.bootstrap.Environment.Value;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.NetworkInterface;
+import java.net.SocketException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Picks the address that rank 0 gives the other ranks. The host name plays no part: it often resolves to loopback, or
+ * not at all.
+ */
+public final class Interfaces {
+    /** One address of a running interface. The index is the kernel's, and so NCCL's order. */
+    public record Entry(String name, int index, InetAddress address) {}
+
+    /** Bridges, tunnels and container ends, which other machines can seldom reach. */
+    private static final List<String> VIRTUAL = List.of(
+            "docker", "br-", "virbr", "veth", "cni", "flannel", "cali", "cilium", "kube", "lxc", "lxd", "podman", "tun",
+            "tap", "vmnet", "vboxnet");
+
+    private final List<Entry> entries;
+
+    public Interfaces(List<Entry> entries) {
+        this.entries = entries;
+    }
+
+    public static Interfaces ofThisMachine() {
+        List<Entry> entries = new ArrayList<>();
+        try {
+            for (NetworkInterface each : Collections.list(NetworkInterface.getNetworkInterfaces())) {
+                for (InetAddress address :
+                        each.isUp() ? Collections.list(each.getInetAddresses()) : List.<InetAddress>of()) {
+                    entries.add(new Entry(each.getName(), each.getIndex(), address));
+                }
+            }
+        } catch (SocketException e) {
+            throw new JcclException("cannot list the network interfaces: " + e.getMessage(), e);
+        }
+        return new Interfaces(entries);
+    }
+
+    /**
+     * The entries that a setting selects, in NCCL's syntax: prefixes with commas between, all of them excluded after a
+     * leading {@code ^}, and matched whole after a leading {@code =}.
+     */
+    public List<Entry> select(Value setting) {
+        boolean excluding = setting.text().startsWith("^");
+        String rest = setting.text().substring(excluding ? 1 : 0);
+        boolean exact = rest.startsWith("=");
+        String[] names = rest.substring(exact ? 1 : 0).split(",", -1);
+        List<Entry> selected = new ArrayList<>();
+        for (Entry entry : entries) {
+            boolean listed = false;
+            for (String name : names) {
+                listed |= !name.isBlank()
+                        && (exact
+                                ? entry.name().equals(name.strip())
+                                : entry.name().startsWith(name.strip()));
+            }
+            if (listed != excluding) {
+                selected.add(entry);
+            }
+        }
+        if (selected.isEmpty()) {
+            throw new JcclException(setting.name() + " is \"" + setting.text()
+                    + "\", which selects no interface; those running are " + this);
+        }
+        return selected;
+    }
+
+    /**
+     * The entry for ranks on other machines to connect to. A setting's first match wins, as in NCCL. With none it is the
+     * address that they are known to have reached, then InfiniBand, then any real interface, then a virtual one.
+     */
+    public Entry forOtherMachines(@Nullable Value setting, @Nullable InetAddress reachedAt) {
+        Comparator<Entry> ipv4First = Comparator.comparing(entry -> !(entry.address() instanceof Inet4Address));
+        Comparator<Entry> order = setting != null
+                ? ipv4First
+                : Comparator.comparingInt((Entry entry) -> preference(entry, reachedAt))
+                        .thenComparing(ipv4First);
+        return (setting != null ? select(setting) : entries)
+                .stream()
+                        .filter(entry -> !entry.address().isLoopbackAddress()
+                                && !entry.address().isLinkLocalAddress())
+                        .min(order.thenComparingInt(Entry::index))
+                        .orElseThrow(() -> new JcclException("the job spans machines, but "
+                                + (setting != null
+                                        ? setting.name() + "=" + setting.text() + " selects"
+                                        : "this one has")
+                                + " no address that another could reach; the interfaces running are " + this));
+    }
+
+    @Override
+    public String toString() {
+        return entries.stream()
+                .sorted(Comparator.comparingInt(Entry::index))
+                .map(entry ->
+                        entry.name() + " (" + entry.address().getHostAddress().replaceFirst("%.*", "") + ")")
+                .collect(Collectors.joining(", "));
+    }
+
+    private static int preference(Entry entry, @Nullable InetAddress reachedAt) {
+        if (entry.address().equals(reachedAt)) {
+            return 0;
+        }
+        if (entry.name().startsWith("ib")) {
+            return 1;
+        }
+        return VIRTUAL.stream().anyMatch(entry.name()::startsWith) ? 3 : 2;
+    }
+}

@@ -1,0 +1,77 @@
+package io.jccl.internal.bootstrap;
+
+import io.jccl.internal.spi.Wire;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Works out which ranks share a machine. Names prove nothing; ranks share one if each can open the other's arena. */
+final class Machines {
+    private Machines() {}
+
+    /** This rank's answer: the ranks whose arenas it can open. */
+    static byte[] probe(List<Profile> profiles, int rank) {
+        BitSet reached = new BitSet();
+        for (int peer = 0; peer < profiles.size(); peer++) {
+            Profile other = profiles.get(peer);
+            reached.set(
+                    peer,
+                    other.processSpace().equals(profiles.get(rank).processSpace())
+                            && other.arena().isReachable());
+        }
+        int[] ranks = new int[reached.cardinality()];
+        for (int i = 0, peer = reached.nextSetBit(0); peer >= 0; peer = reached.nextSetBit(peer + 1)) {
+            ranks[i++] = peer;
+        }
+        return new Wire.Writer().putInts(ranks).toBytes();
+    }
+
+    /** Labels each rank with the lowest rank of its machine, given every rank's answer. */
+    static List<Integer> label(List<byte[]> answers) {
+        List<BitSet> reaches = new ArrayList<>();
+        List<Integer> labels = new ArrayList<>();
+        Map<Integer, List<Integer>> machines = new HashMap<>();
+        for (int rank = 0; rank < answers.size(); rank++) {
+            BitSet reached = new BitSet();
+            for (int peer : new Wire.Reader(answers.get(rank)).getInts()) {
+                reached.set(peer);
+            }
+            reaches.add(reached);
+            int label = reached.nextSetBit(0);
+            while (label >= 0 && label < rank && !fits(rank, machines.getOrDefault(label, List.of()), reaches)) {
+                label = reached.nextSetBit(label + 1);
+            }
+            if (label < 0 || label >= rank) {
+                label = rank;
+                machines.put(rank, new ArrayList<>());
+            }
+            machines.getOrDefault(label, List.of()).add(rank);
+            labels.add(label);
+        }
+        return labels;
+    }
+
+    /** Whether the job's ranks under this rank's kernel outnumber the cores that they may run on. */
+    static boolean isCrowded(List<Profile> profiles, int rank) {
+        BitSet cores = new BitSet();
+        int ranks = 0;
+        for (Profile other : profiles) {
+            if (other.kernel().equals(profiles.get(rank).kernel())) {
+                cores.or(other.cores());
+                ranks++;
+            }
+        }
+        return ranks > cores.cardinality();
+    }
+
+    private static boolean fits(int rank, List<Integer> machine, List<BitSet> reaches) {
+        for (int other : machine) {
+            if (!reaches.get(rank).get(other) || !reaches.get(other).get(rank)) {
+                return false;
+            }
+        }
+        return !machine.isEmpty();
+    }
+}

@@ -1,0 +1,91 @@
+package io.jccl.internal.bootstrap;
+
+import io.jccl.BackendKind;
+import io.jccl.JcclException;
+import io.jccl.internal.host.Arena;
+import io.jccl.internal.host.SharedFile;
+import io.jccl.internal.os.Build;
+import io.jccl.internal.os.Host;
+import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Wire;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+
+/**
+ * What a rank tells all the others first.
+ *
+ * @param kernel equal for ranks that compete for the same cores
+ * @param network equal for ranks that can reach each other on loopback
+ * @param processSpace equal for ranks that might share memory
+ * @param device the GPU that the program chose, or -1
+ * @param localRank the launcher's number for it on its machine, or -1
+ */
+record Profile(
+        String host,
+        String kernel,
+        String network,
+        String processSpace,
+        BitSet cores,
+        SharedFile arena,
+        BackendKind backend,
+        int device,
+        int localRank,
+        boolean check,
+        GpuSurvey gpus) {
+
+    static Profile ofThisRank(Choices choices, Settings settings, Launch launch, Deadline deadline) {
+        return new Profile(
+                Host.name(),
+                Host.bootId(),
+                Host.networkId(),
+                Host.processSpaceId(),
+                Host.allowedCores(),
+                Arena.get().file(),
+                settings.backend(),
+                choices.device(),
+                launch.localRank(),
+                settings.check(),
+                settings.backend() == BackendKind.HOST ? GpuSurvey.NOT_MADE : GpuSurvey.make(deadline));
+    }
+
+    /** The version comes first, so that any release can tell that the rest is not for it. */
+    byte[] encode() {
+        Wire.Writer out = new Wire.Writer().putString(Build.version()).putString(host);
+        out.putString(kernel).putString(network).putString(processSpace).putBytes(cores.toByteArray());
+        arena.write(out);
+        out.putString(backend.name()).putInt(device).putInt(localRank).putBoolean(check);
+        gpus.write(out);
+        return out.toBytes();
+    }
+
+    static List<Profile> decodeAll(List<byte[]> encoded) {
+        String first = new Wire.Reader(encoded.get(0)).getString();
+        for (int rank = 1; rank < encoded.size(); rank++) {
+            Wire.Reader in = new Wire.Reader(encoded.get(rank));
+            String version = in.getString();
+            if (!version.equals(first)) {
+                throw new JcclException("rank 0 runs JCCL " + first + " but rank " + rank + " (" + in.getString()
+                        + ") runs " + version + "; all ranks must run one version");
+            }
+        }
+        List<Profile> profiles = new ArrayList<>();
+        for (byte[] bytes : encoded) {
+            Wire.Reader in = new Wire.Reader(bytes);
+            in.getString();
+            profiles.add(new Profile(
+                    in.getString(),
+                    in.getString(),
+                    in.getString(),
+                    in.getString(),
+                    BitSet.valueOf(in.getBytes()),
+                    SharedFile.read(in),
+                    BackendKind.valueOf(in.getString()),
+                    in.getInt(),
+                    in.getInt(),
+                    in.getBoolean(),
+                    GpuSurvey.read(in)));
+        }
+        return profiles;
+    }
+}

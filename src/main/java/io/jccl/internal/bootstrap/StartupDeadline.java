@@ -1,0 +1,52 @@
+package io.jccl.internal.bootstrap;
+
+import io.jccl.JcclException;
+import io.jccl.internal.core.Durations;
+import io.jccl.internal.os.Host;
+import io.jccl.internal.spi.Deadline;
+
+/** The deadline of start-up before there is a control link. With nobody to ask, its errors name the phase. */
+public final class StartupDeadline implements Deadline {
+    private final long timeoutNanos;
+    private final long startNanos = System.nanoTime();
+    private volatile String who = "a rank on " + Host.name();
+    private volatile String phase = "starting";
+
+    public StartupDeadline(long timeoutNanos) {
+        this.timeoutNanos = timeoutNanos;
+    }
+
+    public void setRank(int rank) {
+        who = "rank " + rank + " (" + Host.name() + ")";
+    }
+
+    /** For example "rank 3 (node7)". */
+    public String who() {
+        return who;
+    }
+
+    /** Names what this rank is now doing, such as "starting MPI". */
+    public void setPhase(String doing) {
+        phase = doing;
+    }
+
+    public long remainingNanos() {
+        return timeoutNanos - (System.nanoTime() - startNanos);
+    }
+
+    @Override
+    public void check() {
+        if (Thread.currentThread().isInterrupted()) {
+            throw new JcclException("init was interrupted: " + who + " was " + phase);
+        }
+        if (remainingNanos() <= 0) {
+            throw new JcclException(
+                    "init timed out after " + Durations.format(timeoutNanos) + ": " + who + " was " + phase);
+        }
+    }
+
+    @Override
+    public JcclException explain(JcclException symptom) {
+        return new JcclException("init failed while " + who + " was " + phase + ": " + symptom.getMessage(), symptom);
+    }
+}

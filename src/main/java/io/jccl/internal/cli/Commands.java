@@ -1,0 +1,29 @@
+package io.jccl.internal.cli;
+
+import io.jccl.internal.os.Build;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+/** The command line. */
+@Command(
+        name = "java -jar jccl.jar",
+        mixinStandardHelpOptions = true,
+        description = {
+            "With no command: starts up, prints where each rank runs, and verifies allreduce, broadcast and barrier.",
+            "Run it alone, or under a launcher: mpirun -np 4 java -jar jccl.jar"
+        },
+        exitCodeListHeading = "Exit status:%n",
+        exitCodeList = {"0:good", "1:failed", "2:usage"})
+final class Commands implements Callable<Integer> {
+    static int execute(String[] args) {
+        CommandLine line = new CommandLine(new Commands()).setCaseInsensitiveEnumValuesAllowed(true);
+        line.getCommandSpec().version("JCCL " + Build.version());
+        return line.execute(args);
+    }
+
+    @Override
+    public Integer call() {
+        return new MainJob().call();
+    }
+}

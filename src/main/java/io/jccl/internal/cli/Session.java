@@ -1,0 +1,37 @@
+package io.jccl.internal.cli;
+
+import io.jccl.Communicator;
+import io.jccl.Jccl;
+import io.jccl.JcclException;
+import java.util.function.ToIntFunction;
+
+/** Runs a command on the world communicator, and reports expected failures in a line instead of a stack trace. */
+final class Session {
+    static final int GOOD = 0;
+    static final int FAILED = 1;
+    static final int USAGE = 2;
+
+    private Session() {}
+
+    /** Returns the command's exit status. */
+    static int run(ToIntFunction<Communicator> command) {
+        Communicator world;
+        try {
+            world = Jccl.init();
+        } catch (IllegalArgumentException e) {
+            return report(e, USAGE);
+        } catch (JcclException e) {
+            return report(e, FAILED);
+        }
+        try (world) {
+            return command.applyAsInt(world);
+        } catch (JcclException e) {
+            return report(e, FAILED);
+        }
+    }
+
+    private static int report(RuntimeException error, int status) {
+        System.err.println("JCCL: " + error.getMessage());
+        return status;
+    }
+}

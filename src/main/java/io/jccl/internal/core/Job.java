@@ -1,0 +1,221 @@
+package io.jccl.internal.core;
+
+import io.jccl.Communicator;
+import io.jccl.Device;
+import io.jccl.JcclException;
+import io.jccl.ReduceOp;
+import io.jccl.internal.control.ControlLink;
+import io.jccl.internal.control.Notice;
+import io.jccl.internal.os.Log;
+import io.jccl.internal.spi.Backend;
+import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Kind;
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One rank's part in a job, from {@code init} until the world communicator closes: what all of its communicators share.
+ * It carries news between them and the control link.
+ */
+public final class Job {
+    private static final long WORLD = 0;
+
+    final JobFacts facts;
+
+    private final ControlLink link;
+    private final Map<Long, Health> watched = new ConcurrentHashMap<>();
+    private final Surveys surveys;
+    private final Watchdog watchdog;
+    private final Timeline timeline;
+    private final Health world;
+    private volatile @Nullable Backend backend;
+    private volatile Runnable onClose = () -> {};
+    private Thread caller = Thread.currentThread();
+
+    public Job(JobFacts facts) {
+        this.facts = facts;
+        timeline = new Timeline(facts.rank(), facts.hosts().get(facts.rank()));
+        int[] ranks = new int[facts.hosts().size()];
+        Arrays.setAll(ranks, rank -> rank);
+        link = new ControlLink(facts.rank(), ranks.length, new News());
+        surveys = new Surveys(this, link);
+        watchdog = new Watchdog(this, link);
+        world = new Health(this, WORLD, ranks, facts.rank(), null);
+        watched.put(WORLD, world);
+    }
+
+    /** The link, for start-up to listen on or connect, and then start. */
+    public ControlLink link() {
+        return link;
+    }
+
+    /** Puts the rest of start-up under the watchdog, so that it fails as a call does, and returns its deadline. */
+    public Deadline beginInit() {
+        Request init = new Request(new Members(facts.rank(), world.ranks.length, Device.HOST));
+        world.issuing.begin(new Request[] {init.set(Kind.INIT, null, null, ReduceOp.SUM, 0)});
+        watchdog.start();
+        return world.issuing;
+    }
+
+    public boolean hasBegun() {
+        return world.issuing.current() != 0;
+    }
+
+    /** Records later calls in the job's timeline in that folder. All ranks give the same start. */
+    public void traceInto(Path folder, Instant start) {
+        timeline.open(folder, start);
+    }
+
+    /** Ends start-up. The callback is run when the communicator has closed. */
+    public Communicator finishInit(Backend joined, InetAddress master, Runnable closed) {
+        world.issuing.end();
+        backend = joined;
+        onClose = closed;
+        return new Team(Parts.of(world, joined), master, null);
+    }
+
+    /** Tells the other ranks that start-up has failed here, and returns the job's first failure. */
+    public JcclException failInit(Throwable error) {
+        world.fail(error);
+        return world.report();
+    }
+
+    /** Says goodbye for a JVM that is exiting with the world still open. */
+    public void exit() {
+        for (Health health : watched.values()) {
+            Activity activity = health.activity();
+            if (activity != null) {
+                world.fail("exited during " + activity.describe() + health.where(), null);
+            }
+            health.sayGoodbye("exited");
+        }
+        close();
+    }
+
+    /** Ends the link and the watchdog. Repeatable. */
+    public void close() {
+        backend = null;
+        watchdog.stop();
+        link.close();
+        timeline.flush();
+        onClose.run();
+    }
+
+    /** For example "rank 3 (node7)". */
+    String name(int rank) {
+        return "rank " + rank + " (" + facts.hosts().get(rank) + ")";
+    }
+
+    boolean comparesCalls() {
+        return facts.comparesCalls();
+    }
+
+    /** Remembers which of the program's threads made the latest call, so that a report can say where it is now. */
+    void noteCaller() {
+        Thread current = Thread.currentThread();
+        if (!current.equals(caller)) {
+            caller = current;
+        }
+    }
+
+    void noteFailure() {
+        facts.onFailure().run();
+    }
+
+    Tracing newTracing(int[] ranks, boolean isWorld) {
+        return new Tracing(facts.rank(), isWorld ? "world" : Ranks.list(ranks), timeline);
+    }
+
+    void watch(Health health) {
+        watched.put(health.id, health);
+    }
+
+    void unwatch(Health health) {
+        watched.remove(health.id);
+    }
+
+    Collection<Health> watched() {
+        return watched.values();
+    }
+
+    void tellAll(Notice notice) {
+        link.sendToAll(notice.encode());
+    }
+
+    /** Acts on a notice, from the link or from this rank's own surveys. */
+    void hear(Notice notice) {
+        Health health = watched.get(notice.communicator());
+        if (notice instanceof Notice.Stalled stalled) {
+            surveys.begin(stalled);
+        } else if (notice instanceof Notice.Position position) {
+            surveys.add(position);
+        } else if (notice instanceof Notice.Left left) {
+            surveys.noteGoodbye(left);
+            if (health != null) {
+                health.departures.add(left);
+            }
+        } else if (health != null && notice instanceof Notice.Failed failed) {
+            health.failedElsewhere(failed.reason());
+        } else if (health != null) {
+            link.sendToHub(position(health).encode());
+        }
+    }
+
+    private Notice.Position position(Health asked) {
+        String call = "";
+        for (Health health : watched.values()) {
+            Activity activity = health.activity();
+            if (activity != null && (call.isEmpty() || health.equals(asked))) {
+                call = activity.describe() + health.where();
+            }
+        }
+        return new Notice.Position(asked.id, facts.rank(), call, programLocation(), asked.recorder.history());
+    }
+
+    /** The innermost frame of the program's own, such as "Solver.step(Solver.java:88)". */
+    private String programLocation() {
+        for (StackTraceElement frame : caller.getStackTrace()) {
+            String type = frame.getClassName();
+            boolean ours = (type.startsWith("io.jccl.internal.") && !type.startsWith("io.jccl.internal.cli."))
+                    || type.equals("io.jccl.Jccl");
+            if (!ours && !type.startsWith("java.") && !type.startsWith("jdk.") && !type.startsWith("sun.")) {
+                return type.substring(type.lastIndexOf('.') + 1) + "." + frame.getMethodName() + "("
+                        + frame.getFileName() + (frame.getLineNumber() > 0 ? ":" + frame.getLineNumber() : "") + ")";
+            }
+        }
+        return "";
+    }
+
+    private final class News implements ControlLink.Listener {
+        @Override
+        public void onMessage(byte[] message) {
+            hear(Notice.decode(message));
+        }
+
+        /** This is logged at once, because a launcher may kill the survivors before any of them makes another call. */
+        @Override
+        public void onLost(int rank) {
+            String message = name(rank) + " died: its connection ended without a goodbye";
+            if (world.failedElsewhere(message)) {
+                tellAll(new Notice.Failed(WORLD, message));
+                link.afterSending(() -> Log.error(message));
+            }
+        }
+
+        @Override
+        public void onTick() {
+            surveys.concludeOverdue();
+            Backend current = backend;
+            if (current != null && world.isAlive()) {
+                current.assist();
+            }
+            timeline.flushIfDue();
+        }
+    }
+}

@@ -1,0 +1,12 @@
+package io.jccl.internal.core;
+
+import io.jccl.Device;
+
+/** What a call's arguments are checked against. */
+record Members(int rank, int size, Device device) {
+    void requireRank(String method, String name, int value) {
+        if (value < 0 || value >= size) {
+            throw Misuse.argument(method, name, value, "a rank from 0 to " + (size - 1));
+        }
+    }
+}

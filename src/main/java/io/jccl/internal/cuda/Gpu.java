@@ -1,0 +1,199 @@
+package io.jccl.internal.cuda;
+
+import static org.bytedeco.cuda.global.cudart.cudaFree;
+import static org.bytedeco.cuda.global.cudart.cudaFreeHost;
+import static org.bytedeco.cuda.global.cudart.cudaHostAlloc;
+import static org.bytedeco.cuda.global.cudart.cudaHostAllocPortable;
+import static org.bytedeco.cuda.global.cudart.cudaMalloc;
+
+import io.jccl.JcclException;
+import io.jccl.internal.os.Region;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.bytedeco.cuda.cudart.CUctx_st;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One GPU's memory, shared by all of this process's communicators and buffers on it. Any thread may use it.
+ *
+ * <p>Freeing may wait for every kernel on the device. If one is waiting for a rank that in turn waits for this thread's
+ * next call, that is a deadlock with no deadline. So frees are put off while the GPU is {@linkplain #hold held}.
+ */
+public final class Gpu {
+    private static final Map<Integer, Gpu> ALL = new HashMap<>();
+
+    private final int ordinal;
+    private final CUctx_st context;
+    private final ContextSwitch current;
+    private final AtomicInteger holds = new AtomicInteger();
+    private final AtomicInteger users = new AtomicInteger();
+    private final Queue<Runnable> frees = new ConcurrentLinkedQueue<>();
+    private @Nullable Copier copier;
+    private long copierMemory;
+
+    private Gpu(int ordinal) {
+        this.ordinal = ordinal;
+        context = ContextSwitch.primaryContext(ordinal);
+        current = new ContextSwitch(context);
+    }
+
+    public static Gpu of(int ordinal) {
+        synchronized (ALL) {
+            Gpu gpu = ALL.get(ordinal);
+            if (gpu == null) {
+                int count = Cuda.busIds().size();
+                if (ordinal >= count) {
+                    throw new IllegalArgumentException(
+                            "device is cuda:" + ordinal + "; this process sees " + count + " GPUs");
+                }
+                gpu = new Gpu(ordinal);
+                ALL.put(ordinal, gpu);
+            }
+            return gpu;
+        }
+    }
+
+    public int ordinal() {
+        return ordinal;
+    }
+
+    public ContextSwitch newContextSwitch() {
+        return new ContextSwitch(context);
+    }
+
+    /** Keeps the stream and pinned memory for copies until {@link #release}. */
+    public void retain() {
+        users.incrementAndGet();
+    }
+
+    public void release() {
+        if (users.decrementAndGet() == 0) {
+            free(this::dropCopierIfUnused);
+        }
+    }
+
+    /** Puts off frees until {@link #endHold}, because a kernel that depends on other ranks may be running. */
+    public void hold() {
+        holds.incrementAndGet();
+    }
+
+    public void endHold() {
+        holds.decrementAndGet();
+        runFrees();
+    }
+
+    /** Allocates device memory with undefined contents. */
+    public synchronized long allocate(long bytes) {
+        Address result = new Address();
+        current.run(() -> {
+            try {
+                Cuda.check(cudaMalloc(result, Math.max(1, bytes)), "cudaMalloc");
+            } catch (JcclException e) {
+                throw new JcclException(
+                        "cannot allocate " + bytes + " bytes on cuda:" + ordinal + ": " + e.getMessage(), e);
+            }
+        });
+        return result.address();
+    }
+
+    public synchronized long allocatePinned(long bytes) {
+        Address result = new Address();
+        current.run(() -> Cuda.check(cudaHostAlloc(result, bytes, cudaHostAllocPortable), "cudaHostAlloc"));
+        return result.address();
+    }
+
+    public void free(long address) {
+        free(() -> Cuda.check(cudaFree(new Address().at(address)), "cudaFree"));
+    }
+
+    public void freePinned(long address) {
+        free(() -> freePinnedNow(address));
+    }
+
+    public synchronized void zero(long address, long bytes) {
+        Copier ready = copier();
+        current.run(() -> ready.zero(address, bytes));
+    }
+
+    /** Copies from the host to this GPU, and waits for the end. */
+    public void upload(Region source, long target) {
+        copy(source, 0, target, Region.NONE, source.bytes());
+    }
+
+    /** Copies from this GPU to the host, and waits for the end. */
+    public void download(long source, Region target) {
+        copy(Region.NONE, source, 0, target, target.bytes());
+    }
+
+    /** Copies to this GPU from any, and waits for the end. */
+    public void copyWithin(long source, long target, long bytes) {
+        copy(Region.NONE, source, target, Region.NONE, bytes);
+    }
+
+    private void copy(Region hostSource, long source, long target, Region hostTarget, long bytes) {
+        retain();
+        try {
+            synchronized (this) {
+                Copier ready = copier();
+                current.enter();
+                try {
+                    if (hostSource.isPresent()) {
+                        ready.upload(hostSource, target);
+                    } else if (hostTarget.isPresent()) {
+                        ready.download(source, hostTarget);
+                    } else {
+                        ready.copy(source, target, bytes);
+                    }
+                } finally {
+                    current.leave();
+                }
+            }
+        } finally {
+            release();
+        }
+    }
+
+    private Copier copier() {
+        if (copier == null) {
+            if (copierMemory == 0) {
+                copierMemory = allocatePinned(2L * Copier.CHUNK_BYTES);
+            }
+            current.enter();
+            try {
+                copier = new Copier(copierMemory);
+            } finally {
+                current.leave();
+            }
+        }
+        return copier;
+    }
+
+    private void dropCopierIfUnused() {
+        if (users.get() == 0 && copier != null) {
+            copier.destroy();
+            copier = null;
+            freePinnedNow(copierMemory);
+            copierMemory = 0;
+        }
+    }
+
+    private static void freePinnedNow(long address) {
+        Cuda.check(cudaFreeHost(new Address().at(address)), "cudaFreeHost");
+    }
+
+    private void free(Runnable free) {
+        frees.add(free);
+        runFrees();
+    }
+
+    private void runFrees() {
+        for (Runnable free; holds.get() == 0 && (free = frees.poll()) != null; ) {
+            synchronized (this) {
+                current.run(free);
+            }
+        }
+    }
+}

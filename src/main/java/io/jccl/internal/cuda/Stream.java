@@ -1,0 +1,77 @@
+package io.jccl.internal.cuda;
+
+import static org.bytedeco.cuda.global.cudart.cudaErrorNotReady;
+import static org.bytedeco.cuda.global.cudart.cudaErrorStreamCaptureImplicit;
+import static org.bytedeco.cuda.global.cudart.cudaGetLastError;
+import static org.bytedeco.cuda.global.cudart.cudaStreamCreateWithFlags;
+import static org.bytedeco.cuda.global.cudart.cudaStreamDestroy;
+import static org.bytedeco.cuda.global.cudart.cudaStreamIsCapturing;
+import static org.bytedeco.cuda.global.cudart.cudaStreamNonBlocking;
+import static org.bytedeco.cuda.global.cudart.cudaStreamQuery;
+import static org.bytedeco.cuda.global.cudart.cudaStreamSynchronize;
+import static org.bytedeco.cuda.global.cudart.cudaStreamWaitEvent;
+
+import org.bytedeco.cuda.cudart.CUstream_st;
+
+/** A CUDA stream. Its GPU must be current for every call. */
+public final class Stream {
+    private final CUstream_st handle;
+
+    private Stream(CUstream_st handle) {
+        this.handle = handle;
+    }
+
+    /** Makes a stream that does not wait for the default stream, nor it for this. */
+    public static Stream create() {
+        CUstream_st handle = new CUstream_st();
+        Cuda.check(cudaStreamCreateWithFlags(handle, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");
+        return new Stream(handle);
+    }
+
+    /** Borrows one of the program's streams. */
+    public static Stream borrow(long handle) {
+        return new Stream(new CUstream_st(new Address().at(handle)));
+    }
+
+    public CUstream_st handle() {
+        return handle;
+    }
+
+    public boolean isIdle() {
+        return isComplete(cudaStreamQuery(handle), "cudaStreamQuery");
+    }
+
+    /** Whether work put on it now would be caught up in a graph capture. */
+    public boolean isCapturing() {
+        int[] capture = new int[1];
+        int status = cudaStreamIsCapturing(handle, capture);
+        if (status == cudaErrorStreamCaptureImplicit) {
+            cudaGetLastError();
+            return true;
+        }
+        Cuda.check(status, "cudaStreamIsCapturing");
+        return capture[0] != 0;
+    }
+
+    /** Holds back this stream's later work until the event's latest recording is reached. */
+    public void waitFor(Event event) {
+        Cuda.check(cudaStreamWaitEvent(handle, event.handle(), 0), "cudaStreamWaitEvent");
+    }
+
+    public void destroy() {
+        Cuda.check(cudaStreamDestroy(handle), "cudaStreamDestroy");
+    }
+
+    /** Waits with no deadline, so it is only for streams that never depend on another rank. */
+    void synchronize() {
+        Cuda.check(cudaStreamSynchronize(handle), "cudaStreamSynchronize");
+    }
+
+    static boolean isComplete(int status, String function) {
+        if (status == cudaErrorNotReady) {
+            return false;
+        }
+        Cuda.check(status, function);
+        return true;
+    }
+}

@@ -1,0 +1,18 @@
+package io.jccl.internal.host;
+
+import io.jccl.internal.spi.Call;
+
+/** Runs the collectives of a communicator, within one machine or across several. */
+interface Collectives {
+    /**
+     * Takes this rank's part in a collective. For a call that is made of {@linkplain #usesTransfers transfers}, that is
+     * only to prove that the ranks are making the same call.
+     */
+    void run(Call call);
+
+    /** Whether a call's data moves as sends and receives. */
+    boolean usesTransfers(Call call);
+
+    /** Frees memory that nothing can be using. */
+    void free();
+}

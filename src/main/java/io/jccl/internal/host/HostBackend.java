@@ -1,0 +1,164 @@
+package io.jccl.internal.host;
+
+import io.jccl.BackendKind;
+import io.jccl.Device;
+import io.jccl.internal.mpi.MpiPort;
+import io.jccl.internal.spi.Agreement;
+import io.jccl.internal.spi.Allocation;
+import io.jccl.internal.spi.Backend;
+import io.jccl.internal.spi.Call;
+import io.jccl.internal.spi.Deadline;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Runs calls on the CPU: a group's transfers are all posted first, and advance while its collectives run in order. */
+final class HostBackend implements Backend {
+    private final List<Member> members;
+    private final Topology topology;
+    private final @Nullable MpiPort port;
+    private final MpiPort.Address[] addresses;
+    private final boolean crowded;
+    private final Arena arena = Arena.get();
+    private final Segment segment;
+    private final PeerArenas arenas;
+    private final Tuning tuning;
+    private final Waiter waiter;
+    private final Steps steps;
+    private final Collectives collectives;
+    private final Transfers transfers;
+
+    HostBackend(
+            List<Member> members,
+            Topology topology,
+            SharedFile segmentFile,
+            @Nullable MpiPort port,
+            MpiPort.Address[] addresses,
+            boolean crowded) {
+        this.members = members;
+        this.topology = topology;
+        this.port = port;
+        this.addresses = addresses;
+        this.crowded = crowded;
+        SharedFile[] neighbours = new SharedFile[topology.localSize()];
+        for (int local = 0; local < neighbours.length; local++) {
+            neighbours[local] = members.get(topology.neighbour(local)).arena();
+        }
+        segment = new Segment(segmentFile, neighbours.length);
+        try {
+            arenas = new PeerArenas(arena, neighbours);
+        } catch (RuntimeException e) {
+            segment.close();
+            throw e;
+        }
+        tuning = Tuning.of(neighbours.length, segment.slotBytes, crowded);
+        waiter = new Waiter(segment, topology, port, crowded);
+        steps = new Steps(segment, topology, waiter, arena, arenas);
+        collectives = port == null
+                ? new OneMachine(steps, tuning)
+                : new ManyMachines(topology, steps, tuning, port, addresses, waiter);
+        transfers = new Transfers(topology, this::openLane, port);
+        waiter.alsoAdvance(transfers::advance);
+    }
+
+    @Override
+    public BackendKind kind() {
+        return BackendKind.HOST;
+    }
+
+    @Override
+    public Device device() {
+        return Device.HOST;
+    }
+
+    @Override
+    public Allocation allocate(long bytes) {
+        return arena.allocate(bytes);
+    }
+
+    @Override
+    public void run(Call[] calls, Deadline deadline) {
+        waiter.begin(deadline);
+        try {
+            boolean transferring = false;
+            for (Call call : calls) {
+                if (collectives.usesTransfers(call)) {
+                    call.forEachTransfer(topology.rank, topology.size, transfers);
+                    transferring = true;
+                }
+            }
+            for (Call call : calls) {
+                if (call.kind.isCollective()) {
+                    collectives.run(call);
+                }
+            }
+            if (transferring) {
+                finishTransfers();
+            }
+        } catch (RuntimeException | Error e) {
+            giveUp(calls);
+            throw e;
+        }
+    }
+
+    @Override
+    public void assist() {
+        if (port != null) {
+            port.poll();
+        }
+    }
+
+    @Override
+    public @Nullable Backend split(int[] ranks, Agreement agreement, Deadline deadline) {
+        return Joining.join(
+                members, ranks, topology.rank, port == null ? null : port.channel(), crowded, agreement, deadline);
+    }
+
+    /** Nothing runs outside {@link #run}, which has already given up its call. */
+    @Override
+    public void abort() {}
+
+    @Override
+    public void close(long timeoutNanos) {
+        if (port == null || !port.isAbandoned()) {
+            collectives.free();
+        }
+        if (port != null) {
+            port.close();
+        }
+        arenas.close();
+        segment.close();
+    }
+
+    private void finishTransfers() {
+        transfers.advance();
+        transfers.copyOwn();
+        while (transfers.arePending()) {
+            waiter.pause();
+        }
+        waiter.done();
+    }
+
+    /** The program is about to get its buffers back, whatever other ranks and MPI are still doing with the call. */
+    private void giveUp(Call[] calls) {
+        waiter.done();
+        if (steps.isLending() || transfers.arePending()) {
+            segment.withdraw(topology.localRank);
+            for (Call call : calls) {
+                arena.quarantine(call.recv);
+            }
+        }
+        if (port != null) {
+            port.abandon();
+        }
+    }
+
+    private Lane openLane(int peer, boolean sending) {
+        if (port != null && topology.machineOf(peer) != topology.machine) {
+            return new RemoteLane(port, addresses[peer], waiter, sending, topology, peer);
+        }
+        int local = topology.localRankOf(peer);
+        return sending
+                ? new LocalChannel(segment, tuning, topology.localRank, local).sending(arena)
+                : new LocalChannel(segment, tuning, local, topology.localRank).receiving(topology, arenas, waiter);
+    }
+}

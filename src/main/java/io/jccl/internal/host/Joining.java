@@ -1,0 +1,112 @@
+package io.jccl.internal.host;
+
+import io.jccl.internal.mpi.MpiChannel;
+import io.jccl.internal.mpi.MpiPort;
+import io.jccl.internal.os.Linux;
+import io.jccl.internal.spi.Agreement;
+import io.jccl.internal.spi.Backend;
+import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Wire;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Builds a host back end in two steps that all ranks take together. Each machine's leader makes the segment and every
+ * rank says where it receives from MPI; then every rank maps its machine's memory.
+ */
+public final class Joining {
+    private final List<Member> members = new ArrayList<>();
+    private final int[] ranks;
+    private final @Nullable Topology topology;
+    private final @Nullable MpiChannel channel;
+    private final boolean crowded;
+    private @Nullable SharedFile segmentFile;
+    private @Nullable MpiPort port;
+    private @Nullable HostBackend backend;
+
+    private Joining(List<Member> all, int[] ranks, int rank, @Nullable MpiChannel channel, boolean crowded) {
+        this.ranks = ranks;
+        this.channel = channel;
+        this.crowded = crowded;
+        int[] machines = new int[ranks.length];
+        int newRank = -1;
+        for (int i = 0; i < ranks.length; i++) {
+            members.add(all.get(ranks[i]));
+            machines[i] = all.get(ranks[i]).machine();
+            newRank = ranks[i] == rank ? i : newRank;
+        }
+        topology = newRank < 0 ? null : new Topology(machines, newRank);
+    }
+
+    /**
+     * Joins some of the agreement's ranks, or all.
+     *
+     * @param all the agreement's ranks
+     * @param ranks those in this rank's new communicator, in their new order; empty if it joins none
+     * @param channel needed if they span machines
+     * @param crowded whether this machine has more of the job's ranks than cores
+     * @return null if this rank joins none
+     */
+    public static @Nullable Backend join(
+            List<Member> all,
+            int[] ranks,
+            int rank,
+            @Nullable MpiChannel channel,
+            boolean crowded,
+            Agreement agreement,
+            Deadline deadline) {
+        return new Joining(all, ranks, rank, channel, crowded).run(agreement, deadline);
+    }
+
+    private @Nullable Backend run(Agreement agreement, Deadline deadline) {
+        try {
+            List<byte[]> offers = agreement.gather(deadline, this::offer);
+            agreement.run(deadline, () -> map(offers));
+            return backend;
+        } catch (RuntimeException e) {
+            if (backend != null) {
+                backend.close(0);
+            } else if (port != null) {
+                port.close();
+            }
+            throw e;
+        } finally {
+            if (segmentFile != null) {
+                Linux.close(segmentFile.fd());
+            }
+        }
+    }
+
+    private byte[] offer() {
+        Wire.Writer out = new Wire.Writer();
+        if (topology != null && topology.machines() > 1) {
+            port = Objects.requireNonNull(channel).openPort();
+            out.putInt(port.address().mpiRank()).putInt(port.address().port());
+        }
+        if (topology != null && topology.isLeader()) {
+            segmentFile = SharedFile.create("segment", Segment.bytes(topology.localSize()));
+            segmentFile.write(out);
+        }
+        return out.toBytes();
+    }
+
+    private void map(List<byte[]> offers) {
+        if (topology == null) {
+            return;
+        }
+        MpiPort.Address[] addresses = new MpiPort.Address[ranks.length];
+        SharedFile file = null;
+        for (int peer = 0; peer < ranks.length; peer++) {
+            Wire.Reader in = new Wire.Reader(offers.get(ranks[peer]));
+            if (port != null) {
+                addresses[peer] = new MpiPort.Address(in.getInt(), in.getInt());
+            }
+            if (peer == topology.neighbour(0)) {
+                file = SharedFile.read(in);
+            }
+        }
+        backend = new HostBackend(members, topology, Objects.requireNonNull(file), port, addresses, crowded);
+    }
+}

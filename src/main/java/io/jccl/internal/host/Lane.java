@@ -1,0 +1,17 @@
+package io.jccl.internal.host;
+
+import java.util.ArrayDeque;
+import java.util.Queue;
+
+/** The messages to or from one peer, which move one after another and never wait. */
+abstract class Lane {
+    final Queue<Message> messages = new ArrayDeque<>();
+
+    /** Does the next thing that can be done now for the first message, and tells whether there was any. */
+    abstract boolean step(Message message);
+
+    /** Whether the program may have the first message's buffer back. */
+    boolean isComplete(Message message) {
+        return message.isFinished();
+    }
+}

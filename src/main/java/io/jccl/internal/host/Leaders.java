@@ -1,0 +1,220 @@
+package io.jccl.internal.host;
+
+import io.jccl.internal.mpi.MpiPort;
+import io.jccl.internal.mpi.Operation;
+import io.jccl.internal.os.Kernels;
+import io.jccl.internal.os.Memory;
+import io.jccl.internal.spi.Call;
+import io.jccl.internal.spi.Signature;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Collectives among the machines' leaders, over MPI, on native memory of our own.
+ *
+ * <p>A small payload is shared whole, in log(machines) rounds, and every leader then computes the result itself. A large
+ * one is cut into a slice per machine, so that each machine sends and receives about its size twice at most. Either way
+ * a call begins with a round of sharing that carries its signature, so mismatched calls never exchange data.
+ */
+final class Leaders {
+    /** In place of a machine: every leader gets the whole result. */
+    static final int ALL = -1;
+
+    /** In place of a machine: each leader keeps the result of its own slice. */
+    static final int OWNERS = -2;
+
+    private static final int SIGNATURE_BYTES = 16;
+    private static final int SHARED_BYTES = 128 << 10;
+
+    private final Topology topology;
+    private final MpiPort port;
+    private final MpiPort.Address[] addresses;
+    private final Waiter waiter;
+    private final int me;
+    private final int machines;
+    private final Kernels kernels;
+    private final int sharedBytes;
+    private final long shared;
+    private final ByteBuffer signatures;
+    private final long incoming;
+    private final List<Operation> pending = new ArrayList<>();
+    private Signature signature = new Signature(0, 0);
+    private boolean compared;
+    private int blockBytes;
+
+    /** Takes every rank's address, and the most that the slices of one machine's sources can add up to. */
+    Leaders(Topology topology, MpiPort port, MpiPort.Address[] addresses, Waiter waiter, long incomingBytes) {
+        this.topology = topology;
+        this.port = port;
+        this.addresses = addresses;
+        this.waiter = waiter;
+        me = topology.machine;
+        machines = topology.machines();
+        kernels = new Kernels(machines + 1);
+        sharedBytes = Math.max(SHARED_BYTES, 4 * SIGNATURE_BYTES * machines);
+        // Twice the size, so that a receive has room for whatever a mismatched call might send.
+        shared = Memory.allocate(2L * sharedBytes);
+        signatures = Memory.view(shared, sharedBytes);
+        incoming = Memory.allocate(incomingBytes);
+    }
+
+    void begin(Call call) {
+        signature = call.signature();
+        compared = false;
+    }
+
+    /** Returns once every leader has begun the same call. */
+    void compare() {
+        if (!compared) {
+            share(0, 0, 0);
+        }
+    }
+
+    /**
+     * Reduces every leader's {@code partial} into {@code result}.
+     *
+     * @param bounds machine m's slice is the elements from {@code bounds[m]} to {@code bounds[m + 1]}
+     * @param target the machine that needs the result, or {@link #ALL} or {@link #OWNERS}
+     */
+    void reduce(long partial, long result, long[] bounds, Reduction how, int target) {
+        int in = how.inBytes();
+        long count = bounds[machines];
+        if (fits(count * in)) {
+            share(partial, count * in, count * in);
+            for (int machine = 0; machine < machines; machine++) {
+                kernels.addSource(block(machine));
+            }
+            kernels.addTarget(result);
+            kernels.run(how.kernel(), count, how.divisor());
+            return;
+        }
+        compare();
+        long mine = bounds[me + 1] - bounds[me];
+        for (int i = 1; i < machines; i++) {
+            int from = (me + machines - i) % machines;
+            int to = (me + i) % machines;
+            recv(from, incoming + from * mine * in, mine * in);
+            send(to, partial + bounds[to] * in, (bounds[to + 1] - bounds[to]) * in);
+        }
+        awaitPending();
+        for (int machine = 0; machine < machines; machine++) {
+            kernels.addSource(machine == me ? partial + bounds[me] * in : incoming + machine * mine * in);
+        }
+        kernels.addTarget(result + bounds[me] * how.outBytes());
+        kernels.run(how.kernel(), mine, how.divisor());
+        if (target != OWNERS) {
+            spread(result, bounds, how.outBytes(), target, ALL);
+        }
+    }
+
+    /** Fills in the other machines' slices of a buffer. The bounds are in bytes. */
+    void allGather(long buffer, long[] bounds) {
+        long longest = 0;
+        for (int machine = 0; machine < machines; machine++) {
+            longest = Math.max(longest, bounds[machine + 1] - bounds[machine]);
+        }
+        if (fits(longest)) {
+            share(buffer + bounds[me], bounds[me + 1] - bounds[me], longest);
+            for (int machine = 0; machine < machines; machine++) {
+                Memory.copy(
+                        null, block(machine), null, buffer + bounds[machine], bounds[machine + 1] - bounds[machine]);
+            }
+        } else {
+            compare();
+            spread(buffer, bounds, 1, ALL, ALL);
+        }
+    }
+
+    /** Copies the root machine's buffer to the others. The bounds are in bytes. */
+    void broadcast(long buffer, long[] bounds, int root) {
+        long bytes = bounds[machines];
+        if (fits(bytes)) {
+            share(buffer, me == root ? bytes : 0, bytes);
+            Memory.copy(null, block(root), null, buffer, bytes);
+            return;
+        }
+        compare();
+        for (int machine = 0; machine < machines; machine++) {
+            if (machine != root && me == root) {
+                send(machine, buffer + bounds[machine], bounds[machine + 1] - bounds[machine]);
+            } else if (machine != root && me == machine) {
+                recv(root, buffer + bounds[me], bounds[me + 1] - bounds[me]);
+            }
+        }
+        awaitPending();
+        spread(buffer, bounds, 1, ALL, root);
+    }
+
+    void free() {
+        Memory.free(shared);
+        Memory.free(incoming);
+    }
+
+    /** Each leader sends its slice to the target, or to all, leaving out one that has everything ({@link #ALL}: none). */
+    private void spread(long buffer, long[] bounds, int elementBytes, int target, int except) {
+        for (int i = 1; i < machines; i++) {
+            int from = (me + machines - i) % machines;
+            int to = (me + i) % machines;
+            if ((target == ALL || target == me) && me != except) {
+                recv(from, buffer + bounds[from] * elementBytes, (bounds[from + 1] - bounds[from]) * elementBytes);
+            }
+            if ((target == ALL || target == to) && to != except) {
+                send(to, buffer + bounds[me] * elementBytes, (bounds[me + 1] - bounds[me]) * elementBytes);
+            }
+        }
+        awaitPending();
+    }
+
+    private boolean fits(long payloadBytes) {
+        return (payloadBytes + 2 * SIGNATURE_BYTES) * machines <= sharedBytes;
+    }
+
+    /**
+     * Bruck's all-gather of one block per machine: a signature and room for a payload. This leader's block comes first,
+     * then the following machines'. Each round doubles what it has, by fetching from the leader that many places on.
+     */
+    private void share(long payload, long bytes, long roomBytes) {
+        blockBytes = SIGNATURE_BYTES + (int) ((roomBytes + 15) & -16);
+        signatures.putLong(0, signature.tag()).putLong(Long.BYTES, signature.count());
+        Memory.copy(null, payload, null, shared + SIGNATURE_BYTES, bytes);
+        for (int have = 1; have < machines; have *= 2) {
+            int from = (me + have) % machines;
+            int at = have * blockBytes;
+            recv(from, shared + at, sharedBytes);
+            send((me + machines - have) % machines, shared, (long) Math.min(have, machines - have) * blockBytes);
+            // The receive comes first and is checked at once: a mismatched rank might never take the send.
+            waiter.await(pending.get(0));
+            Signature theirs = new Signature((int) signatures.getLong(at), signatures.getLong(at + Long.BYTES));
+            if (theirs.tag() != signature.tag() || theirs.count() != signature.count()) {
+                throw Signature.mismatch(topology.rank, signature, topology.rankAt(from, 0), theirs);
+            }
+            awaitPending();
+        }
+        compared = true;
+    }
+
+    /** A machine's payload in the latest {@link #share}. */
+    private long block(int machine) {
+        return shared + (long) ((machine + machines - me) % machines) * blockBytes + SIGNATURE_BYTES;
+    }
+
+    private void send(int machine, long address, long bytes) {
+        if (bytes > 0) {
+            pending.add(port.send(addresses[topology.rankAt(machine, 0)], MpiPort.COLLECTIVES, address, (int) bytes));
+        }
+    }
+
+    private void recv(int machine, long address, long bytes) {
+        if (bytes > 0) {
+            pending.add(port.recv(addresses[topology.rankAt(machine, 0)], MpiPort.COLLECTIVES, address, (int) bytes));
+        }
+    }
+
+    private void awaitPending() {
+        for (Operation operation : pending) {
+            waiter.await(operation);
+        }
+        pending.clear();
+    }
+}

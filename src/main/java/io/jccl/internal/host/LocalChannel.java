@@ -1,0 +1,117 @@
+package io.jccl.internal.host;
+
+import java.nio.ByteBuffer;
+
+/**
+ * Messages from one rank to another on the same machine, through a ring of cells.
+ *
+ * <pre>
+ * 0     taken     how many cells the receiver has finished with
+ * 128   cells     each:  0 number   4 tag   8 count   16 lent offset   24 a tiny payload   64 any other payload
+ * </pre>
+ *
+ * A large message in the sender's arena takes one cell, which says where it is; the receiver copies it from there.
+ */
+final class LocalChannel {
+    private static final int CELLS = 4;
+    private static final int FIRST_CELL = 128;
+    private static final int TAG = 4;
+    private static final int COUNT = 8;
+    private static final int LENT = 16;
+    private static final int INLINE = 24;
+    private static final int PAYLOAD = 64;
+    private static final long NOT_LENT = -1;
+
+    private final Segment segment;
+    private final ByteBuffer shared;
+    private final Tuning tuning;
+    private final int sender;
+    private final int receiver;
+    private final int start;
+    private final int payloadBytes;
+
+    /** How many cells this side has filled, or taken. */
+    private int cells;
+
+    /** Takes local ranks. An instance serves one side. */
+    LocalChannel(Segment segment, Tuning tuning, int sender, int receiver) {
+        this.segment = segment;
+        this.tuning = tuning;
+        this.sender = sender;
+        this.receiver = receiver;
+        shared = segment.memory;
+        start = segment.channel(sender, receiver);
+        payloadBytes = Math.min(tuning.chunkBytes(), ((segment.channelBytes - FIRST_CELL) / CELLS - PAYLOAD) & -64);
+    }
+
+    Lane sending(Arena arena) {
+        return new Lane() {
+            private boolean lent;
+            private int taken;
+
+            @Override
+            boolean step(Message message) {
+                if (message.isFinished() || cells - taken == CELLS) {
+                    int before = taken;
+                    taken = segment.getAcquire(start);
+                    return taken != before;
+                }
+                int cell = nextCell();
+                lent = message.bytes >= tuning.lendBytes() && arena.contains(message.region);
+                long length = lent ? message.bytes : Math.min(payloadBytes, message.bytes - message.done);
+                if (!lent) {
+                    message.region.read(message.offset + message.done, payload(cell, length), length);
+                }
+                shared.putLong(cell + LENT, lent ? message.region.address() + message.offset - arena.base() : NOT_LENT);
+                shared.putInt(cell + TAG, message.tag);
+                shared.putLong(cell + COUNT, message.count);
+                segment.setRelease(cell, ++cells);
+                segment.ring(Segment.maskOf(receiver));
+                message.advance(length);
+                return true;
+            }
+
+            @Override
+            boolean isComplete(Message message) {
+                return message.isFinished() && (!lent || taken == cells);
+            }
+        };
+    }
+
+    Lane receiving(Topology topology, PeerArenas arenas, Waiter waiter) {
+        return new Lane() {
+            @Override
+            boolean step(Message message) {
+                int cell = nextCell();
+                if (segment.getAcquire(cell) != cells + 1) {
+                    return false;
+                }
+                message.compare(
+                        topology.rank,
+                        topology.neighbour(sender),
+                        shared.getInt(cell + TAG),
+                        shared.getLong(cell + COUNT));
+                long lent = shared.getLong(cell + LENT);
+                long length = lent != NOT_LENT ? message.bytes : Math.min(payloadBytes, message.bytes - message.done);
+                if (lent != NOT_LENT) {
+                    message.region.write(message.offset, arenas.base(sender, lent + length) + lent, length);
+                    waiter.checkLoans();
+                } else {
+                    message.region.write(message.offset + message.done, payload(cell, length), length);
+                }
+                segment.setRelease(start, ++cells);
+                segment.ring(Segment.maskOf(sender));
+                message.advance(length);
+                return true;
+            }
+        };
+    }
+
+    private int nextCell() {
+        return start + FIRST_CELL + (cells & (CELLS - 1)) * (PAYLOAD + payloadBytes);
+    }
+
+    private long payload(int cell, long length) {
+        return segment.base + cell + (length <= PAYLOAD - INLINE ? INLINE : PAYLOAD);
+    }
+}

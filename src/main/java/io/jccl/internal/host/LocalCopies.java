@@ -1,0 +1,122 @@
+package io.jccl.internal.host;
+
+import io.jccl.DataType;
+import io.jccl.ReduceOp;
+import io.jccl.internal.os.Kernels;
+import io.jccl.internal.os.Memory;
+import io.jccl.internal.os.Region;
+
+/**
+ * The collectives that only move bytes, among one machine's ranks. Allocated buffers are read in place. Others stream
+ * through the boxes, where one chunk is being filled while the one before it is being read.
+ */
+final class LocalCopies {
+    private final Steps steps;
+    private final Tuning tuning;
+    private final int rank;
+    private final int size;
+    private final Kernels kernels;
+
+    /** A reduction of one source copies it to many targets while reading it once. */
+    private final long fanOut = Kernels.find(Kernels.best(), DataType.UINT8, ReduceOp.SUM, 0);
+
+    LocalCopies(Steps steps, Tuning tuning) {
+        this.steps = steps;
+        this.tuning = tuning;
+        rank = steps.rank;
+        size = steps.size;
+        kernels = new Kernels(size);
+    }
+
+    /** Copies the root's buffer, from a byte offset on, to that of each other rank that has one. */
+    void broadcast(Region buffer, long at, long bytes, int root) {
+        boolean isRoot = rank == root;
+        if (size == 1) {
+            return;
+        }
+        if (bytes >= tuning.lendBytes()
+                && steps.lend(isRoot ? buffer : Region.NONE, at, isRoot ? Region.NONE : buffer, at)) {
+            broadcastInPlace(bytes, root);
+            return;
+        }
+        long done = 0;
+        do {
+            long length = Math.min(tuning.chunkBytes(), bytes - done);
+            if (isRoot) {
+                buffer.read(at + done, steps.outbox(length), length);
+            }
+            steps.meet();
+            if (!isRoot && buffer.isPresent()) {
+                buffer.write(at + done, steps.inbox(root, length), length);
+            }
+            done += length;
+        } while (done < bytes);
+    }
+
+    /** Lays every rank's bytes side by side in {@code recv}, on each rank that has one. */
+    void allGather(Region send, long sendAt, Region recv, long recvAt, long bytes) {
+        if (bytes >= tuning.lendBytes() && steps.lend(send, sendAt, Region.NONE, 0)) {
+            for (int i = 0; i < size && recv.isPresent(); i++) {
+                int peer = (rank + i) % size;
+                copyLent(steps.lentSend(peer), recv, recvAt + peer * bytes, bytes);
+            }
+            steps.endLoan();
+            return;
+        }
+        long done = 0;
+        do {
+            long length = Math.min(tuning.chunkBytes(), bytes - done);
+            send.read(sendAt + done, steps.outbox(length), length);
+            steps.meet();
+            for (int peer = 0; peer < size && recv.isPresent(); peer++) {
+                recv.write(recvAt + peer * bytes + done, steps.inbox(peer, length), length);
+            }
+            done += length;
+        } while (done < bytes);
+    }
+
+    void allToAll(Region send, Region recv, long blockBytes) {
+        if (blockBytes * size >= tuning.lendBytes() && steps.lend(send, 0, Region.NONE, 0)) {
+            for (int i = 0; i < size; i++) {
+                int peer = (rank + i) % size;
+                copyLent(steps.lentSend(peer) + rank * blockBytes, recv, peer * blockBytes, blockBytes);
+            }
+            steps.endLoan();
+            return;
+        }
+        long done = 0;
+        do {
+            long length = Math.min(tuning.pieceBytes(), blockBytes - done);
+            steps.sendPieces(send, done, blockBytes, length);
+            for (int peer = 0; peer < size; peer++) {
+                long at = peer * blockBytes + done;
+                if (peer == rank) {
+                    send.copyTo(at, recv, at, length);
+                } else {
+                    recv.write(at, steps.inbox(peer, length * size) + rank * length, length);
+                }
+            }
+            done += length;
+        } while (done < blockBytes);
+    }
+
+    /** Each rank, the root too, copies one slice to everybody. */
+    private void broadcastInPlace(long bytes, int root) {
+        long slice = Slices.length(bytes, size);
+        long first = Math.min(bytes, rank * slice);
+        kernels.addSource(steps.lentSend(root) + first);
+        for (int peer = 0; peer < size; peer++) {
+            if (steps.lentRecv(peer) != 0) {
+                kernels.addTarget(steps.lentRecv(peer) + first);
+            }
+        }
+        kernels.run(fanOut, Math.min(slice, bytes - first), 1);
+        steps.endLoan();
+    }
+
+    private static void copyLent(long source, Region target, long at, long bytes) {
+        if (target.array() != null || target.address() + at != source) {
+            Memory.copy(null, source, target.array(), target.address() + at, bytes);
+        }
+    }
+}

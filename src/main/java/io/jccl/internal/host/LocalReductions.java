@@ -1,0 +1,158 @@
+package io.jccl.internal.host;
+
+import io.jccl.internal.os.Kernels;
+import io.jccl.internal.os.Memory;
+import io.jccl.internal.os.Region;
+
+/**
+ * Reductions among one machine's ranks. Sources are always combined in rank order, so the result has the same bits
+ * whichever algorithm runs and whichever rank computes it.
+ */
+final class LocalReductions {
+    private final Steps steps;
+    private final Tuning tuning;
+    private final Kernels kernels;
+    private final int rank;
+    private final int size;
+
+    LocalReductions(Steps steps, Tuning tuning) {
+        this.steps = steps;
+        this.tuning = tuning;
+        rank = steps.rank;
+        size = steps.size;
+        kernels = new Kernels(2 * size);
+    }
+
+    /** Reduces every rank's {@code send}, from a byte offset on, into {@code recv} on each rank that has one. */
+    void reduce(Region send, long sendAt, Region recv, long count, Reduction how) {
+        long bytes = count * how.inBytes();
+        if (size == 1) {
+            convert(send, sendAt, recv, count, how);
+        } else if (bytes >= tuning.lendBytes() && steps.lend(send, sendAt, recv, 0)) {
+            reduceInPlace(count, how);
+        } else if (bytes <= tuning.oneStepBytes()) {
+            reduceInOneStep(send, sendAt, recv, count, how);
+        } else {
+            reduceInPieces(send, sendAt, recv, count, how);
+        }
+    }
+
+    /** Reduces block r of every rank's {@code send} into rank r's {@code recv}. */
+    void reduceScatter(Region send, Region recv, long count, Reduction how) {
+        long blockBytes = count * how.inBytes();
+        if (blockBytes * size >= tuning.lendBytes() && steps.lend(send, 0, Region.NONE, 0)) {
+            for (long done = 0; done < blockBytes; done += Memory.PIN_BYTES) {
+                for (int peer = 0; peer < size; peer++) {
+                    kernels.addSource(steps.lentSend(peer) + rank * blockBytes + done);
+                }
+                kernels.addTarget(recv, done);
+                run(how, Math.min(Memory.PIN_BYTES, blockBytes - done) / how.inBytes());
+            }
+            steps.endLoan();
+            return;
+        }
+        long done = 0;
+        do {
+            long bytes = Math.min(tuning.pieceBytes(), blockBytes - done);
+            steps.sendPieces(send, done, blockBytes, bytes);
+            addPieces(send, rank * blockBytes + done, bytes * size, rank * bytes);
+            kernels.addTarget(recv, done);
+            run(how, bytes / how.inBytes());
+            done += bytes;
+        } while (done < blockBytes);
+    }
+
+    private void convert(Region send, long sendAt, Region recv, long count, Reduction how) {
+        long perPin = Memory.PIN_BYTES / Long.BYTES;
+        for (long done = 0; done < count; done += perPin) {
+            kernels.addSource(send, sendAt + done * how.inBytes());
+            kernels.addTarget(recv, done * how.outBytes());
+            run(how, Math.min(perPin, count - done));
+        }
+    }
+
+    /** Each rank reduces one slice, straight from every input into every output. */
+    private void reduceInPlace(long count, Reduction how) {
+        long slice = Slices.length(count, size);
+        long first = Math.min(count, rank * slice);
+        for (int peer = 0; peer < size; peer++) {
+            kernels.addSource(steps.lentSend(peer) + first * how.inBytes());
+        }
+        for (int peer = 0; peer < size; peer++) {
+            if (steps.lentRecv(peer) != 0) {
+                kernels.addTarget(steps.lentRecv(peer) + first * how.outBytes());
+            }
+        }
+        run(how, Math.min(slice, count - first));
+        steps.endLoan();
+    }
+
+    private void reduceInOneStep(Region send, long sendAt, Region recv, long count, Reduction how) {
+        long bytes = count * how.inBytes();
+        send.read(sendAt, steps.outbox(bytes), bytes);
+        steps.meet();
+        if (recv.isPresent()) {
+            for (int peer = 0; peer < size; peer++) {
+                kernels.addSource(steps.inbox(peer, bytes));
+            }
+            kernels.addTarget(recv, 0);
+            run(how, count);
+        }
+    }
+
+    /**
+     * Cuts the payload into chunks, and each chunk into one piece per rank, which that rank reduces. An outbox has a
+     * place for each rank. In the others' places go their pieces of this step's chunk; in its owner's place goes the
+     * piece that it reduced from the chunk before. So a chunk costs one step, and a rank's work does not grow with the
+     * number of ranks.
+     */
+    private void reduceInPieces(Region send, long sendAt, Region recv, long count, Reduction how) {
+        int in = how.inBytes();
+        int out = how.outBytes();
+        long piece = Math.min(tuning.pieceBytes() / out, Slices.length(count, size));
+        long placeBytes = piece * out;
+        long boxBytes = placeBytes * size;
+        long chunk = piece * size;
+        for (long start = 0; start - chunk < count; start += chunk) {
+            long outbox = steps.outbox(boxBytes);
+            for (int peer = 0; peer < size; peer++) {
+                long first = start + peer * piece;
+                if (peer != rank && first < count) {
+                    send.read(sendAt + first * in, outbox + peer * placeBytes, Math.min(piece, count - first) * in);
+                }
+            }
+            steps.meet();
+            for (int peer = 0; peer < size && start > 0 && recv.isPresent(); peer++) {
+                long first = start - chunk + peer * piece;
+                if (peer != rank && first < count) {
+                    long reduced = steps.inbox(peer, boxBytes) + peer * placeBytes;
+                    recv.write(first * out, reduced, Math.min(piece, count - first) * out);
+                }
+            }
+            long first = start + rank * piece;
+            if (first < count) {
+                addPieces(send, sendAt + first * in, boxBytes, rank * placeBytes);
+                if (recv.isPresent()) {
+                    kernels.addTarget(recv, first * out);
+                }
+                kernels.addTarget(steps.outbox(boxBytes) + rank * placeBytes);
+                run(how, Math.min(piece, count - first));
+            }
+        }
+    }
+
+    /** Adds this rank's own piece, and the piece for it in each other rank's box. */
+    private void addPieces(Region own, long ownAt, long boxBytes, long place) {
+        for (int peer = 0; peer < size; peer++) {
+            if (peer == rank) {
+                kernels.addSource(own, ownAt);
+            } else {
+                kernels.addSource(steps.inbox(peer, boxBytes) + place);
+            }
+        }
+    }
+
+    private void run(Reduction how, long count) {
+        kernels.run(how.kernel(), count, how.divisor());
+    }
+}

@@ -1,0 +1,45 @@
+package io.jccl.internal.host;
+
+import io.jccl.internal.spi.Call;
+import io.jccl.internal.spi.Kind;
+
+/** The collectives of a communicator whose ranks all share a machine. */
+final class OneMachine implements Collectives {
+    private final Steps steps;
+    private final LocalReductions reductions;
+    private final LocalCopies copies;
+    private final Reduction.Table table;
+
+    OneMachine(Steps steps, Tuning tuning) {
+        this.steps = steps;
+        reductions = new LocalReductions(steps, tuning);
+        copies = new LocalCopies(steps, tuning);
+        table = new Reduction.Table(steps.size);
+    }
+
+    @Override
+    public void run(Call call) {
+        steps.begin(call);
+        switch (call.kind) {
+            case ALL_REDUCE, REDUCE -> reductions.reduce(call.send, 0, call.recv, call.count, reduction(call));
+            case REDUCE_SCATTER -> reductions.reduceScatter(call.send, call.recv, call.count, reduction(call));
+            case BROADCAST ->
+                copies.broadcast(steps.rank == call.root ? call.send : call.recv, 0, call.blockBytes(), call.root);
+            case ALL_GATHER -> copies.allGather(call.send, 0, call.recv, 0, call.blockBytes());
+            case ALL_TO_ALL -> copies.allToAll(call.send, call.recv, call.blockBytes());
+            default -> steps.meet();
+        }
+    }
+
+    @Override
+    public boolean usesTransfers(Call call) {
+        return call.kind.isTransfers() && call.kind != Kind.ALL_TO_ALL;
+    }
+
+    @Override
+    public void free() {}
+
+    private Reduction reduction(Call call) {
+        return table.get(call.type, call.op, Reduction.Stage.WHOLE);
+    }
+}

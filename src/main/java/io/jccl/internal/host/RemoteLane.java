@@ -1,0 +1,81 @@
+package io.jccl.internal.host;
+
+import io.jccl.internal.mpi.MpiPort;
+import io.jccl.internal.mpi.Operation;
+import io.jccl.internal.os.Memory;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Queue;
+
+/**
+ * Messages to or from a rank on another machine, as MPI messages of bounded size. Each piece starts with the message's
+ * tag and count, and is copied through memory of its own: Java arrays move, and after a failure MPI must not be left
+ * holding the program's buffer. Two pieces are in flight, so that copying overlaps sending.
+ */
+final class RemoteLane extends Lane {
+    private static final int HEADER_BYTES = 16;
+    private static final int WINDOW = 2;
+
+    private record Piece(Operation operation, long address, long offset, int bytes) {}
+
+    private final MpiPort port;
+    private final MpiPort.Address address;
+    private final Waiter waiter;
+    private final boolean sending;
+    private final int rank;
+    private final int peer;
+    private final int pieceBytes;
+    private final Queue<Piece> inFlight = new ArrayDeque<>();
+
+    RemoteLane(MpiPort port, MpiPort.Address address, Waiter waiter, boolean sending, Topology topology, int peer) {
+        this.port = port;
+        this.address = address;
+        this.waiter = waiter;
+        this.sending = sending;
+        this.peer = peer;
+        rank = topology.rank;
+        // An all-to-all has every lane going at once.
+        pieceBytes = Math.max(16 << 10, Math.min(1 << 20, (16 << 20) / topology.size));
+    }
+
+    @Override
+    boolean step(Message message) {
+        if (!message.isFinished() && inFlight.size() < WINDOW) {
+            int bytes = (int) Math.min(pieceBytes, message.bytes - message.done);
+            inFlight.add(sending ? startSend(message, bytes) : startRecv(message, bytes));
+            message.advance(bytes);
+            return true;
+        }
+        Piece oldest = inFlight.element();
+        if (!waiter.isDone(oldest.operation())) {
+            return false;
+        }
+        if (!sending) {
+            ByteBuffer header = Memory.view(oldest.address(), HEADER_BYTES);
+            message.compare(rank, peer, (int) header.getLong(), header.getLong());
+            message.region.write(message.offset + oldest.offset(), oldest.address() + HEADER_BYTES, oldest.bytes());
+        }
+        Memory.free(inFlight.remove().address());
+        return true;
+    }
+
+    @Override
+    boolean isComplete(Message message) {
+        return message.isFinished() && inFlight.isEmpty();
+    }
+
+    private Piece startSend(Message message, int bytes) {
+        long piece = Memory.allocate(HEADER_BYTES + (long) bytes);
+        Memory.view(piece, HEADER_BYTES).putLong(message.tag).putLong(message.count);
+        message.region.read(message.offset + message.done, piece + HEADER_BYTES, bytes);
+        return new Piece(
+                port.send(address, MpiPort.TRANSFERS, piece, HEADER_BYTES + bytes), piece, message.done, bytes);
+    }
+
+    /** There is room for a whole piece, so that a longer message than expected is reported and not cut short. */
+    private Piece startRecv(Message message, int bytes) {
+        int room = HEADER_BYTES + pieceBytes;
+        long piece = Memory.allocate(room);
+        return new Piece(port.recv(address, MpiPort.TRANSFERS, piece, room), piece, message.done, bytes);
+    }
+}

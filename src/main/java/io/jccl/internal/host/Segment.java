@@ -1,0 +1,140 @@
+package io.jccl.internal.host;
+
+import io.jccl.JcclException;
+import io.jccl.internal.os.Linux;
+import io.jccl.internal.os.Memory;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/**
+ * The memory that one communicator's ranks on one machine share. It is a file of its own, apart from the arenas, so that
+ * a rank can leave while a slower one still reads its last message: the kernel frees it after the last unmap.
+ *
+ * <pre>
+ * 0      bell        futex word that sleepers wait on
+ * 128    sleepers    how many ranks may be asleep
+ * 256    withdrawn   1 + the rank that failed while others were using its buffers, or 0
+ * 4096   headers     two for each rank, 128 bytes apart       (see Steps)
+ * then, for each rank, under 4 MiB in all:
+ *        slots       two, for the payloads of even and odd steps
+ *        channels    one to each rank, for sends              (see LocalChannel)
+ * </pre>
+ *
+ * Pages are touched, and so exist, only as far as they are used.
+ */
+final class Segment {
+    static final int EVERYONE = -1;
+
+    private static final int BELL = 0;
+    private static final int SLEEPERS = 128;
+    private static final int WITHDRAWN = 256;
+    private static final int HEADERS = 4096;
+    private static final int HEADER_STRIDE = 128;
+    private static final VarHandle INT = MethodHandles.byteBufferViewVarHandle(int[].class, ByteOrder.nativeOrder())
+            .withInvokeExactBehavior();
+
+    final ByteBuffer memory;
+    final long base;
+    final int ranks;
+    final int slotBytes;
+    final int channelBytes;
+    private final int firstArea;
+
+    Segment(SharedFile file, int ranks) {
+        this.ranks = ranks;
+        slotBytes = slotBytes(ranks);
+        channelBytes = (slotBytes * 7 / 4 / ranks) & -256;
+        firstArea = firstArea(ranks);
+        base = file.map(bytes(ranks));
+        memory = Memory.view(base, bytes(ranks));
+    }
+
+    static int bytes(int ranks) {
+        if (slotBytes(ranks) / ranks < 512) {
+            throw new JcclException("one machine has " + ranks + " ranks; the host back end takes at most 512");
+        }
+        return firstArea(ranks) + ranks * areaBytes(slotBytes(ranks));
+    }
+
+    /** The bell's mask for one rank. */
+    static int maskOf(int rank) {
+        return 1 << (rank % Integer.SIZE);
+    }
+
+    int header(int rank, int parity) {
+        return HEADERS + (2 * rank + parity) * HEADER_STRIDE;
+    }
+
+    int slot(int rank, int parity) {
+        return firstArea + rank * areaBytes(slotBytes) + parity * slotBytes;
+    }
+
+    int channel(int sender, int receiver) {
+        return slot(sender, 2) + receiver * channelBytes;
+    }
+
+    int getAcquire(int offset) {
+        return (int) INT.getAcquire(memory, offset);
+    }
+
+    void setRelease(int offset, int value) {
+        INT.setRelease(memory, offset, value);
+    }
+
+    /** Wakes the sleepers that the mask meets, after a store that they may be waiting for. */
+    void ring(int mask) {
+        // The sleeper announces itself and then looks; this side stores and then looks. One of them must see the other.
+        VarHandle.fullFence();
+        if (getAcquire(SLEEPERS) != 0) {
+            add(BELL, 1);
+            Linux.futexWake(base + BELL, mask);
+        }
+    }
+
+    void addSleepers(int delta) {
+        add(SLEEPERS, delta);
+    }
+
+    int bell() {
+        return (int) INT.getVolatile(memory, BELL);
+    }
+
+    /** Sleeps unless the bell has rung since it read {@code seen}. */
+    void sleep(int seen, int rank, long nanos) {
+        Linux.futexWait(base + BELL, seen, maskOf(rank), nanos);
+    }
+
+    /** Tells the others that this rank's buffers may change under them, because its call is about to throw. */
+    void withdraw(int rank) {
+        INT.setVolatile(memory, WITHDRAWN, rank + 1);
+    }
+
+    /** After using another rank's buffers: the rank that has withdrawn its own, or -1. */
+    int withdrawn() {
+        VarHandle.fullFence();
+        return getAcquire(WITHDRAWN) - 1;
+    }
+
+    void close() {
+        Linux.unmap(base, memory.capacity());
+    }
+
+    private void add(int offset, int delta) {
+        int unused = (int) INT.getAndAdd(memory, offset, delta);
+    }
+
+    /** A mebibyte, or less where a {@code ByteBuffer} could not span every rank's. */
+    private static int slotBytes(int ranks) {
+        return ranks <= 256 ? 1 << 20 : 1 << 18;
+    }
+
+    private static int areaBytes(int slotBytes) {
+        return slotBytes * 15 / 4;
+    }
+
+    private static int firstArea(int ranks) {
+        return (HEADERS + 2 * ranks * HEADER_STRIDE + 0xffff) & -0x10000;
+    }
+}

@@ -1,0 +1,116 @@
+package io.jccl.internal.host;
+
+import io.jccl.JcclException;
+import io.jccl.internal.mpi.MpiPort;
+import io.jccl.internal.mpi.Operation;
+import io.jccl.internal.os.Backoff;
+import io.jccl.internal.spi.Deadline;
+import java.util.Objects;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a rank does while it waits: {@code while (!condition) pause();} and then {@code done()}. Every wait also advances
+ * the group's sends and receives, and MPI, since the rank that it waits for may be waiting for those.
+ */
+final class Waiter {
+    private static final int SPINS = 1_000;
+    private static final long YIELD_NANOS = 2_000_000;
+
+    /** The bell ends a sleep early; this only bounds how late a deadline or a failure is noticed. */
+    private static final long BELL_SLEEP_NANOS = 10_000_000;
+
+    private final Segment segment;
+    private final Topology topology;
+    private final @Nullable MpiPort port;
+    private final Backoff backoff;
+    private BooleanSupplier transfers = () -> false;
+    private @Nullable Deadline deadline;
+    private boolean announced;
+    private int bell;
+
+    /** With more ranks than cores, spinning would only keep the awaited rank from running. */
+    Waiter(Segment segment, Topology topology, @Nullable MpiPort port, boolean crowded) {
+        this.segment = segment;
+        this.topology = topology;
+        this.port = port;
+        backoff = new Backoff(crowded ? 0 : SPINS, YIELD_NANOS);
+    }
+
+    /** Takes what advances the pending transfers, and tells whether any moved. */
+    void alsoAdvance(BooleanSupplier pendingTransfers) {
+        transfers = pendingTransfers;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Skips the collector's write barrier on the hot path.
+    void begin(Deadline callDeadline) {
+        if (deadline != callDeadline) {
+            deadline = callDeadline;
+        }
+    }
+
+    void pause() {
+        if (transfers.getAsBoolean()) {
+            backoff.reset();
+        } else if (!backoff.spin()) {
+            rest();
+        }
+    }
+
+    void done() {
+        backoff.reset();
+        if (announced) {
+            announced = false;
+            segment.addSleepers(-1);
+        }
+    }
+
+    void await(Operation operation) {
+        MpiPort mpi = Objects.requireNonNull(port);
+        while (!isDone(operation)) {
+            mpi.poll();
+            if (!isDone(operation)) {
+                pause();
+            }
+        }
+        done();
+    }
+
+    /** An error from MPI usually means that the other rank is gone. */
+    boolean isDone(Operation operation) {
+        try {
+            return operation.isDone();
+        } catch (JcclException e) {
+            throw Objects.requireNonNull(deadline).explain(e);
+        }
+    }
+
+    /** Called after using other ranks' buffers in place: throws if what was read cannot be trusted. */
+    void checkLoans() {
+        int local = segment.withdrawn();
+        if (local >= 0) {
+            throw Objects.requireNonNull(deadline)
+                    .explain(new JcclException(
+                            "rank " + topology.neighbour(local) + " failed in the middle of the call"));
+        }
+    }
+
+    private void rest() {
+        Objects.requireNonNull(deadline).check();
+        if (port != null) {
+            port.poll();
+        }
+        long nanos = backoff.yieldOrSleepNanos();
+        if (nanos == 0) {
+            return;
+        }
+        if (announced) {
+            segment.sleep(bell, topology.localRank, port == null ? BELL_SLEEP_NANOS : nanos);
+        } else {
+            // The caller looks at its condition once more before the first sleep.
+            announced = true;
+            segment.addSleepers(1);
+        }
+        bell = segment.bell();
+    }
+}

@@ -1,0 +1,8 @@
+/**
+ * The host back end: shared memory within a machine, MPI between machines. It trusts its arguments, and one thread at
+ * a time runs its calls. Within a machine it allocates nothing on the Java heap once warm.
+ */
+@NullMarked
+package io.jccl.internal.host;
+
+import org.jspecify.annotations.NullMarked;

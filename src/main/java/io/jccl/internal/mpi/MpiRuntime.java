@@ -1,0 +1,101 @@
+package io.jccl.internal.mpi;
+
+import io.jccl.JcclException;
+import io.jccl.internal.os.Daemon;
+import io.jccl.internal.os.Log;
+import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Helper;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * This process's MPI, which can be started and finalized only once. If the program has not started it, a thread of ours
+ * does, so that the caller keeps its deadline; that thread then waits to finalize, as the standard asks.
+ */
+public final class MpiRuntime {
+    private static @Nullable MpiRuntime instance;
+    private static volatile boolean failed;
+
+    private final Mpi mpi;
+    private final CompletableFuture<Progress> started = new CompletableFuture<>();
+    private final CompletableFuture<Boolean> exiting = new CompletableFuture<>();
+    private final @Nullable Daemon owner;
+
+    private MpiRuntime(Mpi mpi) {
+        this.mpi = mpi;
+        if (mpi.isInitialized()) {
+            owner = null;
+            requireLive();
+            started.complete(new Progress(mpi, false));
+        } else {
+            owner = Daemon.start("mpi", this::startAndFinalize);
+        }
+    }
+
+    /** Loads and starts MPI if need be, and opens a private channel among all ranks or the program's communicator's. */
+    public static MpiChannel open(Binding binding, @Nullable Object communicator, Deadline deadline) {
+        JavaBindings programs = communicator == null ? null : JavaBindings.of(communicator);
+        if (programs != null && !programs.isInitialized()) {
+            throw new IllegalStateException("withMpiCommunicator: MPI has not been started; call MPI.Init first");
+        }
+        MpiRuntime runtime = get(binding, programs);
+        Progress progress = Helper.await(runtime.started, deadline);
+        runtime.requireLive();
+        return programs != null && communicator != null
+                ? new MpiChannel(progress, programs.description(), programs.wrap(communicator), deadline)
+                : new MpiChannel(progress, runtime.mpi.description(), runtime.mpi.world(), deadline);
+    }
+
+    /** Notes that other ranks may never reach finalize, so that this one exits without it and the launcher ends the job. */
+    public static void noteFailure() {
+        failed = true;
+    }
+
+    /**
+     * Finalizes MPI if JCCL started it and nothing has failed. There is no time limit: it waits for every rank, and rank
+     * 0 may still be writing results.
+     */
+    public static void finishAtExit() {
+        MpiRuntime runtime = current();
+        if (runtime != null && runtime.owner != null && runtime.started.isDone() && !failed) {
+            runtime.exiting.complete(true);
+            runtime.owner.awaitEnd(Long.MAX_VALUE);
+        }
+    }
+
+    private static synchronized @Nullable MpiRuntime current() {
+        return instance;
+    }
+
+    private static synchronized MpiRuntime get(Binding binding, @Nullable Mpi programs) {
+        if (instance == null) {
+            instance = new MpiRuntime(programs != null ? programs : binding.load());
+        }
+        return instance;
+    }
+
+    private void requireLive() {
+        if (mpi.isFinalized()) {
+            throw new IllegalStateException(
+                    "MPI has been finalized and cannot start again; call Jccl.init before that");
+        }
+    }
+
+    private void startAndFinalize() {
+        Progress progress;
+        try {
+            mpi.init();
+            progress = new Progress(mpi, true);
+        } catch (RuntimeException | LinkageError e) {
+            started.completeExceptionally(e);
+            return;
+        }
+        started.complete(progress);
+        exiting.join();
+        try {
+            progress.finish();
+        } catch (JcclException e) {
+            Log.warning(String.valueOf(e.getMessage()));
+        }
+    }
+}

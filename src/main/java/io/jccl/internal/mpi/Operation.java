@@ -1,0 +1,56 @@
+package io.jccl.internal.mpi;
+
+import io.jccl.JcclException;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A non-blocking MPI operation, which {@link Progress} starts and tests, and which any thread may ask about. */
+public final class Operation {
+    private final BooleanSupplier abandoned;
+    private final Supplier<Mpi.Request> starter;
+    private Mpi.@Nullable Request request;
+    private volatile boolean done;
+    private volatile @Nullable JcclException failure;
+
+    Operation(BooleanSupplier abandoned, Supplier<Mpi.Request> starter) {
+        this.abandoned = abandoned;
+        this.starter = starter;
+    }
+
+    /** Whether it had completed by the last poll. Throws if it had failed. */
+    public boolean isDone() {
+        JcclException cause = failure;
+        if (cause != null) {
+            throw new JcclException(String.valueOf(cause.getMessage()), cause);
+        }
+        return done;
+    }
+
+    void start() {
+        try {
+            request = abandoned.getAsBoolean() ? null : starter.get();
+        } catch (JcclException e) {
+            failure = e;
+        }
+    }
+
+    /** Returns true once there is no point in testing again. */
+    boolean test() {
+        if (request == null || abandoned.getAsBoolean()) {
+            return true;
+        }
+        try {
+            boolean complete = request.test();
+            done = complete;
+            return complete;
+        } catch (JcclException e) {
+            failure = e;
+            return true;
+        }
+    }
+
+    void fail(JcclException cause) {
+        failure = cause;
+    }
+}

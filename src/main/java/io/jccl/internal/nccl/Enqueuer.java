@@ -1,0 +1,162 @@
+package io.jccl.internal.nccl;
+
+import io.jccl.DataType;
+import io.jccl.ReduceOp;
+import io.jccl.internal.cuda.ContextSwitch;
+import io.jccl.internal.spi.Call;
+import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Kind;
+import java.util.BitSet;
+
+/**
+ * Turns calls into NCCL's, on the communicator's stream.
+ *
+ * <p>The barrier is made of broadcasts. A rank that has a root's byte knows that the root has arrived, and nothing about
+ * anyone else, so it takes one broadcast from every root. With many ranks, a reduce tells rank 0 that all have arrived
+ * and its broadcast tells the rest; those two must not share a group, in which they could run side by side.
+ */
+final class Enqueuer implements Call.TransferSink {
+    static final int MAX_BARRIER_ROOTS = 32;
+
+    private final NcclComm comm;
+    private final ContextSwitch context;
+    private final Staging staging;
+    private final int rank;
+    private final int size;
+    private final long barrierSlots;
+    private final Connections connections = new Connections();
+    private int index;
+
+    /** Borrows {@link #MAX_BARRIER_ROOTS} bytes of GPU memory for barriers. */
+    Enqueuer(NcclComm comm, ContextSwitch context, Staging staging, int rank, int size, long barrierSlots) {
+        this.comm = comm;
+        this.context = context;
+        this.staging = staging;
+        this.rank = rank;
+        this.size = size;
+        this.barrierSlots = barrierSlots;
+    }
+
+    /** Whether NCCL would stop to connect, which waits for the peer. */
+    boolean connects(Call[] calls) {
+        connections.missing = false;
+        for (Call call : calls) {
+            if (call.kind.isTransfers()) {
+                call.forEachTransfer(rank, size, connections);
+            }
+        }
+        return connections.missing;
+    }
+
+    /** Enqueues calls whose buffers {@link Staging} has placed. No group is left open, whatever fails. */
+    void launch(Call[] calls, Deadline deadline) {
+        boolean releaseOwed = false;
+        for (int next = 0; next < calls.length || releaseOwed; ) {
+            int end = next;
+            while (end < calls.length && !isLargeBarrier(calls[end])) {
+                end++;
+            }
+            boolean endsInBarrier = end < calls.length;
+            launchTogether(calls, next, end, releaseOwed, endsInBarrier);
+            if (!comm.isSettled()) {
+                // The wait may park, which a virtual thread must not do with a GPU current.
+                context.leave();
+                try {
+                    comm.awaitSettled(deadline);
+                } finally {
+                    context.enter();
+                }
+            }
+            releaseOwed = endsInBarrier;
+            next = endsInBarrier ? end + 1 : end;
+        }
+    }
+
+    @Override
+    public void send(Call call, int peer, long offset, long count) {
+        if (moves(call, count)) {
+            comm.send(staging.sendAddress(index) + offset, count, call.type, peer);
+            connections.sentTo.set(peer);
+        }
+    }
+
+    @Override
+    public void recv(Call call, int peer, long offset, long count) {
+        if (moves(call, count)) {
+            comm.recv(staging.recvAddress(index) + offset, count, call.type, peer);
+            connections.receivedFrom.set(peer);
+        }
+    }
+
+    private void launchTogether(Call[] calls, int from, int to, boolean releaseBarrier, boolean arriveAtBarrier) {
+        if (calls.length == 1 && to > from && !calls[0].kind.isTransfers() && calls[0].kind != Kind.BARRIER) {
+            launchOne(calls, 0);
+            return;
+        }
+        comm.startGroup();
+        try {
+            if (releaseBarrier) {
+                comm.broadcast(barrierSlots, 1, DataType.UINT8, 0);
+            }
+            for (int i = from; i < to; i++) {
+                launchOne(calls, i);
+            }
+            if (arriveAtBarrier) {
+                comm.reduce(barrierSlots + 1, barrierSlots + 1, 1, DataType.UINT8, ReduceOp.MAX, 0);
+            }
+        } catch (RuntimeException | Error e) {
+            comm.discardGroup();
+            throw e;
+        }
+        comm.endGroup();
+    }
+
+    private void launchOne(Call[] calls, int i) {
+        Call call = calls[i];
+        long send = staging.sendAddress(i);
+        long recv = staging.recvAddress(i);
+        switch (call.kind) {
+            case ALL_REDUCE -> comm.allReduce(send, recv, call.count, call.type, call.op);
+            case BROADCAST -> comm.broadcast(rank == call.root ? send : recv, call.count, call.type, call.root);
+            case REDUCE ->
+                comm.reduce(send, rank == call.root ? recv : send, call.count, call.type, call.op, call.root);
+            case ALL_GATHER -> comm.allGather(send, recv, call.count, call.type);
+            case REDUCE_SCATTER -> comm.reduceScatter(send, recv, call.count, call.type, call.op);
+            case BARRIER -> {
+                for (int root = 0; root < size; root++) {
+                    comm.broadcast(barrierSlots + root, 1, DataType.UINT8, root);
+                }
+            }
+            default -> {
+                index = i;
+                call.forEachTransfer(rank, size, this);
+            }
+        }
+    }
+
+    private boolean isLargeBarrier(Call call) {
+        return call.kind == Kind.BARRIER && size > MAX_BARRIER_ROOTS;
+    }
+
+    /** Empty blocks of a collective are left out on both sides, so that a sparse exchange connects few pairs. */
+    private static boolean moves(Call call, long count) {
+        return count > 0 || !call.kind.isCollective();
+    }
+
+    /** The peers that NCCL has connected this rank with, in each direction. */
+    private static final class Connections implements Call.TransferSink {
+        final BitSet sentTo = new BitSet();
+        final BitSet receivedFrom = new BitSet();
+        boolean missing;
+
+        @Override
+        public void send(Call call, int peer, long offset, long count) {
+            missing |= moves(call, count) && !sentTo.get(peer);
+        }
+
+        @Override
+        public void recv(Call call, int peer, long offset, long count) {
+            missing |= moves(call, count) && !receivedFrom.get(peer);
+        }
+    }
+}

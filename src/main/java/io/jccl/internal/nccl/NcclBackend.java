@@ -1,0 +1,348 @@
+package io.jccl.internal.nccl;
+
+import io.jccl.BackendKind;
+import io.jccl.Device;
+import io.jccl.JcclException;
+import io.jccl.internal.cuda.ContextSwitch;
+import io.jccl.internal.cuda.Event;
+import io.jccl.internal.cuda.Gpu;
+import io.jccl.internal.cuda.Stream;
+import io.jccl.internal.os.Backoff;
+import io.jccl.internal.os.Daemon;
+import io.jccl.internal.os.Log;
+import io.jccl.internal.os.Region;
+import io.jccl.internal.spi.Agreement;
+import io.jccl.internal.spi.Allocation;
+import io.jccl.internal.spi.Backend;
+import io.jccl.internal.spi.Call;
+import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Helper;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Queue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs calls on one NCCL communicator.
+ *
+ * <p>Everything goes on the communicator's own stream, which keeps calls in order; events tie it to a program's stream.
+ * NCCL calls that can wait for a peer run on a helper thread, and all others on the caller's. Whoever is inside NCCL
+ * holds {@link #inside}. An abort needs that too, so a communicator with a thread stuck in it is abandoned instead.
+ */
+public final class NcclBackend implements Backend {
+    private static final int SPINS = 2_000;
+    private static final long YIELD_NANOS = 20_000_000;
+    private static final long ABORT_WAIT_NANOS = 1_000_000_000L;
+    private static final long CLOSE_WAIT_NANOS = 3_000_000_000L;
+
+    private final Gpu gpu;
+    private final Device device;
+    private final NcclComm comm;
+    private final int rank;
+    private final ContextSwitch context;
+    private final Staging staging;
+    private final long barrierSlots;
+    private final Enqueuer enqueuer;
+    private final Backoff backoff = new Backoff(SPINS, YIELD_NANOS);
+    private final ReentrantLock inside = new ReentrantLock();
+    private final List<Event> events = new ArrayList<>();
+    private final Queue<Event> idleEvents = new ArrayDeque<>();
+    private volatile boolean ended;
+    private @Nullable Daemon ending;
+
+    private NcclBackend(Gpu gpu, NcclComm comm, int rank, int size) {
+        this.gpu = gpu;
+        this.comm = comm;
+        this.rank = rank;
+        device = Device.cuda(gpu.ordinal());
+        context = gpu.newContextSwitch();
+        staging = new Staging(gpu);
+        barrierSlots = gpu.allocate(Enqueuer.MAX_BARRIER_ROOTS);
+        enqueuer = new Enqueuer(comm, context, staging, rank, size, barrierSlots);
+        gpu.retain();
+    }
+
+    /** Binds a GPU and joins the communicator that the ID stands for. */
+    public static Backend join(int ordinal, byte[] uniqueId, int rank, int size, Deadline deadline) {
+        return Helper.call("nccl-init", deadline, () -> {
+            Gpu gpu = Gpu.of(ordinal);
+            // This thread ends with the call, so it has nothing to put back.
+            gpu.newContextSwitch().enter();
+            return new NcclBackend(gpu, NcclComm.join(uniqueId, rank, size, deadline), rank, size);
+        });
+    }
+
+    @Override
+    public BackendKind kind() {
+        return BackendKind.NCCL;
+    }
+
+    @Override
+    public Device device() {
+        return device;
+    }
+
+    @Override
+    public Allocation allocate(long bytes) {
+        Allocation memory = new GpuMemory(gpu, new Region(null, gpu.allocate(bytes), bytes, true));
+        try {
+            gpu.zero(memory.region().address(), bytes);
+        } catch (JcclException e) {
+            memory.free();
+            throw e;
+        }
+        return memory;
+    }
+
+    @Override
+    public void run(Call[] calls, Deadline deadline) {
+        staging.begin(calls);
+        boolean done = enqueuer.connects(calls)
+                ? onHelper(deadline, () -> launchAndPoll(calls, deadline))
+                : launchAndPoll(calls, deadline);
+        if (!done) {
+            await(null, deadline);
+        }
+        staging.finish(calls);
+    }
+
+    @Override
+    public boolean enqueuesAtOnce(Call[] calls) {
+        return !Staging.isNeeded(calls) && !enqueuer.connects(calls);
+    }
+
+    @Override
+    public void checkStream(long stream) {
+        gpu.newContextSwitch().run(() -> {
+            String name = "async: cudaStream is 0x" + Long.toHexString(stream);
+            boolean capturing;
+            try {
+                capturing = Stream.borrow(stream).isCapturing();
+            } catch (JcclException e) {
+                throw new IllegalArgumentException(
+                        name + "; it must be a stream of " + device + ": " + e.getMessage(), e);
+            }
+            if (capturing) {
+                throw new IllegalStateException(name + ", which is capturing a graph; JCCL's calls cannot be captured");
+            }
+        });
+    }
+
+    @Override
+    public Enqueued enqueue(Call[] calls, OptionalLong stream, Deadline deadline) {
+        staging.begin(calls);
+        gpu.hold();
+        Event end;
+        try {
+            end = enqueuer.connects(calls)
+                    ? onHelper(deadline, () -> launchAndMark(calls, stream, deadline))
+                    : launchAndMark(calls, stream, deadline);
+        } catch (RuntimeException e) {
+            abort();
+            gpu.endHold();
+            throw e;
+        }
+        return new Enqueued() {
+            @Override
+            public void await(Deadline awaitDeadline) {
+                try {
+                    NcclBackend.this.await(end, awaitDeadline);
+                } catch (RuntimeException e) {
+                    abort();
+                    throw e;
+                } finally {
+                    gpu.endHold();
+                }
+            }
+
+            @Override
+            public void discard() {
+                gpu.endHold();
+            }
+        };
+    }
+
+    @Override
+    public @Nullable Backend split(int[] members, Agreement agreement, Deadline deadline) {
+        int color = members.length == 0 ? -1 : members[0];
+        int newRank = Arrays.stream(members).boxed().toList().indexOf(rank);
+        List<Backend> child = onHelper(deadline, () -> {
+            enter(deadline);
+            try {
+                NcclComm split = comm.split(color, Math.max(0, newRank), deadline);
+                return split == null ? List.of() : List.of(new NcclBackend(gpu, split, newRank, members.length));
+            } finally {
+                leave();
+            }
+        });
+        return child.isEmpty() ? null : child.get(0);
+    }
+
+    @Override
+    public void abort() {
+        end(true, ABORT_WAIT_NANOS);
+    }
+
+    @Override
+    public void close(long timeoutNanos) {
+        // NCCL's destroy may wait for the other ranks' destroy. If it does, it finishes in the background.
+        end(false, Math.min(timeoutNanos, CLOSE_WAIT_NANOS));
+    }
+
+    /** A call that is complete at once, as with one rank, needs no second visit to the GPU's context. */
+    private boolean launchAndPoll(Call[] calls, Deadline deadline) {
+        enter(deadline);
+        try {
+            enqueuer.launch(calls, deadline);
+            return isComplete(null, deadline);
+        } finally {
+            leave();
+        }
+    }
+
+    private Event launchAndMark(Call[] calls, OptionalLong stream, Deadline deadline) {
+        enter(deadline);
+        try {
+            Event event = idleEvents.poll();
+            if (event == null) {
+                event = new Event();
+                events.add(event);
+            }
+            Stream programs = stream.isPresent() ? Stream.borrow(stream.getAsLong()) : null;
+            if (programs != null) {
+                event.record(programs);
+                comm.stream().waitFor(event);
+            }
+            enqueuer.launch(calls, deadline);
+            event.record(comm.stream());
+            if (programs != null) {
+                programs.waitFor(event);
+            }
+            return event;
+        } finally {
+            leave();
+        }
+    }
+
+    /** Polls the event, or with none the whole stream, together with NCCL's asynchronous error and the deadline. */
+    private void await(@Nullable Event event, Deadline deadline) {
+        backoff.reset();
+        while (true) {
+            enter(deadline);
+            try {
+                do {
+                    if (isComplete(event, deadline)) {
+                        if (event != null) {
+                            idleEvents.add(event);
+                        }
+                        return;
+                    }
+                } while (!inside.hasQueuedThreads() && backoff.spin());
+            } finally {
+                leave();
+            }
+            deadline.check();
+            backoff.rest();
+        }
+    }
+
+    /** The error is read after the stream, because a kernel that gave up leaves its stream reporting success. */
+    private boolean isComplete(@Nullable Event event, Deadline deadline) {
+        boolean complete = event == null ? comm.stream().isIdle() : event.isReached();
+        try {
+            comm.poll();
+        } catch (JcclException e) {
+            throw deadline.explain(e);
+        }
+        return complete;
+    }
+
+    private <T> T onHelper(Deadline deadline, Supplier<T> task) {
+        return Helper.call("nccl-connect", deadline, task::get);
+    }
+
+    private void enter(Deadline deadline) {
+        while (!inside.tryLock() && !lockWithin(TimeUnit.MILLISECONDS.toNanos(10))) {
+            deadline.check();
+        }
+        try {
+            if (ended) {
+                throw deadline.explain(new JcclException("the NCCL communicator has been aborted"));
+            }
+            context.enter();
+        } catch (RuntimeException e) {
+            inside.unlock();
+            throw e;
+        }
+    }
+
+    private void leave() {
+        try {
+            context.leave();
+        } finally {
+            inside.unlock();
+        }
+    }
+
+    private boolean lockWithin(long nanos) {
+        try {
+            return inside.tryLock(nanos, TimeUnit.NANOSECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return false;
+        }
+    }
+
+    private void end(boolean abort, long waitNanos) {
+        Daemon thread;
+        synchronized (this) {
+            thread = ending;
+            if (thread != null && abort) {
+                return;
+            }
+            if (thread == null) {
+                ended = true;
+                gpu.hold();
+                thread = Daemon.start(abort ? "nccl-abort" : "nccl-destroy", () -> tearDown(abort));
+                ending = thread;
+            }
+        }
+        thread.awaitEnd(waitNanos);
+    }
+
+    /** While a thread is stuck inside NCCL this waits with it, and the GPU stays held: a kernel may be stuck too. */
+    private void tearDown(boolean abort) {
+        inside.lock();
+        try {
+            context.run(() -> {
+                if (abort) {
+                    comm.abort();
+                } else {
+                    comm.destroy();
+                }
+                events.forEach(Event::destroy);
+            });
+            staging.free();
+            gpu.free(barrierSlots);
+            gpu.release();
+            gpu.endHold();
+        } catch (JcclException e) {
+            Log.warning("rank " + rank + " could not release its NCCL communicator: " + e.getMessage());
+        } finally {
+            inside.unlock();
+        }
+    }
+
+    private record GpuMemory(Gpu gpu, Region region) implements Allocation {
+        @Override
+        public void free() {
+            gpu.free(region.address());
+        }
+    }
+}

@@ -1,0 +1,208 @@
+package io.jccl.internal.nccl;
+
+import static org.bytedeco.cuda.global.nccl.ncclAllGather;
+import static org.bytedeco.cuda.global.nccl.ncclAllReduce;
+import static org.bytedeco.cuda.global.nccl.ncclBroadcast;
+import static org.bytedeco.cuda.global.nccl.ncclCommAbort;
+import static org.bytedeco.cuda.global.nccl.ncclCommDestroy;
+import static org.bytedeco.cuda.global.nccl.ncclCommGetAsyncError;
+import static org.bytedeco.cuda.global.nccl.ncclCommInitRank;
+import static org.bytedeco.cuda.global.nccl.ncclCommSplit;
+import static org.bytedeco.cuda.global.nccl.ncclGroupEnd;
+import static org.bytedeco.cuda.global.nccl.ncclGroupStart;
+import static org.bytedeco.cuda.global.nccl.ncclRecv;
+import static org.bytedeco.cuda.global.nccl.ncclReduce;
+import static org.bytedeco.cuda.global.nccl.ncclReduceScatter;
+import static org.bytedeco.cuda.global.nccl.ncclSend;
+
+import io.jccl.DataType;
+import io.jccl.JcclException;
+import io.jccl.ReduceOp;
+import io.jccl.internal.cuda.Address;
+import io.jccl.internal.cuda.Stream;
+import io.jccl.internal.os.Backoff;
+import io.jccl.internal.os.Memory;
+import io.jccl.internal.spi.Deadline;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import org.bytedeco.cuda.global.nccl;
+import org.bytedeco.cuda.nccl.ncclComm;
+import org.bytedeco.javacpp.IntPointer;
+import org.bytedeco.javacpp.Pointer;
+import org.bytedeco.javacpp.PointerPointer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An {@code ncclComm_t} and the stream that its calls go on. One thread uses it at a time, with its GPU current.
+ *
+ * <p>JCCL asks for blocking communicators, but {@code NCCL_COMM_BLOCKING=0} overrides that. Any call may then be left
+ * {@linkplain #isSettled in progress}, and until it is not, nothing else may use the communicator or the stream.
+ */
+final class NcclComm {
+    private final ncclComm handle;
+    private final Stream stream;
+    private final Address send = new Address();
+    private final Address recv = new Address();
+    private final ByteBuffer asyncError =
+            ByteBuffer.allocateDirect(Integer.BYTES).order(ByteOrder.nativeOrder());
+    private final IntPointer asyncErrorPointer = new IntPointer(new Address().at(Memory.addressOf(asyncError)));
+    private boolean inProgress;
+
+    private NcclComm(ncclComm handle) {
+        this.handle = handle;
+        stream = Stream.create();
+    }
+
+    /** Joins a new communicator, waiting for all of its ranks. */
+    static NcclComm join(byte[] uniqueId, int rank, int size, Deadline deadline) {
+        ncclComm handle = new ncclComm();
+        try {
+            Nccl.withId(uniqueId, id -> Nccl.check(ncclCommInitRank(handle, size, id, rank), "ncclCommInitRank"));
+        } catch (JcclException e) {
+            ncclCommAbort(handle);
+            throw e;
+        }
+        return ready(handle, deadline);
+    }
+
+    /** Splits this communicator, waiting for all of its ranks. A negative colour gives null. */
+    @Nullable
+    NcclComm split(int color, int key, Deadline deadline) {
+        // A non-blocking split writes the handle after it has returned, so the place must outlive even a failed wait.
+        long place = Memory.allocate(Long.BYTES);
+        ByteBuffer result = Memory.view(place, Long.BYTES).putLong(0, 0);
+        Nccl.check(
+                ncclCommSplit(handle, color, key, new PointerPointer<Pointer>(new Address().at(place)), null),
+                "ncclCommSplit");
+        awaitSettled(deadline);
+        long child = result.getLong(0);
+        Memory.free(place);
+        return color < 0 ? null : ready(new ncclComm(new Address().at(child)), deadline);
+    }
+
+    Stream stream() {
+        return stream;
+    }
+
+    void allReduce(long from, long to, long count, DataType type, ReduceOp op) {
+        check(
+                ncclAllReduce(send.at(from), recv.at(to), count, code(type), code(op), handle, stream.handle()),
+                "ncclAllReduce");
+    }
+
+    void broadcast(long buffer, long count, DataType type, int root) {
+        check(ncclBroadcast(send.at(buffer), send, count, code(type), root, handle, stream.handle()), "ncclBroadcast");
+    }
+
+    void reduce(long from, long to, long count, DataType type, ReduceOp op, int root) {
+        check(
+                ncclReduce(send.at(from), recv.at(to), count, code(type), code(op), root, handle, stream.handle()),
+                "ncclReduce");
+    }
+
+    void allGather(long from, long to, long count, DataType type) {
+        check(ncclAllGather(send.at(from), recv.at(to), count, code(type), handle, stream.handle()), "ncclAllGather");
+    }
+
+    void reduceScatter(long from, long to, long count, DataType type, ReduceOp op) {
+        check(
+                ncclReduceScatter(send.at(from), recv.at(to), count, code(type), code(op), handle, stream.handle()),
+                "ncclReduceScatter");
+    }
+
+    void send(long from, long count, DataType type, int peer) {
+        check(ncclSend(send.at(from), count, code(type), peer, handle, stream.handle()), "ncclSend");
+    }
+
+    void recv(long to, long count, DataType type, int peer) {
+        check(ncclRecv(recv.at(to), count, code(type), peer, handle, stream.handle()), "ncclRecv");
+    }
+
+    void startGroup() {
+        check(ncclGroupStart(), "ncclGroupStart");
+    }
+
+    void endGroup() {
+        check(ncclGroupEnd(), "ncclGroupEnd");
+    }
+
+    /** Ends a group in which a call failed. NCCL drops the group's work and repeats that error, which is ignored. */
+    void discardGroup() {
+        ncclGroupEnd();
+    }
+
+    /** Whether the last call is known to have been enqueued. */
+    boolean isSettled() {
+        return !inProgress;
+    }
+
+    /** Throws if the communicator has an asynchronous error, and notes whether a call is still in progress. */
+    void poll() {
+        Nccl.check(ncclCommGetAsyncError(handle, asyncErrorPointer), "ncclCommGetAsyncError");
+        int status = asyncError.getInt(0);
+        if (status != 0 && status != Nccl.IN_PROGRESS) {
+            throw Nccl.error(status, "NCCL reported an asynchronous error");
+        }
+        inProgress = status == Nccl.IN_PROGRESS;
+    }
+
+    void awaitSettled(Deadline deadline) {
+        Backoff backoff = new Backoff();
+        for (poll(); inProgress; poll()) {
+            deadline.check();
+            backoff.rest();
+        }
+    }
+
+    /** Stops the communicator's kernels and frees it. */
+    void abort() {
+        Nccl.check(ncclCommAbort(handle), "ncclCommAbort");
+        stream.destroy();
+    }
+
+    /** Frees a communicator that is idle and has not failed. */
+    void destroy() {
+        Nccl.check(ncclCommDestroy(handle), "ncclCommDestroy");
+        stream.destroy();
+    }
+
+    private static NcclComm ready(ncclComm handle, Deadline deadline) {
+        NcclComm comm = new NcclComm(handle);
+        try {
+            comm.awaitSettled(deadline);
+        } catch (JcclException e) {
+            comm.abort();
+            throw e;
+        }
+        return comm;
+    }
+
+    private void check(int status, String function) {
+        inProgress |= Nccl.check(status, function);
+    }
+
+    private static int code(DataType type) {
+        return switch (type) {
+            case INT8 -> nccl.ncclInt8;
+            case UINT8 -> nccl.ncclUint8;
+            case INT32 -> nccl.ncclInt32;
+            case UINT32 -> nccl.ncclUint32;
+            case INT64 -> nccl.ncclInt64;
+            case UINT64 -> nccl.ncclUint64;
+            case FLOAT16 -> nccl.ncclFloat16;
+            case BFLOAT16 -> nccl.ncclBfloat16;
+            case FLOAT32 -> nccl.ncclFloat32;
+            case FLOAT64 -> nccl.ncclFloat64;
+        };
+    }
+
+    private static int code(ReduceOp op) {
+        return switch (op) {
+            case SUM -> nccl.ncclSum;
+            case PROD -> nccl.ncclProd;
+            case MIN -> nccl.ncclMin;
+            case MAX -> nccl.ncclMax;
+            case AVG -> nccl.ncclAvg;
+        };
+    }
+}

@@ -1,0 +1,39 @@
+package io.jccl.internal.os;
+
+import java.util.concurrent.TimeUnit;
+
+/** A thread of JCCL's own. It never keeps the JVM alive. */
+public final class Daemon extends Thread {
+    private Daemon(String name, Runnable task) {
+        super(null, task, "jccl-" + name, 0, false);
+        setDaemon(true);
+    }
+
+    public static Daemon start(String name, Runnable task) {
+        Daemon thread = new Daemon(name, task);
+        thread.start();
+        return thread;
+    }
+
+    /** Whether the caller is one of JCCL's threads, and so not one of the program's. */
+    public static boolean isCurrent() {
+        return Thread.currentThread() instanceof Daemon;
+    }
+
+    /** Waits that long for the thread's end, even if the caller is interrupted, and tells whether it came. */
+    public boolean awaitEnd(long nanos) {
+        long start = System.nanoTime();
+        boolean interrupted = false;
+        for (long left = nanos; left > 0 && isAlive(); left = nanos - (System.nanoTime() - start)) {
+            try {
+                TimeUnit.NANOSECONDS.timedJoin(this, left);
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+        return !isAlive();
+    }
+}

@@ -1,0 +1,134 @@
+package io.jccl.internal.os;
+
+import io.jccl.JcclException;
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.BitSet;
+
+/** Facts about this machine and process, read from the kernel with no subprocess and no name lookup. */
+public final class Host {
+    private Host() {}
+
+    public static String name() {
+        return read("/proc/sys/kernel/hostname");
+    }
+
+    /** Equal for processes under one running kernel, containers included. */
+    public static String bootId() {
+        return read("/proc/sys/kernel/random/boot_id");
+    }
+
+    /** Equal for processes that can reach each other on loopback. */
+    public static String networkId() {
+        return bootId() + link("/proc/self/ns/net");
+    }
+
+    /** Equal for processes that can find each other in {@code /proc}. */
+    public static String processSpaceId() {
+        return bootId() + link("/proc/self/ns/pid");
+    }
+
+    /** This process's number in the mounted {@code /proc}. */
+    public static int pid() {
+        return Integer.parseInt(link("/proc/self"));
+    }
+
+    /** The cores that this process may run on. */
+    public static BitSet allowedCores() {
+        String mask = field(read("/proc/self/status"), "Cpus_allowed:").replace(",", "");
+        BitSet cores = new BitSet();
+        for (int core = 0; core < 4 * mask.length(); core++) {
+            int digit = Character.digit(mask.charAt(mask.length() - 1 - core / 4), 16);
+            cores.set(core, (digit >> (core % 4) & 1) != 0);
+        }
+        return cores;
+    }
+
+    public static long totalMemoryBytes() {
+        return kibibytes(read("/proc/meminfo"), "MemTotal:");
+    }
+
+    /** What can be allocated now without the kernel killing something, within this process's control groups. */
+    public static long availableMemoryBytes() {
+        String info = read("/proc/meminfo");
+        long available = kibibytes(info, "MemAvailable:") + kibibytes(info, "SwapFree:");
+        for (String line : read("/proc/self/cgroup").lines().toList()) {
+            String path = line.substring(line.indexOf(':', line.indexOf(':') + 1) + 1);
+            if (line.startsWith("0::")) {
+                available = Math.min(available, headroom("", path, "memory.max", "memory.current", ""));
+            } else if (line.contains(":memory:")) {
+                available = Math.min(
+                        available,
+                        headroom("/memory", path, "memory.limit_in_bytes", "memory.usage_in_bytes", "total_"));
+            }
+        }
+        return available;
+    }
+
+    /** Bytes fit for a secret. {@code SecureRandom} reads the same device, but takes long to start. */
+    public static byte[] randomBytes(int count) {
+        try (InputStream in = new FileInputStream("/dev/urandom")) {
+            byte[] bytes = new byte[count];
+            in.readNBytes(bytes, 0, count);
+            return bytes;
+        } catch (IOException e) {
+            throw new JcclException("cannot read /dev/urandom: " + e.getMessage(), e);
+        }
+    }
+
+    /** A symbolic link's target, or "" if it cannot be read. */
+    public static String link(String path) {
+        try {
+            return Files.readSymbolicLink(Path.of(path)).toString();
+        } catch (IOException e) {
+            return "";
+        }
+    }
+
+    /** The least room under the limit of a control group and its ancestors. File cache can be dropped, so it is room. */
+    private static long headroom(String mount, String group, String limitFile, String usageFile, String statPrefix) {
+        long least = Long.MAX_VALUE;
+        for (File level = new File(group); level != null; level = level.getParentFile()) {
+            String folder = "/sys/fs/cgroup" + mount + level + "/";
+            String limit = read(folder + limitFile);
+            if (!limit.isEmpty() && !limit.equals("max")) {
+                String stat = "\n" + read(folder + "memory.stat");
+                long cache = number(field(stat, "\n" + statPrefix + "inactive_file "))
+                        + number(field(stat, "\n" + statPrefix + "active_file "));
+                least = Math.min(least, number(limit) - Math.max(0, number(read(folder + usageFile)) - cache));
+            }
+        }
+        return least;
+    }
+
+    private static long kibibytes(String text, String name) {
+        return 1024 * number(field(text, name).replace(" kB", ""));
+    }
+
+    private static long number(String text) {
+        return text.isEmpty() ? 0 : Long.parseLong(text);
+    }
+
+    private static String field(String text, String name) {
+        int start = text.indexOf(name);
+        if (start < 0) {
+            return "";
+        }
+        int end = text.indexOf('\n', start + name.length());
+        return text.substring(start + name.length(), end < 0 ? text.length() : end)
+                .strip();
+    }
+
+    private static String read(String path) {
+        try (InputStream in = new FileInputStream(path)) {
+            return new String(in.readAllBytes(), StandardCharsets.UTF_8).strip();
+        } catch (IOException e) {
+            return "";
+        }
+    }
+}

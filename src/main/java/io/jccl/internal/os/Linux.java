@@ -1,0 +1,110 @@
+package io.jccl.internal.os;
+
+import io.jccl.JcclException;
+import java.nio.charset.StandardCharsets;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * System calls. Those that can fail return the negated {@code errno}, for {@link #check}. {@link NativeLibrary#load}
+ * must have succeeded.
+ */
+public final class Linux {
+    private Linux() {}
+
+    /** Returns a call's result, or throws an error that begins "cannot" and what was tried. */
+    public static long check(long result, String attempt) {
+        if (result < 0) {
+            throw new JcclException("cannot " + attempt + ": " + errorText((int) -result));
+        }
+        return result;
+    }
+
+    /** Makes a sparse, nameless file in memory and returns its descriptor. */
+    public static int createMemoryFile(String name, long bytes) {
+        return memfd(cString(name), bytes);
+    }
+
+    public static int openReadWrite(String path) {
+        return open(cString(path));
+    }
+
+    /** Reads the C environment, which unlike Java's copy shows later changes. */
+    public static @Nullable String getEnv(String name) {
+        return text(getenv(cString(name)));
+    }
+
+    /** Sets a variable for native libraries, unless the user has. */
+    public static void setEnvIfAbsent(String name, String value) {
+        check(setenv(cString(name), cString(value)), "set " + name);
+    }
+
+    /**
+     * Loads a shared library, as the dynamic linker finds it, with its symbols visible to later ones.
+     *
+     * @throws JcclException with the linker's reason
+     */
+    public static long loadLibrary(String name) {
+        long[] handle = new long[1];
+        String error = text(dlopen(cString(name), handle));
+        if (error != null) {
+            throw new JcclException(error);
+        }
+        return handle[0];
+    }
+
+    /** A symbol's address in a library from {@link #loadLibrary}, or 0. */
+    public static long findSymbol(long library, String name) {
+        return dlsym(library, cString(name));
+    }
+
+    public static native void close(int fd);
+
+    public static native int pageBytes();
+
+    /** Maps the start of a file, shared and aligned for huge pages, and returns the address. */
+    public static native long map(int fd, long bytes);
+
+    /** Lengthens a mapping from {@link #map}, and returns its new address. */
+    public static native long grow(long address, long bytes, long newBytes);
+
+    public static native void unmap(long address, long bytes);
+
+    /** Gives a range of a file its pages now, so that touching them cannot fail later. */
+    public static native int commit(int fd, long offset, long bytes);
+
+    /** Returns a range's pages to the system. Mappings of it stay valid, and read zeros. */
+    public static native int punchHole(int fd, long offset, long bytes);
+
+    /** Asks for a mapped range to be backed by huge pages. Older kernels decline, which is harmless. */
+    public static native void preferHugePages(long address, long bytes);
+
+    /** Sleeps while a shared word holds that value, until a wake-up whose mask meets this one, or for that long. */
+    public static native void futexWait(long address, int expected, int mask, long nanos);
+
+    public static native void futexWake(long address, int mask);
+
+    /** Has the kernel kill this process that many seconds from now, whatever state the JVM is in. */
+    public static native void alarm(int seconds);
+
+    private static byte[] cString(String text) {
+        return (text + "\0").getBytes(StandardCharsets.UTF_8);
+    }
+
+    private static @Nullable String text(byte @Nullable [] bytes) {
+        return bytes == null ? null : new String(bytes, StandardCharsets.UTF_8);
+    }
+
+    private static native String errorText(int errno);
+
+    private static native int memfd(byte[] name, long bytes);
+
+    private static native int open(byte[] path);
+
+    private static native byte @Nullable [] getenv(byte[] name);
+
+    private static native int setenv(byte[] name, byte[] value);
+
+    private static native byte @Nullable [] dlopen(byte[] name, long[] handle);
+
+    private static native long dlsym(long library, byte[] name);
+}

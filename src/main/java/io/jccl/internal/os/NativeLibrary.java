@@ -1,0 +1,80 @@
+package io.jccl.internal.os;
+
+import io.jccl.JcclException;
+import java.io.File;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.util.HexFormat;
+import java.util.List;
+
+/** Loads {@code libjccl} from the jar, through a file that exists only while it is being loaded. */
+public final class NativeLibrary {
+    private static volatile boolean loaded;
+
+    private NativeLibrary() {}
+
+    /** Loads it if need be. A failure is tried afresh each time, so that it never loses its cause. */
+    public static void load() {
+        if (!loaded) {
+            loadOnce();
+        }
+    }
+
+    public static boolean isLoaded() {
+        return loaded;
+    }
+
+    private static synchronized void loadOnce() {
+        if (loaded) {
+            return;
+        }
+        byte[] library = read();
+        StringBuilder attempts = new StringBuilder();
+        // Clusters often mount one of these read-only, or forbid running code from it.
+        for (String folder :
+                List.of(System.getProperty("java.io.tmpdir"), "/dev/shm", System.getProperty("user.home"))) {
+            try {
+                loadThrough(
+                        new File(folder, "libjccl-" + HexFormat.of().formatHex(Host.randomBytes(12)) + ".so"), library);
+                loaded = true;
+                return;
+            } catch (IOException | UnsatisfiedLinkError e) {
+                attempts.append("\n  ").append(folder).append(": ").append(e.getMessage());
+            }
+        }
+        throw new JcclException("cannot load JCCL's native library; set java.io.tmpdir to a folder that can be written "
+                + "and run from. Tried:" + attempts);
+    }
+
+    private static void loadThrough(File file, byte[] library) throws IOException {
+        if (!file.createNewFile()) {
+            throw new IOException(file + " exists");
+        }
+        try {
+            try (OutputStream out = new FileOutputStream(file)) {
+                out.write(library);
+            }
+            System.load(file.getAbsolutePath());
+        } finally {
+            Files.deleteIfExists(file.toPath());
+        }
+    }
+
+    private static byte[] read() {
+        String system = System.getProperty("os.name");
+        String cpu = System.getProperty("os.arch").replace("amd64", "x86_64");
+        // The name is absolute, so that it survives a shaded jar that relocates this class.
+        try (InputStream in = NativeLibrary.class.getResourceAsStream("/META-INF/jccl/libjccl-" + cpu + ".so")) {
+            if (in == null || !system.equals("Linux")) {
+                throw new JcclException("this jar has no native library for " + system + " on " + cpu
+                        + "; JCCL runs on Linux, and must be built for the CPU that it runs on");
+            }
+            return in.readAllBytes();
+        } catch (IOException e) {
+            throw new JcclException("cannot read JCCL's native library from its jar: " + e.getMessage(), e);
+        }
+    }
+}

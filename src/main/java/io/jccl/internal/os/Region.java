@@ -1,0 +1,61 @@
+package io.jccl.internal.os;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A run of bytes in a Java array, in native memory or on a GPU.
+ *
+ * @param array the primitive array that holds it, if any
+ * @param address its native address, or its offset in bytes from the array's first element
+ */
+public record Region(@Nullable Object array, long address, long bytes, boolean onGpu) {
+    /** Stands for a buffer that this rank does not have in a call. Compare by identity. */
+    public static final Region NONE = new Region(null, 0, 0, false);
+
+    public static Region ofNative(long address, long bytes) {
+        return new Region(null, address, bytes, false);
+    }
+
+    public static Region ofArray(Object array, long bytes) {
+        return new Region(array, 0, bytes, false);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // An empty buffer equals NONE, but is present.
+    public boolean isPresent() {
+        return this != NONE;
+    }
+
+    public Region slice(long offset, long length) {
+        return new Region(array, address + offset, length, onGpu);
+    }
+
+    public boolean overlaps(Region other) {
+        return array == other.array
+                && bytes > 0
+                && other.bytes > 0
+                && address < other.address + other.bytes
+                && other.address < address + bytes;
+    }
+
+    /** Whether this starts that many bytes into the other. */
+    public boolean startsAt(Region other, long offset) {
+        return array == other.array && address == other.address + offset;
+    }
+
+    /** Copies from this host region to native memory. */
+    public void read(long offset, long target, long length) {
+        Memory.copy(array, address + offset, null, target, length);
+    }
+
+    /** Copies from native memory into this host region. */
+    public void write(long offset, long source, long length) {
+        Memory.copy(null, source, array, address + offset, length);
+    }
+
+    /** Copies between host regions that are the same memory or do not overlap. */
+    public void copyTo(long offset, Region target, long targetOffset, long length) {
+        if (array != target.array || address + offset != target.address + targetOffset) {
+            Memory.copy(array, address + offset, target.array, target.address + targetOffset, length);
+        }
+    }
+}

@@ -1,0 +1,87 @@
+package io.jccl.internal.spi;
+
+import io.jccl.DataType;
+import io.jccl.ReduceOp;
+import io.jccl.internal.os.Region;
+
+/**
+ * One validated call. It is mutable so that blocking calls can reuse one and allocate nothing; only core changes it,
+ * and never while a back end has it.
+ */
+public class Call {
+    /** Takes the sends and receives that a call consists of. Offsets are bytes into the call's send or recv region. */
+    public interface TransferSink {
+        void send(Call call, int peer, long offset, long count);
+
+        void recv(Call call, int peer, long offset, long count);
+    }
+
+    protected static final long[] NO_COUNTS = {};
+
+    public Kind kind = Kind.BARRIER;
+    public DataType type = DataType.UINT8;
+
+    /** {@code SUM} where the kind has no op. */
+    public ReduceOp op = ReduceOp.SUM;
+
+    /** The root, or the peer of a send or receive; 0 where the kind has neither. */
+    public int root;
+
+    /** NCCL's count: the elements of one rank's block. It is -1 when {@link #sendCounts} applies. */
+    public long count;
+
+    /** What this rank reads, or {@link Region#NONE}. A broadcast has this on the root and {@link #recv} elsewhere. */
+    public Region send = Region.NONE;
+
+    /** What this rank writes, or {@link Region#NONE}. */
+    public Region recv = Region.NONE;
+
+    public long[] sendCounts = NO_COUNTS;
+    public long[] recvCounts = NO_COUNTS;
+
+    public final int tag() {
+        return Signature.tag(kind, type, op, root);
+    }
+
+    public final Signature signature() {
+        return new Signature(tag(), count);
+    }
+
+    /** The size of one rank's block. */
+    public final long blockBytes() {
+        return count * type.bytes();
+    }
+
+    /** Spells out a call of a kind that {@link Kind#isTransfers}. A rank's own block is a send to itself. */
+    public final void forEachTransfer(int rank, int size, TransferSink sink) {
+        switch (kind) {
+            case SEND -> sink.send(this, root, 0, count);
+            case RECV -> sink.recv(this, root, 0, count);
+            case GATHER -> {
+                sink.send(this, root, 0, count);
+                for (int peer = 0; rank == root && peer < size; peer++) {
+                    sink.recv(this, peer, peer * blockBytes(), count);
+                }
+            }
+            case SCATTER -> {
+                for (int peer = 0; rank == root && peer < size; peer++) {
+                    sink.send(this, peer, peer * blockBytes(), count);
+                }
+                sink.recv(this, root, 0, count);
+            }
+            case ALL_TO_ALL, ALL_TO_ALL_V -> {
+                long sent = 0;
+                long received = 0;
+                for (int peer = 0; peer < size; peer++) {
+                    long sendCount = count < 0 ? sendCounts[peer] : count;
+                    long recvCount = count < 0 ? recvCounts[peer] : count;
+                    sink.send(this, peer, sent * type.bytes(), sendCount);
+                    sink.recv(this, peer, received * type.bytes(), recvCount);
+                    sent += sendCount;
+                    received += recvCount;
+                }
+            }
+            default -> throw new IllegalStateException(kind + " is not made of transfers");
+        }
+    }
+}

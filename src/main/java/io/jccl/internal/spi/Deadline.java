@@ -1,0 +1,19 @@
+package io.jccl.internal.spi;
+
+import io.jccl.JcclException;
+
+/** Decides when a wait for other ranks must end. */
+public interface Deadline {
+    /**
+     * Returns if waiting may go on. A wait calls this at least every few milliseconds.
+     *
+     * @throws JcclException if time is up, the thread is interrupted, or a peer has failed or left
+     */
+    void check();
+
+    /**
+     * Explains an error that is probably the echo of another rank's failure. It waits a moment for that rank's own
+     * account, and falls back on {@code symptom}.
+     */
+    JcclException explain(JcclException symptom);
+}

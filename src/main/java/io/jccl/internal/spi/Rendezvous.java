@@ -1,0 +1,27 @@
+package io.jccl.internal.spi;
+
+/** What every way of starting a job comes down to. It lives only as long as start-up. */
+public interface Rendezvous extends Exchange, AutoCloseable {
+    /** The most that {@link #broadcast} carries. */
+    int MAX_BROADCAST_BYTES = 4000;
+
+    int rank();
+
+    int size();
+
+    /** Returns rank 0's bytes on every rank; the others' argument is ignored. */
+    byte[] broadcast(byte[] bytes, Deadline deadline);
+
+    /** Pushes along what this rank has sent and others may still need. It is called while a back end starts. */
+    default void advance() {}
+
+    /**
+     * Called on every rank after the last exchange, also when the ranks have agreed that start-up failed. A rank that
+     * the others depend on for their last read waits for them here.
+     */
+    default void finish(Deadline deadline) {}
+
+    /** Releases what start-up used, without waiting for anyone. */
+    @Override
+    void close();
+}
