@@ -18,6 +18,8 @@
     <cuda.version>13.3-9.25-1.5.14</cuda.version>
     <cuda.major>13</cuda.major>
     <native.platform>linux-x86_64</native.platform>
+    <!-- Another folder lets the jars for CUDA 12 and 13 stand side by side. -->
+    <jccl.target>target</jccl.target>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
     <!-- JUnit tags that mpi-launch/test leaves out unless its flags ask for them. -->
     <excludedGroups>slow,peers</excludedGroups>
@@ -46,12 +48,13 @@
       <version>${cuda.version}</version>
       <classifier>${native.platform}</classifier>
     </dependency>
+    <!-- Only the build needs the annotations, and only the commands need picocli. Users of the library get neither. -->
     <dependency>
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
       <version>1.0.0</version>
+      <optional>true</optional>
     </dependency>
-    <!-- Only the commands use picocli, so programs that depend on the library do not get it. -->
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
@@ -98,6 +101,7 @@
   </dependencies>
 
   <build>
+    <directory>${jccl.target}</directory>
     <resources>
       <resource>
         <directory>src/main/resources</directory>
@@ -222,6 +226,10 @@
         <version>3.5.4</version>
         <configuration>
           <argLine>--enable-native-access=ALL-UNNAMED</argLine>
+          <systemPropertyVariables>
+            <test.jar>${project.build.directory}/jccl.jar</test.jar>
+            <maven.repository>${settings.localRepository}</maven.repository>
+          </systemPropertyVariables>
         </configuration>
         <executions>
           <execution>
@@ -243,6 +251,37 @@
             </manifestEntries>
           </archive>
         </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.3.1</version>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <version>3.11.3</version>
+        <configuration>
+          <excludePackageNames>io.jccl.internal.*</excludePackageNames>
+          <doclint>all</doclint>
+          <failOnWarnings>true</failOnWarnings>
+          <legacyMode>true</legacyMode>
+          <quiet>true</quiet>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>

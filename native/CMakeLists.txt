@@ -27,3 +27,6 @@ add_library(jccl MODULE jni_kernels.cpp jni_linux.cpp jni_memory.cpp)
 target_link_libraries(jccl PRIVATE kernels jni_headers ${CMAKE_DL_LIBS})
 target_link_options(jccl PRIVATE -s -static-libgcc LINKER:--as-needed LINKER:--no-undefined)
 set_target_properties(jccl PROPERTIES OUTPUT_NAME jccl-${CMAKE_SYSTEM_PROCESSOR} LIBRARY_OUTPUT_DIRECTORY ${JCCL_OUTPUT})
+
+add_executable(kernels_check EXCLUDE_FROM_ALL kernels_check.cpp)
+target_link_libraries(kernels_check PRIVATE kernels)

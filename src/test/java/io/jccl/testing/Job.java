@@ -14,7 +14,7 @@ import java.util.Map;
 /** Describes real processes for a test to start. MPI and NCCL are pinned to loopback unless the test says otherwise. */
 public final class Job {
     public static final Path ROOT = Path.of("").toAbsolutePath();
-    public static final Path JAR = ROOT.resolve("target/jccl.jar");
+    public static final Path JAR = ROOT.resolve(System.getProperty("test.jar", "target/jccl.jar"));
     public static final String JAVA = System.getProperty("java.home") + "/bin/java";
 
     private final List<String> launcher = new ArrayList<>();
