@@ -1,0 +1,28 @@
+package example;
+
+import io.jccl.Communicator;
+import io.jccl.DataType;
+import io.jccl.DeviceBuffer;
+import io.jccl.Jccl;
+import io.jccl.ReduceOp;
+import java.util.Arrays;
+
+public class Hello {
+    public static void main(String[] args) {
+        Jccl.run(world -> {
+            float[] values = {world.rank(), 10 * world.rank()};
+            average(world, values);
+            if (world.isMain()) {
+                System.out.println(Arrays.toString(values) + " on " + world.device());
+            }
+        });
+    }
+
+    static void average(Communicator world, float[] values) {
+        try (DeviceBuffer buffer = world.allocate(DataType.FLOAT32, values.length)) {
+            buffer.copyFrom(values);
+            world.allReduce(buffer, ReduceOp.AVG);
+            buffer.copyTo(values);
+        }
+    }
+}

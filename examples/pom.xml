@@ -1,0 +1,86 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <groupId>example</groupId>
+  <artifactId>examples</artifactId>
+  <version>1.0</version>
+  <packaging>pom</packaging>
+  <description>Builds and lints all of the examples. None inherits from this, so each can be copied alone.</description>
+
+  <modules>
+    <module>hello</module>
+    <module>poisson</module>
+    <module>training</module>
+    <module>mpi-interop</module>
+  </modules>
+
+  <properties>
+    <maven.compiler.release>17</maven.compiler.release>
+    <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- Where Debian's Open MPI keeps it on x86-64. Elsewhere, pass -Dmpi.jar=PATH. -->
+    <mpi.jar>/usr/lib/x86_64-linux-gnu/openmpi/lib/mpi.jar</mpi.jar>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.jccl</groupId>
+      <artifactId>jccl</artifactId>
+      <version>0.1.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter</artifactId>
+      <version>5.13.4</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.open-mpi</groupId>
+      <artifactId>mpi</artifactId>
+      <version>installed</version>
+      <scope>system</scope>
+      <systemPath>${mpi.jar}</systemPath>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <version>3.14.1</version>
+        <executions>
+          <execution>
+            <id>lint</id>
+            <goals>
+              <goal>compile</goal>
+            </goals>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/hello/src/main/java</root>
+                <root>${project.basedir}/hello/src/test/java</root>
+                <root>${project.basedir}/poisson/src/main/java</root>
+                <root>${project.basedir}/training/src/main/java</root>
+                <root>${project.basedir}/mpi-interop/src/main/java</root>
+              </compileSourceRoots>
+              <showWarnings>true</showWarnings>
+              <compilerArgs>
+                <arg>-Xlint:all</arg>
+                <arg>-Werror</arg>
+                <arg>-XDcompilePolicy=simple</arg>
+                <arg>--should-stop=ifError=FLOW</arg>
+                <arg>-Xplugin:ErrorProne</arg>
+              </compilerArgs>
+              <annotationProcessorPaths>
+                <path>
+                  <groupId>com.google.errorprone</groupId>
+                  <artifactId>error_prone_core</artifactId>
+                  <version>2.42.0</version>
+                </path>
+              </annotationProcessorPaths>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+</project>
