@@ -1,0 +1,86 @@
+package io.jccl.store;
+
+import io.jccl.JcclException;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.SocketTimeoutException;
+import java.net.UnknownHostException;
+import java.nio.channels.UnsupportedAddressTypeException;
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/** Makes a client's first connection, to a server that may not be up yet, on a host that may not have a name yet. */
+final class Dialer {
+    /** Every try gets this long, so that the last one reports the true obstacle and not its own haste. */
+    private static final Duration SHORTEST_TRY = Duration.ofMillis(500);
+
+    /** A connection, and the address that gave it. */
+    record Reached(Line line, InetSocketAddress address) {}
+
+    interface Resolver {
+        InetAddress[] resolve(String host) throws UnknownHostException;
+    }
+
+    private Dialer() {}
+
+    static Reached dial(InetSocketAddress address, Patience patience, Resolver resolver) {
+        String store = "the store at " + Sockets.describe(address);
+        while (true) {
+            try {
+                return tryOnce(address, patience.atLeast(SHORTEST_TRY), resolver);
+            } catch (IOException e) {
+                if (patience.isOver()) {
+                    throw new JcclException("cannot reach " + store + " within " + patience + ": " + e.getMessage(), e);
+                }
+            }
+            try {
+                patience.pause();
+            } catch (IOException e) {
+                throw new JcclException("cannot reach " + store + ": " + e.getMessage(), e);
+            }
+        }
+    }
+
+    private static Reached tryOnce(InetSocketAddress address, Patience patience, Resolver resolver) throws IOException {
+        InetAddress[] hosts = address.isUnresolved()
+                ? resolve(address.getHostString(), patience, resolver)
+                : new InetAddress[] {address.getAddress()};
+        IOException failure = new UnknownHostException("the name has no address");
+        for (InetAddress host : hosts) {
+            InetSocketAddress candidate = new InetSocketAddress(
+                    host.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : host, address.getPort());
+            Line line = new Line();
+            try {
+                line.connect(candidate, patience);
+                return new Reached(line, candidate);
+            } catch (SocketTimeoutException e) {
+                line.close();
+                throw e;
+            } catch (IOException | UnsupportedAddressTypeException e) {
+                line.close();
+                failure = e instanceof IOException cause ? cause : new IOException("this JVM has no IPv6", e);
+            }
+        }
+        throw failure;
+    }
+
+    /** The system's resolver takes no timeout and ignores interrupts, so it gets a thread of its own. */
+    private static InetAddress[] resolve(String host, Patience patience, Resolver resolver) throws IOException {
+        FutureTask<InetAddress[]> lookup = new FutureTask<>(() -> resolver.resolve(host));
+        Thread thread = new Thread(lookup, "jccl-store-resolver");
+        thread.setDaemon(true);
+        thread.start();
+        try {
+            return lookup.get(patience.remainingNanos(), TimeUnit.NANOSECONDS);
+        } catch (ExecutionException | TimeoutException e) {
+            throw new IOException("the name does not resolve", e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new IOException("the thread was interrupted", e);
+        }
+    }
+}

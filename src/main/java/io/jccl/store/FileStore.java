@@ -1,0 +1,183 @@
+package io.jccl.store;
+
+import io.jccl.JcclException;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
+
+/**
+ * A store in a file, for processes that share a file system with working {@code fcntl} locks. The format is JCCL's own.
+ *
+ * <p>A key has at most 4 KiB in UTF-8, a value 4 MiB, and all together 16 MiB. Every change adds to the file, which
+ * stays when the store is closed.
+ */
+public final class FileStore implements Store {
+    /**
+     * Held while any store's file is open. File locks belong to the process, and closing any descriptor of a file drops
+     * them all. It is a string constant so that copies of this class in other class loaders share it.
+     */
+    private static final Object PROCESS_LOCK = "io.jccl.store.FileStore.PROCESS_LOCK";
+
+    /** Others hold the file's lock for one read or write, unless they have been stopped. */
+    private static final Duration LOCK_TIMEOUT = Duration.ofMinutes(1);
+
+    private static final Duration SHORTEST_LOCK_TIMEOUT = Duration.ofSeconds(2);
+
+    private interface Transaction<T> {
+        T run(RandomAccessFile file, Table table) throws IOException;
+    }
+
+    private final Path path;
+    private final Journal journal = new Journal();
+    private volatile boolean closed;
+
+    private FileStore(Path path) {
+        this.path = path;
+    }
+
+    /**
+     * Opens a store, making the file if it is missing or empty.
+     *
+     * @param path the file, in a folder that exists
+     * @return the store
+     * @throws JcclException if the file cannot be written, or holds something else
+     */
+    public static FileStore open(Path path) {
+        if (path == null) {
+            throw new IllegalArgumentException("open: path is null; it must name a file");
+        }
+        FileStore store = new FileStore(path.toAbsolutePath());
+        store.transact("open", new Patience(LOCK_TIMEOUT), (file, table) -> true);
+        return store;
+    }
+
+    @Override
+    public void set(String key, byte[] value) {
+        String name = name(key);
+        byte[] copy = Limits.value("value", value).clone();
+        transact("set", key, (file, table) -> {
+            journal.write(file, name, copy);
+            return true;
+        });
+    }
+
+    @Override
+    public byte[] get(String key, Duration timeout) {
+        String name = name(key);
+        String action = action("get", key);
+        Patience patience = new Patience(timeout);
+        while (true) {
+            boolean last = patience.isOver();
+            Optional<byte[]> value = transact(
+                    action,
+                    patience.atLeast(SHORTEST_LOCK_TIMEOUT),
+                    (file, table) -> Optional.ofNullable(table.get(name)));
+            if (value.isPresent()) {
+                return value.get().clone();
+            }
+            if (last) {
+                throw new JcclException("key \"" + key + "\" was not set in " + this + " within " + patience);
+            }
+            try {
+                patience.pause();
+            } catch (IOException e) {
+                throw failure(action, e);
+            }
+        }
+    }
+
+    @Override
+    public long add(String key, long delta) {
+        String name = name(key);
+        return transact("add", key, (file, table) -> {
+            long sum = table.counter(name) + delta;
+            journal.write(file, name, Table.counterValue(sum));
+            return sum;
+        });
+    }
+
+    @Override
+    public byte[] compareSet(String key, byte[] expected, byte[] desired) {
+        String name = name(key);
+        Limits.value("expected", expected);
+        byte[] copy = Limits.value("desired", desired).clone();
+        return transact("compareSet", key, (file, table) -> {
+            if (table.holds(name, expected)) {
+                journal.write(file, name, copy);
+            }
+            return Objects.requireNonNullElse(table.get(name), expected).clone();
+        });
+    }
+
+    @Override
+    public boolean contains(String key) {
+        String name = name(key);
+        return transact("contains", key, (file, table) -> table.get(name) != null);
+    }
+
+    @Override
+    public boolean delete(String key) {
+        String name = name(key);
+        return transact("delete", key, (file, table) -> {
+            boolean present = table.get(name) != null;
+            if (present) {
+                journal.write(file, name, null);
+            }
+            return present;
+        });
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+    }
+
+    @Override
+    public String toString() {
+        return "the store at " + path;
+    }
+
+    private <T> T transact(String operation, String key, Transaction<T> transaction) {
+        return transact(action(operation, key), new Patience(LOCK_TIMEOUT), transaction);
+    }
+
+    /** Opens the file anew each time, which is what makes NFS show other machines' writes. Closing it unlocks it. */
+    private <T> T transact(String action, Patience patience, Transaction<T> transaction) {
+        try {
+            while (true) {
+                if (closed) {
+                    throw new IllegalStateException(this + " is closed");
+                }
+                synchronized (PROCESS_LOCK) {
+                    try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "rw")) {
+                        if (file.getChannel().tryLock() != null) {
+                            journal.catchUp(file);
+                            return transaction.run(file, journal.table());
+                        }
+                    }
+                }
+                if (patience.isOver()) {
+                    throw new IOException("another process has kept the file locked for " + patience);
+                }
+                patience.pause();
+            }
+        } catch (IOException e) {
+            throw failure(action, e);
+        }
+    }
+
+    private JcclException failure(String action, IOException cause) {
+        return new JcclException(action + " failed in " + this + ": " + cause.getMessage(), cause);
+    }
+
+    private static String action(String operation, String key) {
+        return operation + " of key \"" + key + "\"";
+    }
+
+    private static String name(String key) {
+        return Table.name(Limits.key(key));
+    }
+}

@@ -1,0 +1,154 @@
+package io.jccl.store;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A {@link FileStore}'s file, and the table that it has been replayed into. The caller holds the file's lock.
+ *
+ * <pre>
+ * header  "JCCLSTOR", version (4 bytes), identity (8 random bytes)
+ * record  key length (4), value length (4; -1 deletes), CRC-32 of both (4), key, value, CRC-32 of both (4)
+ * </pre>
+ *
+ * <p>Numbers are big-endian. The lengths have their own checksum so that damage to them is not taken for a record
+ * which a dying writer left unfinished. Such a record can only be the last; it is ignored, and the next write replaces it.
+ */
+final class Journal {
+    private static final byte[] MAGIC = "JCCLSTOR".getBytes(ISO_8859_1);
+    private static final int VERSION = 1;
+    private static final int HEADER_BYTES = MAGIC.length + Integer.BYTES + Long.BYTES;
+    private static final int LENGTHS_BYTES = 3 * Integer.BYTES;
+    private static final int DELETED = -1;
+
+    private Table table = new Table();
+    private long identity;
+
+    /** Where the last replayed record ends, or 0 if the table must be rebuilt. */
+    private long end;
+
+    Table table() {
+        return table;
+    }
+
+    /** Replays what others have written, from the start if the file has been replaced. */
+    void catchUp(RandomAccessFile file) throws IOException {
+        long found = readHeader(file);
+        long length = file.length();
+        if (end == 0 || found != identity || length < end) {
+            table = new Table();
+            identity = found;
+            end = HEADER_BYTES;
+        }
+        boolean whole = true;
+        while (whole && length - end >= LENGTHS_BYTES) {
+            whole = replay(file, length);
+        }
+    }
+
+    /** Sets a key or, with null, deletes it. */
+    void write(RandomAccessFile file, String name, byte @Nullable [] value) throws IOException {
+        apply(name, value);
+        ByteBuffer record =
+                ByteBuffer.allocate(LENGTHS_BYTES + name.length() + (value == null ? 0 : value.length) + Integer.BYTES);
+        record.putInt(name.length()).putInt(value == null ? DELETED : value.length);
+        record.putInt(checksum(record.array(), 0, record.position())).put(name.getBytes(ISO_8859_1));
+        if (value != null) {
+            record.put(value);
+        }
+        record.putInt(checksum(record.array(), LENGTHS_BYTES, record.position()));
+        long start = end;
+        // Until the write has succeeded, the table is ahead of the file.
+        end = 0;
+        if (file.length() > start) {
+            file.setLength(start);
+        }
+        file.seek(start);
+        file.write(record.array());
+        end = start + record.capacity();
+    }
+
+    private static long readHeader(RandomAccessFile file) throws IOException {
+        ByteBuffer header = ByteBuffer.wrap(read(file, 0, (int) Math.min(file.length(), HEADER_BYTES)));
+        int compared = Math.min(header.capacity(), MAGIC.length);
+        if (!Arrays.equals(header.array(), 0, compared, MAGIC, 0, compared)) {
+            throw new Refusal("the file is not a JCCL store; name a file that does not exist yet");
+        }
+        if (header.capacity() < HEADER_BYTES) {
+            header = ByteBuffer.allocate(HEADER_BYTES);
+            header.put(MAGIC)
+                    .putInt(VERSION)
+                    .putLong(ThreadLocalRandom.current().nextLong());
+            file.seek(0);
+            file.write(header.array());
+        }
+        int version = header.getInt(MAGIC.length);
+        if (version != VERSION) {
+            throw new Refusal("the file has format " + version + ", and this JCCL reads format " + VERSION);
+        }
+        return header.getLong(MAGIC.length + Integer.BYTES);
+    }
+
+    /** Replays the record at {@link #end}, unless it is unfinished. */
+    private boolean replay(RandomAccessFile file, long length) throws IOException {
+        ByteBuffer lengths = ByteBuffer.wrap(read(file, end, LENGTHS_BYTES));
+        int keyBytes = lengths.getInt();
+        int valueBytes = lengths.getInt();
+        if (lengths.getInt() != checksum(lengths.array(), 0, 2 * Integer.BYTES)
+                || keyBytes < 0
+                || keyBytes > Limits.KEY_BYTES
+                || valueBytes < DELETED
+                || valueBytes > Limits.VALUE_BYTES) {
+            throw damaged();
+        }
+        int bodyBytes = keyBytes + Math.max(valueBytes, 0);
+        long next = end + LENGTHS_BYTES + bodyBytes + Integer.BYTES;
+        if (next > length) {
+            return false;
+        }
+        ByteBuffer body = ByteBuffer.wrap(read(file, end + LENGTHS_BYTES, bodyBytes + Integer.BYTES));
+        if (body.getInt(bodyBytes) != checksum(body.array(), 0, bodyBytes)) {
+            if (next == length) {
+                return false;
+            }
+            throw damaged();
+        }
+        apply(
+                Table.name(Arrays.copyOf(body.array(), keyBytes)),
+                valueBytes == DELETED ? null : Arrays.copyOfRange(body.array(), keyBytes, bodyBytes));
+        end = next;
+        return true;
+    }
+
+    private void apply(String name, byte @Nullable [] value) throws Refusal {
+        if (value == null) {
+            table.remove(name);
+        } else {
+            table.put(name, value);
+        }
+    }
+
+    private Refusal damaged() {
+        return new Refusal("the file is damaged at byte " + end + "; delete it");
+    }
+
+    private static byte[] read(RandomAccessFile file, long position, int count) throws IOException {
+        byte[] bytes = new byte[count];
+        file.seek(position);
+        file.readFully(bytes);
+        return bytes;
+    }
+
+    private static int checksum(byte[] bytes, int from, int to) {
+        CRC32 crc = new CRC32();
+        crc.update(bytes, from, to - from);
+        return (int) crc.getValue();
+    }
+}

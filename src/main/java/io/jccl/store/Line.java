@@ -1,0 +1,129 @@
+package io.jccl.store;
+
+import java.io.Closeable;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetSocketAddress;
+import java.net.ProtocolException;
+import java.net.SocketTimeoutException;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.AsynchronousCloseException;
+import java.nio.channels.CancelledKeyException;
+import java.nio.channels.ClosedSelectorException;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** A client's connection, for one thread at a time. Any thread may close it. Every wait is bounded and interruptible. */
+final class Line implements Closeable {
+    /** How long one address may swallow packets before the host's other addresses get their turn. */
+    private static final Duration DIAL = Duration.ofSeconds(5);
+
+    private final SocketChannel channel;
+    private final Selector selector;
+
+    Line() throws IOException {
+        selector = Selector.open();
+        try {
+            channel = SocketChannel.open();
+        } catch (IOException e) {
+            Sockets.close(selector);
+            throw e;
+        }
+    }
+
+    /** Connects, and makes sure that a store is on the other end. */
+    void connect(InetSocketAddress address, Patience patience) throws IOException {
+        channel.setOption(StandardSocketOptions.TCP_NODELAY, true).configureBlocking(false);
+        channel.connect(address);
+        Patience dial = patience.atMost(DIAL);
+        while (!channel.finishConnect()) {
+            if (!await(SelectionKey.OP_CONNECT, dial)) {
+                throw new ConnectException("Connection timed out");
+            }
+        }
+        if (channel.getLocalAddress().equals(channel.getRemoteAddress())) {
+            // Dialling a free local port often enough gets it as the source port too. A reset frees it for the server.
+            channel.setOption(StandardSocketOptions.SO_LINGER, 0);
+            throw new ConnectException("Connection refused");
+        }
+        send(Query.VALIDATE.encode(Query.MAGIC), patience);
+        ping(patience);
+    }
+
+    /** Returns once the server has dealt with everything sent so far. */
+    void ping(Patience patience) throws IOException {
+        int nonce = ThreadLocalRandom.current().nextInt();
+        send(Query.PING.encode(nonce), patience);
+        if (receive(Integer.BYTES, patience).getInt() != nonce) {
+            throw new ProtocolException("what listens there is not a store");
+        }
+    }
+
+    void send(ByteBuffer frame, Patience patience) throws IOException {
+        while (frame.hasRemaining()) {
+            advance(frame, channel.write(chunk(frame)), SelectionKey.OP_WRITE, patience);
+        }
+    }
+
+    ByteBuffer receive(int bytes, Patience patience) throws IOException {
+        ByteBuffer reply = Query.buffer(bytes);
+        while (reply.hasRemaining()) {
+            advance(reply, channel.read(chunk(reply)), SelectionKey.OP_READ, patience);
+        }
+        return reply.flip();
+    }
+
+    byte[] receiveValue(Patience patience) throws IOException {
+        long length = receive(Long.BYTES, patience).getLong();
+        if (length < 0 || length > Limits.VALUE_BYTES) {
+            throw new ProtocolException(
+                    "the value has " + Long.toUnsignedString(length) + " bytes; the limit is " + Limits.VALUE_BYTES);
+        }
+        return receive((int) length, patience).array();
+    }
+
+    /** Waits for the start of a reply, and tells whether it came. */
+    boolean awaitReply(Patience patience) throws IOException {
+        return await(SelectionKey.OP_READ, patience);
+    }
+
+    @Override
+    public void close() {
+        Sockets.close(channel);
+        Sockets.close(selector);
+    }
+
+    private static ByteBuffer chunk(ByteBuffer buffer) {
+        return buffer.slice(buffer.position(), Math.min(buffer.remaining(), RequestParser.CHUNK_BYTES));
+    }
+
+    private void advance(ByteBuffer buffer, int moved, int operation, Patience patience) throws IOException {
+        if (moved < 0) {
+            throw new EOFException("end of stream");
+        }
+        if (moved == 0 && !await(operation, patience)) {
+            throw new SocketTimeoutException("it accepted the connection but does not answer");
+        }
+        buffer.position(buffer.position() + moved);
+    }
+
+    private boolean await(int operation, Patience patience) throws IOException {
+        try {
+            channel.register(selector, operation);
+            do {
+                Patience.checkInterrupt();
+                if (selector.select(key -> {}, patience.remainingNanos() / 1_000_000 + 1) > 0) {
+                    return true;
+                }
+            } while (!patience.isOver());
+            return false;
+        } catch (ClosedSelectorException | CancelledKeyException e) {
+            throw (IOException) new AsynchronousCloseException().initCause(e);
+        }
+    }
+}

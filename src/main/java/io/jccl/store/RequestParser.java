@@ -1,0 +1,148 @@
+package io.jccl.store;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.ReadableByteChannel;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads one client's requests as their bytes arrive. It never reads past the field that it is on, so what the server is
+ * not ready for stays in the kernel, and it checks every length before it allocates.
+ */
+final class RequestParser {
+    /** The JDK passes heap buffers through a native one of the same size, which it then keeps. */
+    static final int CHUNK_BYTES = 64 << 10;
+
+    /** A whole request: its keys and values in order, and its numeric field if it has one. */
+    record Request(Query query, List<byte[]> blobs, long number) {
+        String name(int index) {
+            return Table.name(blobs.get(index));
+        }
+    }
+
+    private final Consumer<byte[]> onAllocation;
+    private final ByteBuffer word = Query.buffer(Long.BYTES).limit(1);
+    private boolean validated;
+
+    private @Nullable Query query;
+    private List<byte[]> blobs = new ArrayList<>();
+    private @Nullable ByteBuffer blob;
+    private long number;
+    private int field;
+    private long repeatsLeft;
+    private long requestBytes;
+
+    RequestParser(Consumer<byte[]> onAllocation) {
+        this.onAllocation = onAllocation;
+    }
+
+    /** The next request, or null if the channel has no more bytes for now. */
+    @Nullable
+    Request read(ReadableByteChannel channel) throws IOException {
+        while (fill(channel, blob == null ? word : blob)) {
+            Query current = query;
+            if (current == null) {
+                current = begin(word.get(0));
+            } else if (!take(current)) {
+                continue;
+            }
+            if (field == current.fields.size()) {
+                return finish(current);
+            }
+            word.clear().limit(current.fields.get(field) == Query.Field.INT ? Integer.BYTES : Long.BYTES);
+        }
+        return null;
+    }
+
+    private static boolean fill(ReadableByteChannel channel, ByteBuffer target) throws IOException {
+        while (target.hasRemaining()) {
+            int count = channel.read(target.slice(target.position(), Math.min(target.remaining(), CHUNK_BYTES)));
+            if (count < 0) {
+                throw new EOFException();
+            }
+            if (count == 0) {
+                return false;
+            }
+            target.position(target.position() + count);
+        }
+        return true;
+    }
+
+    private Query begin(byte code) throws Refusal {
+        Query begun = Query.of(code);
+        if (!validated && begun != Query.VALIDATE) {
+            throw new Refusal("it does not speak the store's protocol");
+        }
+        if (begun == null) {
+            throw new Refusal("request " + Byte.toUnsignedInt(code) + " is not supported");
+        }
+        query = begun;
+        number = 0;
+        field = 0;
+        repeatsLeft = 1;
+        requestBytes = 0;
+        return begun;
+    }
+
+    /** Takes in what was just read, and tells whether that completed a field. */
+    private boolean take(Query current) throws Refusal {
+        Query.Field kind = current.fields.get(field);
+        switch (kind) {
+            case INT -> number = word.getInt(0);
+            case LONG -> number = word.getLong(0);
+            case COUNT -> repeatsLeft = atMost(Limits.KEYS_PER_REQUEST, "keys in a request");
+            case KEY, VALUE -> {
+                if (blob == null) {
+                    blob = allocate(kind);
+                    return false;
+                }
+                blob = null;
+            }
+        }
+        field = repeatsLeft == 0 ? current.fields.size() : field + 1;
+        if (field == current.fields.size() && repeatsLeft > 1) {
+            repeatsLeft--;
+            field = 1;
+        }
+        return true;
+    }
+
+    private ByteBuffer allocate(Query.Field kind) throws Refusal {
+        // Clients put a slash before every key.
+        int length = kind == Query.Field.KEY
+                ? atMost(Limits.KEY_BYTES + 1, "bytes in a key")
+                : atMost(Limits.VALUE_BYTES, "bytes in a value");
+        requestBytes += length + Limits.OVERHEAD_BYTES;
+        if (requestBytes > Limits.TRANSIT_BYTES) {
+            throw new Refusal("a request has more than " + Limits.TRANSIT_BYTES + " bytes");
+        }
+        byte[] bytes = new byte[length];
+        blobs.add(bytes);
+        onAllocation.accept(bytes);
+        return ByteBuffer.wrap(bytes);
+    }
+
+    private int atMost(int limit, String what) throws Refusal {
+        long claimed = word.getLong(0);
+        if (claimed < 0 || claimed > limit) {
+            throw new Refusal("it claims " + Long.toUnsignedString(claimed) + " " + what + "; the limit is " + limit);
+        }
+        return (int) claimed;
+    }
+
+    private Request finish(Query current) throws Refusal {
+        if (current == Query.VALIDATE && number != Query.MAGIC) {
+            throw new Refusal("it does not speak the store's protocol");
+        }
+        Request request = new Request(current, blobs, number);
+        validated = true;
+        query = null;
+        blobs = new ArrayList<>();
+        word.clear().limit(1);
+        return request;
+    }
+}

@@ -1,0 +1,214 @@
+package io.jccl.store;
+
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * The one thread that serves a {@link TcpStore}. The protocol has no error replies, so a request is refused by dropping
+ * its connection.
+ */
+final class Server {
+    private static final int REQUESTS_PER_TURN = 16;
+    private static final Duration LINGER = Duration.ofSeconds(1);
+
+    /** The process's servers by address. It also guards every server's count of users. */
+    private static final Map<InetSocketAddress, Server> RUNNING = new HashMap<>();
+
+    private final InetSocketAddress address;
+    private final ServerSocketChannel listener;
+    private final Selector selector;
+    private final Service service = new Service();
+    private final Transit transit = new Transit();
+    private final Set<Session> sessions = new HashSet<>();
+
+    /** Sessions that have not yet said the magic number, oldest first. */
+    private final Set<Session> strangers = new LinkedHashSet<>();
+
+    private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
+    private volatile boolean stopping;
+    private int users;
+    private boolean warned;
+
+    private Server(InetSocketAddress requested) throws IOException {
+        listener = ServerSocketChannel.open();
+        try {
+            listener.setOption(StandardSocketOptions.SO_REUSEADDR, true);
+            listener.bind(requested, Limits.CONNECTIONS).configureBlocking(false);
+            selector = Selector.open();
+            listener.register(selector, SelectionKey.OP_ACCEPT);
+        } catch (IOException e) {
+            Sockets.close(listener);
+            throw e;
+        }
+        address =
+                new InetSocketAddress(requested.getAddress(), listener.socket().getLocalPort());
+    }
+
+    /** The server on that address, started if this process has none. Each call needs one {@link #release}. */
+    static Server acquire(InetSocketAddress address) throws IOException {
+        synchronized (RUNNING) {
+            Server server = RUNNING.get(address);
+            if (server == null) {
+                server = new Server(address);
+                RUNNING.put(server.address, server);
+                Thread thread = new Thread(server::run, "jccl-store");
+                thread.setDaemon(true);
+                thread.start();
+            }
+            server.users++;
+            return server;
+        }
+    }
+
+    /** Once the last user has returned from here, the port is free. */
+    void release() {
+        synchronized (RUNNING) {
+            if (--users == 0) {
+                RUNNING.remove(address);
+                stopping = true;
+                selector.wakeup();
+                stopped.join();
+            }
+        }
+    }
+
+    InetSocketAddress address() {
+        return address;
+    }
+
+    private void run() {
+        try {
+            while (!stopping) {
+                selector.select(this::serve);
+            }
+            Patience linger = new Patience(LINGER);
+            while (!linger.isOver() && sessions.stream().anyMatch(Session::hasReplies)) {
+                selector.select(this::serve, 10);
+            }
+        } catch (IOException e) {
+            Sockets.log(Level.ERROR, "the store at " + Sockets.describe(address) + " has stopped: " + e);
+        } finally {
+            Sockets.close(listener);
+            sessions.forEach(Session::close);
+            Sockets.close(selector);
+            stopped.complete(true);
+        }
+    }
+
+    private void serve(SelectionKey key) {
+        if (key.channel().equals(listener)) {
+            accept();
+        } else if (key.attachment() instanceof Session session) {
+            try {
+                converse(session);
+            } catch (Refusal e) {
+                refuse(session, String.valueOf(e.getMessage()));
+            } catch (IOException e) {
+                drop(session);
+            }
+        }
+    }
+
+    private void converse(Session session) throws IOException {
+        for (int turn = 0; ; turn++) {
+            if (session.hasReplies()) {
+                if (!session.flush()) {
+                    return;
+                }
+                settle(session);
+            }
+            RequestParser.Request request = turn < REQUESTS_PER_TURN ? session.read() : null;
+            if (request == null || !sessions.contains(session)) {
+                return;
+            }
+            strangers.remove(session);
+            service.handle(session, request);
+            settle(session);
+        }
+    }
+
+    /** A request's arrays count until it has been answered in full. */
+    private void settle(Session session) {
+        if (!session.hasReplies() && !service.isWaiting(session)) {
+            transit.releaseAll(session);
+        }
+    }
+
+    private void hold(Session session, byte[] array) {
+        if (sessions.contains(session)) {
+            transit.hold(session, array);
+        }
+        for (Session worst = transit.overLimit(); worst != null; worst = transit.overLimit()) {
+            refuse(
+                    worst,
+                    "unfinished requests and replies passed " + Limits.TRANSIT_BYTES + " bytes, and it held most");
+        }
+    }
+
+    private void accept() {
+        SocketChannel channel = null;
+        try {
+            channel = listener.accept();
+            if (channel != null) {
+                admit(channel);
+            }
+        } catch (IOException e) {
+            Sockets.close(channel);
+            report("cannot accept a connection: " + e.getMessage());
+            // Most likely the process is out of descriptors, and the listener will stay ready until one is freed.
+            if (strangers.isEmpty()) {
+                LockSupport.parkNanos(10_000_000);
+            } else {
+                drop(strangers.iterator().next());
+            }
+        }
+    }
+
+    private void admit(SocketChannel channel) throws IOException {
+        channel.setOption(StandardSocketOptions.TCP_NODELAY, true)
+                .setOption(StandardSocketOptions.SO_KEEPALIVE, true)
+                .configureBlocking(false);
+        SelectionKey key = channel.register(selector, SelectionKey.OP_READ);
+        Session session = new Session(key, this::hold);
+        key.attach(session);
+        sessions.add(session);
+        strangers.add(session);
+        if (sessions.size() > Limits.CONNECTIONS) {
+            // Silent connections make way; with none of those, the oldest stranger is the newcomer itself.
+            refuse(strangers.iterator().next(), "the limit is " + Limits.CONNECTIONS + " connections");
+        }
+    }
+
+    private void refuse(Session session, String reason) {
+        report("dropped the connection from " + session + ": " + reason);
+        drop(session);
+    }
+
+    /** Only the first is a warning, so that a port scanner cannot fill the job's log. */
+    private void report(String event) {
+        Sockets.log(warned ? Level.DEBUG : Level.WARNING, "the store at " + Sockets.describe(address) + " " + event);
+        warned = true;
+    }
+
+    private void drop(Session session) {
+        sessions.remove(session);
+        strangers.remove(session);
+        service.forget(session);
+        transit.releaseAll(session);
+        session.close();
+    }
+}

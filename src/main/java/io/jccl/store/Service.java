@@ -1,0 +1,143 @@
+package io.jccl.store;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.jccl.store.RequestParser.Request;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/** What the server does about each request: the table, and who waits for what. */
+final class Service {
+    private static final byte[] EMPTY = {};
+
+    /** A client's one wait: for all of some keys to be set or, in a barrier, for a counter to reach a target. */
+    private record Wait(Set<String> missing, boolean barrier, long target) {}
+
+    private final Table table = new Table();
+    private final Map<Session, Wait> waits = new HashMap<>();
+    private final Map<String, Set<Session>> waiters = new HashMap<>();
+
+    void handle(Session session, Request request) throws Refusal {
+        if (isWaiting(session) && request.query() != Query.CANCEL_WAIT) {
+            throw new Refusal("it sent a request while it was waiting for a key");
+        }
+        List<byte[]> blobs = request.blobs();
+        switch (request.query()) {
+            case VALIDATE -> {}
+            case PING ->
+                session.reply(Query.buffer(Integer.BYTES)
+                        .putInt((int) request.number())
+                        .array());
+            case SET, MULTI_SET -> {
+                for (int i = 0; i < blobs.size(); i += 2) {
+                    put(request.name(i), blobs.get(i + 1));
+                }
+            }
+            case GET, MULTI_GET -> blobs.forEach(key -> session.replyValue(valueOr(Table.name(key), EMPTY)));
+            case COMPARE_SET -> {
+                if (table.holds(request.name(0), blobs.get(1))) {
+                    put(request.name(0), blobs.get(2));
+                }
+                session.replyValue(valueOr(request.name(0), blobs.get(1)));
+            }
+            case ADD -> session.replyLong(add(request.name(0), request.number()));
+            case APPEND -> append(request.name(0), blobs.get(1));
+            case DELETE -> session.replyLong(table.remove(request.name(0)) ? 1 : 0);
+            case CHECK -> session.replyByte(missing(blobs).isEmpty() ? Query.READY : Query.NOT_READY);
+            case WAIT -> await(session, new Wait(missing(blobs), false, 0));
+            case BARRIER -> {
+                boolean last = add(request.name(0), 1) >= request.number();
+                await(
+                        session,
+                        new Wait(last ? Set.of() : new HashSet<>(Set.of(request.name(0))), true, request.number()));
+            }
+            case CANCEL_WAIT -> {
+                forget(session);
+                session.replyByte(Query.NOT_READY);
+            }
+            case COUNT_KEYS -> session.replyLong(table.names().size());
+            case LIST_KEYS -> {
+                session.replyLong(table.names().size());
+                table.names().forEach(name -> session.replyValue(name.getBytes(ISO_8859_1)));
+            }
+        }
+    }
+
+    boolean isWaiting(Session session) {
+        return waits.containsKey(session);
+    }
+
+    void forget(Session session) {
+        Wait wait = waits.remove(session);
+        if (wait != null) {
+            wait.missing().forEach(name -> stopWaiting(session, name));
+        }
+    }
+
+    private byte[] valueOr(String name, byte[] fallback) {
+        return Objects.requireNonNullElse(table.get(name), fallback);
+    }
+
+    private long add(String name, long delta) throws Refusal {
+        long sum = table.counter(name) + delta;
+        put(name, Table.counterValue(sum));
+        return sum;
+    }
+
+    private void append(String name, byte[] tail) throws Refusal {
+        byte[] head = valueOr(name, EMPTY);
+        byte[] whole = Arrays.copyOf(head, head.length + tail.length);
+        System.arraycopy(tail, 0, whole, head.length, tail.length);
+        put(name, whole);
+    }
+
+    private void put(String name, byte[] value) throws Refusal {
+        table.put(name, value);
+        for (Session session : List.copyOf(waiters.getOrDefault(name, Set.of()))) {
+            Wait wait = waits.get(session);
+            if (wait == null || (wait.barrier() && table.counter(name) < wait.target())) {
+                continue;
+            }
+            stopWaiting(session, name);
+            wait.missing().remove(name);
+            if (wait.missing().isEmpty()) {
+                waits.remove(session);
+                session.replyByte(Query.READY);
+            }
+        }
+    }
+
+    private Set<String> missing(List<byte[]> keys) {
+        Set<String> names = new HashSet<>();
+        for (byte[] key : keys) {
+            String name = Table.name(key);
+            if (table.get(name) == null) {
+                names.add(name);
+            }
+        }
+        return names;
+    }
+
+    private void await(Session session, Wait wait) {
+        if (wait.missing().isEmpty()) {
+            session.replyByte(Query.READY);
+            return;
+        }
+        waits.put(session, wait);
+        for (String name : wait.missing()) {
+            waiters.computeIfAbsent(name, unused -> new HashSet<>(2)).add(session);
+        }
+    }
+
+    private void stopWaiting(Session session, String name) {
+        Set<Session> sessions = waiters.get(name);
+        if (sessions != null && sessions.remove(session) && sessions.isEmpty()) {
+            waiters.remove(name);
+        }
+    }
+}

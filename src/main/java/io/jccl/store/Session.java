@@ -1,0 +1,86 @@
+package io.jccl.store;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** The server's end of one connection. It reads no request while a reply is unsent, which bounds what it holds. */
+final class Session {
+    private final SelectionKey key;
+    private final SocketChannel channel;
+    private final BiConsumer<Session, byte[]> onHold;
+    private final RequestParser parser;
+    private final Queue<ByteBuffer> replies = new ArrayDeque<>(2);
+
+    /** {@code onHold} hears of every array that this session keeps alive, and may close the session. */
+    Session(SelectionKey key, BiConsumer<Session, byte[]> onHold) {
+        this.key = key;
+        this.channel = (SocketChannel) key.channel();
+        this.onHold = onHold;
+        this.parser = new RequestParser(array -> onHold.accept(this, array));
+    }
+
+    RequestParser.@Nullable Request read() throws IOException {
+        return parser.read(channel);
+    }
+
+    void reply(byte[] bytes) {
+        if (key.isValid()) {
+            replies.add(ByteBuffer.wrap(bytes));
+            key.interestOps(SelectionKey.OP_WRITE);
+            onHold.accept(this, bytes);
+        }
+    }
+
+    void replyByte(byte value) {
+        reply(new byte[] {value});
+    }
+
+    void replyLong(long value) {
+        reply(Query.buffer(Long.BYTES).putLong(value).array());
+    }
+
+    void replyValue(byte[] value) {
+        replyLong(value.length);
+        reply(value);
+    }
+
+    boolean hasReplies() {
+        return !replies.isEmpty();
+    }
+
+    /** Sends what the socket takes, and tells whether that was all. */
+    boolean flush() throws IOException {
+        for (ByteBuffer reply = replies.peek(); reply != null; reply = replies.peek()) {
+            int length = Math.min(reply.remaining(), RequestParser.CHUNK_BYTES);
+            int sent = channel.write(reply.slice(reply.position(), length));
+            reply.position(reply.position() + sent);
+            if (sent < length) {
+                return false;
+            }
+            if (!reply.hasRemaining()) {
+                replies.remove();
+            }
+        }
+        if (key.isValid()) {
+            key.interestOps(SelectionKey.OP_READ);
+        }
+        return true;
+    }
+
+    void close() {
+        replies.clear();
+        key.attach(null);
+        Sockets.close(channel);
+    }
+
+    @Override
+    public String toString() {
+        return String.valueOf(channel.socket().getRemoteSocketAddress());
+    }
+}
