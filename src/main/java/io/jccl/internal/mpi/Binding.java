@@ -2,6 +2,8 @@ package io.jccl.internal.mpi;
 
 import io.jccl.JcclException;
 import io.jccl.internal.os.Linux;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Which way to reach MPI: the values of {@code JCCL_MPI}. */
 public enum Binding {
@@ -15,10 +17,40 @@ public enum Binding {
         Linux.setEnvIfAbsent("UCX_ERROR_SIGNALS", "");
         Linux.setEnvIfAbsent("IPATH_NO_BACKTRACE", "1");
         Linux.setEnvIfAbsent("HFI_NO_BACKTRACE", "1");
-        try {
-            return JavaBindings.find();
-        } catch (JcclException e) {
-            throw new JcclException("cannot load Open MPI's Java bindings: " + e.getMessage(), e);
+        Installation installation = new Installation();
+        StringBuilder attempts = new StringBuilder();
+        if (this != NATIVE) {
+            try {
+                return JavaBindings.find(installation);
+            } catch (JcclException e) {
+                attempts.append("\n  Open MPI's Java bindings: ").append(e.getMessage());
+            }
         }
+        Mpi library = this == JAVA ? null : findLibrary(installation, attempts);
+        if (library == null) {
+            throw new JcclException("cannot load MPI; "
+                    + (this == JAVA
+                            ? "unset JCCL_MPI to allow its C library"
+                            : "add the folder of the launcher's MPI library to LD_LIBRARY_PATH")
+                    + ". Tried:" + attempts);
+        }
+        return library;
+    }
+
+    /** The launcher's own files come first, and then whatever the dynamic linker finds. */
+    private static @Nullable Mpi findLibrary(Installation installation, StringBuilder attempts) {
+        for (boolean own : new boolean[] {true, false}) {
+            for (Abi abi : installation.abis()) {
+                List<String> files = own ? installation.libraries(abi) : abi.files();
+                for (String file : files) {
+                    try {
+                        return new NativeMpi(file, abi);
+                    } catch (JcclException e) {
+                        attempts.append("\n  ").append(file).append(": ").append(e.getMessage());
+                    }
+                }
+            }
+        }
+        return null;
     }
 }

@@ -46,14 +46,16 @@ final class JavaBindings implements Mpi {
     }
 
     /** The bindings that the program can see, or else the installation's. */
-    static JavaBindings find() {
+    static JavaBindings find(Installation installation) {
         ClassLoader loader = programLoader();
         if (loader == null) {
             loader =
                     new URLClassLoader(new URL[] {url(onLibraryPath("mpi.jar"))}, ClassLoader.getPlatformClassLoader());
         }
+        File library = onLibraryPath("libmpi_java.so");
+        installation.requireOwn(library);
         // Open MPI 5's mpi.MPI exits the JVM if its library will not load, so try that first.
-        Linux.loadLibrary(onLibraryPath("libmpi_java.so").getPath());
+        Linux.loadLibrary(library.getPath());
         return in(loader);
     }
 
