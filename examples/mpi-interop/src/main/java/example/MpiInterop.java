@@ -44,7 +44,8 @@ public final class MpiInterop {
                 throw new IllegalStateException(Arrays.toString(values) + " is not " + Arrays.toString(expected));
             }
             if (team.isMain()) {
-                System.out.println((rank == 0 ? "even" : "odd") + " ranks on " + team.backend() + ": " + Arrays.toString(values));
+                System.out.println(
+                        (rank == 0 ? "even" : "odd") + " ranks on " + team.backend() + ": " + Arrays.toString(values));
             }
         }
 

@@ -25,14 +25,21 @@ public final class Poisson {
         for (int i = 0; i < n; i++) {
             bump[i] = (i + 1) * h * (1 - (i + 1) * h);
         }
-        double[] source = slab.field((x, y, z) -> 2 * h * h * (bump[y] * bump[z] + bump[x] * bump[z] + bump[x] * bump[y]));
+        double[] source =
+                slab.field((x, y, z) -> 2 * h * h * (bump[y] * bump[z] + bump[x] * bump[z] + bump[x] * bump[y]));
         double[] solution = new double[source.length];
 
         int iterations = solve(slab, source, solution, 20 * n);
 
         double error = slab.maxDifference(solution, slab.field((x, y, z) -> bump[x] * bump[y] * bump[z]));
         if (world.isMain()) {
-            System.out.printf(Locale.ROOT, "%d ranks on %s: %d iterations, error %.1e%n", world.size(), world.backend(), iterations, error);
+            System.out.printf(
+                    Locale.ROOT,
+                    "%d ranks on %s: %d iterations, error %.1e%n",
+                    world.size(),
+                    world.backend(),
+                    iterations,
+                    error);
         }
     }
 

@@ -22,7 +22,8 @@ final class Slab {
 
     Slab(Communicator world, int n) {
         if (n < world.size()) {
-            throw new IllegalArgumentException("a grid of " + n + " planes is too small for " + world.size() + " ranks");
+            throw new IllegalArgumentException(
+                    "a grid of " + n + " planes is too small for " + world.size() + " ranks");
         }
         this.world = world;
         this.n = n;

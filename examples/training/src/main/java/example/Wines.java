@@ -16,7 +16,9 @@ final class Wines {
     Wines() throws IOException {
         List<String> lines;
         try (InputStream in = Wines.class.getResourceAsStream("wine.csv")) {
-            lines = new String(in.readAllBytes(), StandardCharsets.UTF_8).lines().toList();
+            lines = new String(in.readAllBytes(), StandardCharsets.UTF_8)
+                    .lines()
+                    .toList();
         }
         measurements = new float[lines.size()][MEASUREMENTS];
         growers = new int[lines.size()];

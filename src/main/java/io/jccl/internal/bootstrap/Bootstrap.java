@@ -1,7 +1,6 @@
 package io.jccl.internal.bootstrap;
 
 import io.jccl.Communicator;
-import io.jccl.JcclException;
 import io.jccl.internal.core.Team;
 import io.jccl.internal.mpi.MpiRuntime;
 import io.jccl.internal.os.Daemon;
@@ -26,13 +25,7 @@ public final class Bootstrap {
         StartupDeadline deadline = new StartupDeadline(settings.timeoutNanos());
         NativeLibrary.load();
         ExitHook.install();
-        Launch launch;
-        try {
-            launch = Launchers.open(choices, settings, environment, deadline);
-        } catch (JcclException e) {
-            MpiRuntime.noteFailure();
-            throw e;
-        }
+        Launch launch = Launchers.open(choices, settings, environment, deadline);
         Runnable onStuck = () -> {
             if (mayExit) {
                 Daemon.start("stuck", Bootstrap::exit);

@@ -11,6 +11,15 @@ public final class Environment {
         public IllegalArgumentException invalid(String expected) {
             return new IllegalArgumentException(name + " is \"" + text + "\"; it must be " + expected);
         }
+
+        /** The value as a decimal number within inclusive bounds. */
+        public int number(int min, int max, String expected) {
+            long number = natural(text);
+            if (number < min || number > max) {
+                throw invalid(expected);
+            }
+            return (int) number;
+        }
     }
 
     private final Function<String, @Nullable String> variables;
@@ -27,6 +36,26 @@ public final class Environment {
 
     public @Nullable Value variable(String name) {
         return value(name, variables.apply(name));
+    }
+
+    /** A variable that the launcher at hand must have set. */
+    public Value required(String name, String expected) {
+        Value value = variable(name);
+        if (value == null) {
+            throw new IllegalArgumentException(
+                    name + (variables.apply(name) == null ? " is not set" : " is empty") + "; it must be " + expected);
+        }
+        return value;
+    }
+
+    /** Reads up to 18 ASCII digits, and gives -1 for anything else. */
+    static long natural(String text) {
+        for (int i = 0; i < text.length(); i++) {
+            if (text.charAt(i) < '0' || text.charAt(i) > '9') {
+                return -1;
+            }
+        }
+        return text.isEmpty() || text.length() > 18 ? -1 : Long.parseLong(text);
     }
 
     /** One of JCCL's settings: for {@code JCCL_TIMEOUT}, the property {@code jccl.timeout} or else the variable. */

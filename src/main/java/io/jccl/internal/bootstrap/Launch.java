@@ -20,4 +20,9 @@ public record Launch(
         int localRank,
         boolean ownsProcesses,
         @Nullable MpiChannel mpi,
-        @Nullable InetAddress reachedAt) {}
+        @Nullable InetAddress reachedAt) {
+    /** A job of one rank needs no store, and so opens none. */
+    static Launch alone(Place place) {
+        return new Launch(new Alone(), place.source(), place.localRank(), false, null, null);
+    }
+}

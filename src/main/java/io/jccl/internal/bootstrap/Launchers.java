@@ -1,27 +1,94 @@
 package io.jccl.internal.bootstrap;
 
-import io.jccl.internal.bootstrap.Environment.Value;
-import io.jccl.internal.mpi.MpiChannel;
-import io.jccl.internal.mpi.MpiRendezvous;
-import io.jccl.internal.mpi.MpiRuntime;
+import io.jccl.internal.bootstrap.InitMethod.Scheme;
+import io.jccl.internal.spi.Rendezvous;
+import io.jccl.store.FileStore;
+import io.jccl.store.Store;
+import org.jspecify.annotations.Nullable;
 
-/** Finds out what started this process, and opens the rendezvous that goes with it. */
+/**
+ * Finds out what started this process, and opens the rendezvous that goes with it. Who this rank is and where the ranks
+ * meet are separate questions: {@code Options} or the URL may answer either, and the launcher answers the rest.
+ */
 final class Launchers {
     private Launchers() {}
 
     static Launch open(Choices choices, Settings settings, Environment environment, StartupDeadline deadline) {
-        if (choices.mpiCommunicator() == null && environment.variable("OMPI_COMM_WORLD_SIZE") == null) {
-            return new Launch(new Alone(), "no launcher", -1, false, null, null);
+        InitMethod method = settings.initMethod() == null ? null : InitMethod.parse(settings.initMethod());
+        refuseConflicts(choices, method);
+        Place chosen = choices.rank() >= 0
+                ? new Place(choices.rank(), choices.size(), -1, "Options.withRank")
+                : method == null ? null : method.place();
+        Store store = choices.store();
+        if (choices.mpiCommunicator() != null || (store == null && method != null && method.scheme() == Scheme.MPI)) {
+            Launcher launcher = MpiLauncher.detect(environment);
+            launcher = launcher != null ? launcher : detect(environment);
+            Place place = choices.rank() >= 0 ? chosen : launcher == null ? null : launcher.place();
+            return MpiLauncher.open(place, choices.mpiCommunicator(), settings, deadline);
         }
-        deadline.setPhase("starting MPI, which waits for every rank to start");
-        MpiChannel channel = MpiRuntime.open(settings.mpi(), choices.mpiCommunicator(), deadline);
-        Value localRank = environment.variable("OMPI_COMM_WORLD_LOCAL_RANK");
-        return new Launch(
-                new MpiRendezvous(channel),
-                "MPI, through " + channel.description(),
-                localRank == null ? -1 : Integer.parseInt(localRank.text()),
-                choices.mpiCommunicator() == null,
-                channel,
-                null);
+        Launcher launcher = chosen == null ? detect(environment) : null;
+        Place place = launcher == null ? chosen : launcher.place();
+        if (place == null) {
+            if (store != null || method != null) {
+                throw new IllegalArgumentException("no launcher has numbered this rank; set RANK and WORLD_SIZE, "
+                        + "call Options.withRank, or end the URL with ?rank=R&world_size=N");
+            }
+            return Launch.alone(new Place(0, 1, -1, "no launcher"));
+        }
+        if (launcher != null && store == null && method == null) {
+            return launcher.open(settings, deadline);
+        }
+        if (place.size() == 1) {
+            return Launch.alone(place);
+        }
+        if (store != null) {
+            return through(
+                    new StoreRendezvous(store, () -> {}, place).callRoll(deadline), "the program's store", place);
+        }
+        if (method != null && method.file() != null) {
+            Store file = FileStore.open(method.file());
+            return through(new StoreRendezvous(file, file::close, place).callRoll(deadline), method.file(), place);
+        }
+        TorchLauncher torch = new TorchLauncher(environment);
+        return method != null && method.endpoint() != null
+                ? torch.at(method.endpoint()).open(place, launcher != null, deadline)
+                : torch.open(place, launcher != null, deadline);
+    }
+
+    /** Launchers run inside each other, and variables are inherited, so the likeliest to be innermost comes first. */
+    static @Nullable Launcher detect(Environment environment) {
+        if (TorchLauncher.isPresent(environment)) {
+            return new TorchLauncher(environment);
+        }
+        Launcher mpi = MpiLauncher.detect(environment);
+        if (mpi != null) {
+            return mpi;
+        }
+        if (AdaptDlLauncher.isPresent(environment)) {
+            return new AdaptDlLauncher(environment);
+        }
+        if (SlurmLauncher.isPresent(environment)) {
+            return new SlurmLauncher(environment);
+        }
+        return TorchLauncher.isHalfPresent(environment) ? new TorchLauncher(environment) : null;
+    }
+
+    private static Launch through(Rendezvous rendezvous, Object store, Place place) {
+        return new Launch(rendezvous, place.source() + ", through " + store, place.localRank(), false, null, null);
+    }
+
+    /** {@code Options} wins over the settings, but must not contradict itself. */
+    private static void refuseConflicts(Choices choices, @Nullable InitMethod method) {
+        boolean ownMethod = choices.initMethod() != null && method != null;
+        if (choices.store() != null && ownMethod) {
+            throw new IllegalArgumentException("withStore and withInitMethod both say where the ranks meet; use one");
+        }
+        boolean otherWay = choices.store() != null
+                || choices.rank() >= 0
+                || (choices.initMethod() != null && method != null && method.scheme() != Scheme.MPI);
+        if (choices.mpiCommunicator() != null && otherWay) {
+            throw new IllegalArgumentException("withMpiCommunicator numbers the ranks and brings them together; "
+                    + "it cannot be used with withRank, withStore or an init method other than mpi://");
+        }
     }
 }

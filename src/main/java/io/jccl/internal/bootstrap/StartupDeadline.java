@@ -4,9 +4,12 @@ import io.jccl.JcclException;
 import io.jccl.internal.core.Durations;
 import io.jccl.internal.os.Host;
 import io.jccl.internal.spi.Deadline;
+import java.util.concurrent.locks.LockSupport;
 
 /** The deadline of start-up before there is a control link. With nobody to ask, its errors name the phase. */
 public final class StartupDeadline implements Deadline {
+    private static final long PAUSE_NANOS = 50_000_000;
+
     private final long timeoutNanos;
     private final long startNanos = System.nanoTime();
     private volatile String who = "a rank on " + Host.name();
@@ -34,6 +37,12 @@ public final class StartupDeadline implements Deadline {
         return timeoutNanos - (System.nanoTime() - startNanos);
     }
 
+    /** Rests before another try at something that may simply not be there yet. */
+    void pause() {
+        LockSupport.parkNanos(PAUSE_NANOS);
+        check();
+    }
+
     @Override
     public void check() {
         if (Thread.currentThread().isInterrupted()) {
@@ -47,6 +56,10 @@ public final class StartupDeadline implements Deadline {
 
     @Override
     public JcclException explain(JcclException symptom) {
-        return new JcclException("init failed while " + who + " was " + phase + ": " + symptom.getMessage(), symptom);
+        String outcome = Thread.currentThread().isInterrupted()
+                ? "was interrupted"
+                : remainingNanos() <= 0 ? "timed out after " + Durations.format(timeoutNanos) : "failed";
+        return new JcclException(
+                "init " + outcome + " while " + who + " was " + phase + ": " + symptom.getMessage(), symptom);
     }
 }

@@ -1,0 +1,274 @@
+package io.jccl.internal.bootstrap;
+
+import io.jccl.JcclException;
+import io.jccl.internal.core.Ranks;
+import io.jccl.internal.os.Host;
+import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Rendezvous;
+import io.jccl.internal.spi.Wire;
+import io.jccl.store.Store;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicReference;
+
+/**
+ * Start-up through any {@link Store}, at a fixed number of requests for each rank.
+ *
+ * <p>In an exchange each rank sets its <em>part</em>, and rank 0 collects the parts into one <em>result</em>, which the
+ * others read. A store may hold what earlier or killed runs left, so every init has an <em>epoch</em> of its own, which
+ * rank 0 opens. The first exchange is a roll call of random numbers. A rank that finds its own in the result knows that
+ * a live rank 0 has heard it; one that does not was in an old epoch, and waits for the next. To move such ranks on,
+ * rank 0 voids the old epoch's roll call before it opens the new one.
+ *
+ * <pre>
+ * jccl/epoch           the latest epoch, E
+ * jccl/E/open          set once E is open
+ * jccl/E/STEP          the result of an exchange; step 0 is the roll call
+ * jccl/E/STEP/RANK     a part
+ * jccl/E/left/RANK     set once that rank has read all that it needs
+ * </pre>
+ *
+ * A finished init leaves only its {@code open} and its void roll call, both empty.
+ */
+final class StoreRendezvous implements Rendezvous {
+    private static final byte[] EMPTY = {};
+    private static final int NONCE_BYTES = 16;
+
+    /** All the parts; or else rank 0's error, and the parts that it had, with empty ones between. */
+    private record Result(String error, List<byte[]> parts) {
+        byte[] encode() {
+            Wire.Writer out = new Wire.Writer().putString(error).putInt(parts.size());
+            parts.forEach(out::putBytes);
+            return out.toBytes();
+        }
+
+        static Result decode(byte[] bytes) {
+            if (bytes.length == 0) {
+                return new Result("", List.of());
+            }
+            Wire.Reader in = new Wire.Reader(bytes);
+            String error = in.getString();
+            List<byte[]> parts = new ArrayList<>();
+            for (int left = in.getLength(Integer.BYTES); left > 0; left--) {
+                parts.add(in.getBytes());
+            }
+            return new Result(error, parts);
+        }
+    }
+
+    private final Store store;
+    private final StoreErrands errands;
+    private final Runnable onClose;
+    private final int rank;
+    private final int size;
+    private volatile long epoch;
+    private int step;
+
+    /** Runs {@code onClose} when start-up is over, or the roll call has failed. */
+    StoreRendezvous(Store store, Runnable onClose, Place place) {
+        this.store = store.withPrefix("jccl");
+        this.errands = new StoreErrands(this.store);
+        this.onClose = onClose;
+        rank = place.rank();
+        size = place.size();
+    }
+
+    /** Finds the other ranks. It comes before any other call. */
+    StoreRendezvous callRoll(StartupDeadline deadline) {
+        deadline.setRank(rank);
+        deadline.setPhase("waiting for all " + size + " ranks to call init");
+        byte[] mine = new Wire.Writer()
+                .putInt(size)
+                .putBytes(Host.randomBytes(NONCE_BYTES))
+                .toBytes();
+        try {
+            checkSizes(exchange(deadline, () -> rank == 0 ? openEpoch(mine) : findEpoch(mine)), deadline);
+            return this;
+        } catch (RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
+    /** Whether the last exception came from the store. */
+    boolean storeFailed() {
+        return errands.storeFailed();
+    }
+
+    @Override
+    public int rank() {
+        return rank;
+    }
+
+    @Override
+    public int size() {
+        return size;
+    }
+
+    @Override
+    public byte[] broadcast(byte[] bytes, Deadline deadline) {
+        String key = resultKey(++step);
+        return errands.run(deadline, () -> {
+            if (rank != 0) {
+                return errands.await(key);
+            }
+            store.set(key, bytes);
+            return bytes;
+        });
+    }
+
+    @Override
+    public List<byte[]> allGather(byte[] mine, Deadline deadline) {
+        step++;
+        return exchange(deadline, () -> rank == 0 ? collect(mine) : contribute(mine));
+    }
+
+    /** Rank 0 stays until the others have left, as it may be serving the store, and then tidies up. */
+    @Override
+    public void finish(Deadline deadline) {
+        errands.run(deadline, () -> {
+            if (rank != 0) {
+                leave();
+                return true;
+            }
+            for (int other = 1; other < size; other++) {
+                errands.await(leftKey(other));
+                store.delete(leftKey(other));
+            }
+            for (int earlier = 1; earlier <= step; earlier++) {
+                store.delete(resultKey(earlier));
+            }
+            store.set(resultKey(0), EMPTY);
+            return true;
+        });
+    }
+
+    @Override
+    public void close() {
+        onClose.run();
+    }
+
+    private Result openEpoch(byte[] mine) {
+        long last = store.add("epoch", 0);
+        if (last > 0) {
+            store.set(last + "/0", EMPTY);
+            // Its rank 0 may have been killed between counting it and opening it.
+            store.set(last + "/open", EMPTY);
+        }
+        epoch = store.add("epoch", 1);
+        store.set(epoch + "/open", EMPTY);
+        return collect(mine);
+    }
+
+    private Result findEpoch(byte[] mine) {
+        for (long candidate = Math.max(1, store.add("epoch", 0)); ; candidate++) {
+            errands.await(candidate + "/open");
+            epoch = candidate;
+            Result roll = contribute(mine);
+            if (rank < roll.parts().size() && Arrays.equals(roll.parts().get(rank), mine)) {
+                return roll;
+            }
+            epoch = 0;
+            store.delete(candidate + "/0/" + rank);
+        }
+    }
+
+    private Result contribute(byte[] mine) {
+        store.set(partKey(rank), mine);
+        return Result.decode(errands.await(resultKey(step)));
+    }
+
+    private Result collect(byte[] mine) {
+        List<byte[]> parts = new ArrayList<>(List.of(mine));
+        for (int other = 1; other < size; other++) {
+            parts.add(errands.await(partKey(other)));
+        }
+        // The parts go first: once the result is there, a quick rank's next init may set its part again.
+        for (int other = 1; other < size; other++) {
+            store.delete(partKey(other));
+        }
+        Result result = new Result("", parts);
+        store.set(resultKey(step), result.encode());
+        return result;
+    }
+
+    private List<byte[]> exchange(Deadline deadline, Callable<Result> errand) {
+        Result result;
+        try {
+            result = errands.run(deadline, errand);
+        } catch (JcclException e) {
+            throw errands.storeFailed() ? e : withAbsentees(e);
+        }
+        if (!result.error().isEmpty()) {
+            errands.runAfterFailure(this::leave);
+            throw new JcclException(result.error());
+        }
+        return result.parts();
+    }
+
+    /** Adds to an error the ranks that were being waited for. Rank 0 also hands it to those that did come. */
+    private JcclException withAbsentees(JcclException error) {
+        String unheard = "; rank 0 has not answered, or has another size or another rank " + rank;
+        AtomicReference<String> message = new AtomicReference<>(error.getMessage() + (rank == 0 ? "" : unheard));
+        if (epoch > 0) {
+            errands.runAfterFailure(() -> {
+                BitSet absent = new BitSet();
+                for (int other = 1; other < size; other++) {
+                    absent.set(other, !store.contains(partKey(other)));
+                }
+                if (!absent.isEmpty() && !absent.get(rank)) {
+                    message.set(error.getMessage() + "; nothing has come from "
+                            + Ranks.list(absent.stream().toArray()));
+                }
+                if (rank == 0) {
+                    giveUp(String.valueOf(message.get()), absent);
+                } else {
+                    leave();
+                }
+            });
+        }
+        return new JcclException(String.valueOf(message.get()), error.getCause());
+    }
+
+    private void giveUp(String error, BitSet absent) {
+        List<byte[]> parts = new ArrayList<>(List.of(EMPTY));
+        for (int other = 1; other < size; other++) {
+            parts.add(absent.get(other) ? EMPTY : errands.awaitBriefly(partKey(other)));
+        }
+        store.set(resultKey(step), new Result(error, parts).encode());
+        for (int other = absent.nextClearBit(1); other < size; other = absent.nextClearBit(other + 1)) {
+            errands.awaitBriefly(leftKey(other));
+        }
+    }
+
+    private void checkSizes(List<byte[]> roll, Deadline deadline) {
+        for (int other = 1; other < roll.size(); other++) {
+            int theirs = new Wire.Reader(roll.get(other)).getInt();
+            if (theirs != roll.size()) {
+                finish(deadline);
+                throw new JcclException("init failed: rank 0 was told that the job has " + roll.size()
+                        + " ranks, but rank " + other + " that it has " + theirs);
+            }
+        }
+    }
+
+    /** Rank 0 may close the store the moment that it sees this, before the store has answered. */
+    private void leave() {
+        StoreErrands.attempt(() -> store.set(leftKey(rank), EMPTY));
+    }
+
+    private String resultKey(int ofStep) {
+        return epoch + "/" + ofStep;
+    }
+
+    private String partKey(int ofRank) {
+        return resultKey(step) + "/" + ofRank;
+    }
+
+    private String leftKey(int ofRank) {
+        return epoch + "/left/" + ofRank;
+    }
+}
