@@ -1,0 +1,109 @@
+package io.jccl.store;
+
+import static io.jccl.store.Stores.LONG;
+import static io.jccl.store.Stores.bytes;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.jccl.JcclException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HexFormat;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class FileStoreTest {
+    private static final int HEADER_BYTES = 20;
+
+    /** Format 1: sets "a" to "1", sets "b" to "22", deletes "a". */
+    private static final byte[] SAMPLE = HexFormat.of()
+            .parseHex("4a43434c53544f52000000010102030405060708"
+                    + "00000001000000012f45c64f61316ce14823"
+                    + "0000000100000002b64c97f562323291b5c3ad"
+                    + "00000001ffffffff86f9d63a61e8b7be43");
+
+    private Path file;
+
+    @BeforeEach
+    void nameFile(@TempDir Path folder) {
+        file = folder.resolve("store");
+    }
+
+    @Test
+    void formatOneIsWrittenAndRead() throws IOException {
+        Files.write(file, Arrays.copyOf(SAMPLE, HEADER_BYTES));
+        try (FileStore store = FileStore.open(file)) {
+            store.set("a", bytes("1"));
+            store.set("b", bytes("22"));
+            store.delete("a");
+        }
+        assertThat(file).hasBinaryContent(SAMPLE);
+        try (FileStore store = FileStore.open(file)) {
+            assertThat(store.contains("a")).isFalse();
+            assertThat(store.get("b", LONG)).asString().isEqualTo("22");
+        }
+    }
+
+    @Test
+    void aFileCutAtAnyByteKeepsItsWholeRecordsAndTakesNewOnes() throws IOException {
+        for (int length = 0; length < SAMPLE.length; length++) {
+            Files.write(file, Arrays.copyOf(SAMPLE, length));
+            try (FileStore writer = FileStore.open(file);
+                    FileStore reader = FileStore.open(file)) {
+                writer.set("", bytes(""));
+                assertThat(reader.contains("")).as("cut at %d", length).isTrue();
+                assertThat(reader.contains("a")).isEqualTo(length >= HEADER_BYTES + 18);
+                assertThat(reader.contains("b")).isEqualTo(length >= HEADER_BYTES + 18 + 19);
+            }
+        }
+    }
+
+    @Test
+    void damageBeforeTheLastRecordIsReported() throws IOException {
+        for (int at = HEADER_BYTES; at < HEADER_BYTES + 18; at++) {
+            byte[] damaged = SAMPLE.clone();
+            damaged[at] ^= 4;
+            assertRefusedUntouched(damaged, "the file is damaged at byte 20");
+        }
+    }
+
+    @Test
+    void foreignAndNewerFilesAreRefused() throws IOException {
+        assertRefusedUntouched(bytes("x"), "the file is not a JCCL store");
+        assertRefusedUntouched(bytes("the results of a week of computing\n"), "the file is not a JCCL store");
+        byte[] newer = SAMPLE.clone();
+        newer[11] = 2;
+        assertRefusedUntouched(newer, "the file has format 2, and this JCCL reads format 1");
+    }
+
+    @Test
+    void aReplacedFileIsReadFromItsStart() throws IOException {
+        try (FileStore early = FileStore.open(file)) {
+            early.set("old", bytes("1"));
+            Files.delete(file);
+            try (FileStore late = FileStore.open(file)) {
+                late.set("new", bytes("longer than before"));
+            }
+            assertThat(early.contains("old")).isFalse();
+            assertThat(early.contains("new")).isTrue();
+        }
+    }
+
+    @Test
+    void aMissingFolderIsNamed() {
+        assertThatThrownBy(() -> FileStore.open(file.resolve("inner")))
+                .isInstanceOf(JcclException.class)
+                .hasMessageContainingAll(file.toString(), "No such file or directory");
+    }
+
+    private void assertRefusedUntouched(byte[] content, String reason) throws IOException {
+        Files.write(file, content);
+        assertThatThrownBy(() -> FileStore.open(file))
+                .isInstanceOf(JcclException.class)
+                .hasMessageContainingAll(file.toString(), reason);
+        assertThat(file).hasBinaryContent(content);
+    }
+}
