@@ -1,0 +1,66 @@
+package io.jccl.bench.driver;
+
+import io.jccl.bench.rank.Cell;
+import io.jccl.bench.rank.Sizes;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/**
+ * Results with the same columns.
+ *
+ * @param columns the headings of each row's values
+ * @param figure the heading of what is held to the target
+ */
+record Table(String title, List<String> columns, String figure, List<Row> rows) {
+    /** @param variant what sets the row apart from others of its cell, such as the kind of buffer */
+    record Row(Cell cell, String variant, List<Series> values, Series figure, Target target) {
+        boolean isMet() {
+            return target.isMetBy(figure.median());
+        }
+    }
+
+    private static final MathContext DIGITS = new MathContext(3);
+
+    String markdown() {
+        List<String> heading = new ArrayList<>(List.of("Work", "Size"));
+        heading.addAll(columns);
+        heading.addAll(List.of(figure + " (quartiles)", "Target", "Result"));
+        StringBuilder text = new StringBuilder("### " + title + "\n\n").append(line(heading));
+        text.append("|---|").append("--:|".repeat(heading.size() - 2)).append("---|\n");
+        for (Row row : rows) {
+            text.append(line(fields(row)));
+        }
+        return text.toString();
+    }
+
+    private static List<String> fields(Row row) {
+        List<String> fields = new ArrayList<>();
+        fields.add(row.cell().operation() + (row.variant().isEmpty() ? "" : ", " + row.variant()));
+        fields.add(row.cell().bytes() == 0 ? "" : Sizes.format(row.cell().bytes()));
+        row.values().forEach(value -> fields.add(number(value.median())));
+        Series figure = row.figure();
+        fields.add(number(figure.median()) + " (" + number(figure.quantile(0.25)) + " to "
+                + number(figure.quantile(0.75)) + ")");
+        Target target = row.target();
+        if (target.exists()) {
+            fields.add((target.side() == Target.Side.AT_LEAST ? "≥ " : "≤ ") + number(target.bound()));
+            fields.add(row.isMet() ? "met" : "**missed**");
+        } else {
+            fields.addAll(Collections.nCopies(2, ""));
+        }
+        return fields;
+    }
+
+    private static String line(List<String> fields) {
+        return "| " + String.join(" | ", fields) + " |\n";
+    }
+
+    private static String number(double value) {
+        return Double.isFinite(value)
+                ? BigDecimal.valueOf(value).round(DIGITS).stripTrailingZeros().toPlainString()
+                : String.valueOf(value);
+    }
+}

@@ -1,0 +1,131 @@
+package io.jccl.bench.driver;
+
+import static io.jccl.bench.rank.Sizes.KIB;
+import static io.jccl.bench.rank.Sizes.MIB;
+
+import io.jccl.DataType;
+import io.jccl.bench.rank.Buffers;
+import io.jccl.bench.rank.Cell;
+import io.jccl.bench.rank.Library;
+import io.jccl.bench.rank.Operation;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+
+/** The sections that time two ranks on two cores. */
+record TwoRanks(Settings settings, Report report) {
+    static final String AGAINST_C = "Two ranks against C MPI: ";
+
+    private static final List<Long> SIZES =
+            List.of(8L, 64L, KIB, 4 * KIB, 16 * KIB, 64 * KIB, 256 * KIB, MIB, 4 * MIB, 64 * MIB);
+    private static final List<Long> FEW_SIZES = List.of(8L, KIB, 16 * KIB, 256 * KIB, 4 * MIB, 64 * MIB);
+    private static final List<Operation> ALL_REDUCE = List.of(Operation.ALL_REDUCE);
+
+    void againstC() throws IOException {
+        List<Cell> cells = settings.cells(List.of(Operation.values()), SIZES);
+        try (Match match = new Match(settings)) {
+            Map<Buffers, Contender> ours = new EnumMap<>(Buffers.class);
+            for (Buffers buffers : settings.buffers(Buffers.values())) {
+                ours.put(buffers, match.addJava("JCCL", Placement.pair(), Library.Kind.JCCL, buffers));
+            }
+            List<Contender> rivals = new ArrayList<>(List.of(match.addC("Open MPI", Placement.pair(), "open-mpi")));
+            if (!settings.smoke) {
+                rivals.add(match.addC("MPICH", Placement.mpichPair(), "mpich"));
+            }
+            List<String> columns = new ArrayList<>(List.of("JCCL, µs"));
+            rivals.forEach(rival -> columns.add(rival.name + ", µs"));
+            match.preview(cells);
+            for (Operation operation : Operation.values()) {
+                List<Table.Row> rows = new ArrayList<>();
+                for (Cell cell : cells) {
+                    if (cell.operation() == operation) {
+                        Scores scores = match.play(cell);
+                        ours.forEach((buffers, jccl) ->
+                                rows.add(scores.speedUp(cell, buffers.label(), jccl, rivals, target(cell, buffers))));
+                    }
+                }
+                rows.sort(Comparator.comparing(Table.Row::variant));
+                report.add(new Table(AGAINST_C + operation, columns, "Faster rival / JCCL", rows));
+            }
+            match.finish();
+        }
+    }
+
+    void againstBindings() throws IOException {
+        List<Cell> cells = settings.cells(ALL_REDUCE, FEW_SIZES);
+        List<Table.Row> rows = new ArrayList<>();
+        for (Buffers buffers : settings.buffers(Buffers.ARRAY, Buffers.DIRECT)) {
+            try (Match match = new Match(settings)) {
+                Contender jccl = match.addJava("JCCL", Placement.pair(), Library.Kind.JCCL, buffers);
+                Contender bindings = match.addJava("The bindings", Placement.pair(), Library.Kind.BINDINGS, buffers);
+                match.preview(cells);
+                for (Cell cell : cells) {
+                    Target target =
+                            buffers == Buffers.ARRAY ? Target.atLeast(cell.bytes() == 4 * MIB ? 10 : 2) : Target.NONE;
+                    rows.add(match.play(cell).speedUp(cell, buffers.label(), jccl, List.of(bindings), target));
+                }
+                match.finish();
+            }
+        }
+        report.add(new Table(
+                "Two ranks against Open MPI's Java bindings",
+                List.of("JCCL, µs", "Bindings, µs"),
+                "Bindings / JCCL",
+                rows));
+    }
+
+    /** Equal bytes, so the ratio of the times is that of the bytes per second. */
+    void halfFloats() throws IOException {
+        List<Cell> cells = settings.cells(ALL_REDUCE, FEW_SIZES);
+        List<Table.Row> rows = new ArrayList<>();
+        for (Buffers buffers : settings.buffers(Buffers.ALLOCATED, Buffers.DIRECT)) {
+            try (Match match = new Match(settings)) {
+                Map<Contender, DataType> types = new LinkedHashMap<>();
+                for (DataType type : List.of(DataType.FLOAT32, DataType.BFLOAT16, DataType.FLOAT16)) {
+                    types.put(match.addJava("JCCL", Placement.pair(), Library.Kind.JCCL, buffers), type);
+                }
+                List<Contender> jobs = List.copyOf(types.keySet());
+                for (Cell cell : cells) {
+                    Scores scores = match.play(
+                            job -> new Cell(cell.operation(), Objects.requireNonNull(types.get(job)), cell.bytes()),
+                            settings.rounds(cell));
+                    for (Contender half : jobs.subList(1, jobs.size())) {
+                        String variant =
+                                String.valueOf(types.get(half)).toLowerCase(Locale.ROOT) + ", " + buffers.label();
+                        rows.add(scores.speedUp(cell, variant, half, jobs.subList(0, 1), Target.atLeast(0.7)));
+                    }
+                }
+                match.finish();
+            }
+        }
+        rows.sort(Comparator.comparing(Table.Row::variant));
+        report.add(new Table(
+                "16-bit floats, two ranks", List.of("16-bit, µs", "float32, µs"), "Share of float32's bytes/s", rows));
+    }
+
+    private static Target target(Cell cell, Buffers buffers) {
+        if (cell.operation() == Operation.BARRIER) {
+            return Target.atLeast(1.5);
+        }
+        if (cell.operation() != Operation.ALL_REDUCE) {
+            return bySize(cell.bytes(), 1.2, 1.5, 1.1);
+        }
+        return buffers == Buffers.ALLOCATED ? bySize(cell.bytes(), 1.5, 4, 1.5) : bySize(cell.bytes(), 1.3, 2, 1.3);
+    }
+
+    private static Target bySize(long bytes, double small, double middle, double large) {
+        if (bytes <= KIB) {
+            return Target.atLeast(small);
+        }
+        if (bytes >= 16 * KIB && bytes <= 4 * MIB) {
+            return Target.atLeast(middle);
+        }
+        return bytes == 64 * MIB ? Target.atLeast(large) : Target.NONE;
+    }
+}

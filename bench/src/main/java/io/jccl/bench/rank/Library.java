@@ -1,0 +1,27 @@
+package io.jccl.bench.rank;
+
+/** One rank's handle on what is timed. */
+public interface Library extends AutoCloseable {
+    /** The libraries that Java can call. */
+    enum Kind {
+        JCCL,
+        BINDINGS;
+
+        /** Joins the job. MPI is slower when it must allow calls from another thread than this one. */
+        public Library join(boolean otherThreads) {
+            return this == JCCL ? new JcclLibrary() : new BindingsLibrary(otherThreads);
+        }
+    }
+
+    int rank();
+
+    int size();
+
+    Workload prepare(Cell cell, Buffers buffers);
+
+    /** The greatest of all ranks' values. */
+    double max(double value);
+
+    @Override
+    void close();
+}
