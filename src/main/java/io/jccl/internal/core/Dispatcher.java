@@ -186,7 +186,8 @@ final class Dispatcher {
             } finally {
                 runningHead.unlock();
             }
-            if (!ran) {
+            // Waiting for the lock may have used up the wake-up from stop().
+            if (!ran && !stopped) {
                 LockSupport.park(this);
             }
         }
