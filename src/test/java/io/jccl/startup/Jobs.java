@@ -1,0 +1,52 @@
+package io.jccl.startup;
+
+import io.jccl.testing.Job;
+import java.io.File;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** What the start-up tests add to {@link Job}. */
+final class Jobs {
+    /** Where Open MPI keeps {@code mpi.jar}. */
+    static final Path MPI_FOLDER = Path.of(Job.command("ompi_info", "--parsable", "--path", "libdir")
+            .run()
+            .succeeded()
+            .strip()
+            .replace("path:libdir:", ""));
+
+    private Jobs() {}
+
+    /** The JDKs that {@code mpi-launch/test} found, or else only the one that runs the tests. */
+    static List<String> jdks() {
+        return List.of(
+                System.getProperty("test.jdks", System.getProperty("java.home")).split(File.pathSeparator, -1));
+    }
+
+    /** A main class that does little enough to be quickest without the optimising compiler. */
+    static Job brief(Class<?> main, String... arguments) {
+        return Job.main(main, arguments).jvm("-XX:TieredStopAtLevel=1");
+    }
+
+    /** Runs shell commands first. Under {@code mpirun}, {@code $rank} is the rank. */
+    static Job after(String commands, Job job) {
+        // mpirun names this folder only when it starts java itself.
+        return job.jvm("-Djava.library.path=" + MPI_FOLDER)
+                .under("bash", "-ec", "rank=$OMPI_COMM_WORLD_RANK\n" + commands + "\nexec \"$@\"", "bash");
+    }
+
+    /** Runs shell commands, and then the job with its launcher, in new namespaces such as {@code --net}. */
+    static Job isolated(String namespaces, String commands, Job job) {
+        return job.under("bash", "-ec", commands + "\nexec \"$@\"", "bash")
+                .under(("unshare " + namespaces).split(" ", -1));
+    }
+
+    /** The first group of each match. */
+    static List<String> find(String regex, String output) {
+        return Pattern.compile(regex)
+                .matcher(output)
+                .results()
+                .map(match -> match.group(1))
+                .toList();
+    }
+}
