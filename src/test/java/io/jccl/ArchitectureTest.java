@@ -118,12 +118,15 @@ class ArchitectureTest {
     }
 
     @Test
-    void onlyBootstrapAndTheCommandsEndTheJvm() {
+    void onlyBootstrapAndEntryPointsEndTheJvm() {
         noClasses()
                 .that()
                 .resideOutsideOfPackage(INTERNAL + "cli..")
                 .and()
                 .doNotHaveFullyQualifiedName(INTERNAL + "bootstrap.Bootstrap")
+                // The main class of a JVM that Jccl.spawn started, which must not outlive its parent.
+                .and()
+                .doNotHaveFullyQualifiedName(INTERNAL + "bootstrap.SpawnedMain")
                 .should()
                 .callMethod(System.class, "exit", int.class)
                 .orShould()
