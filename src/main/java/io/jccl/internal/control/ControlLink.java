@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,9 +59,14 @@ public final class ControlLink {
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     private final Map<Integer, Connection> peers = new ConcurrentHashMap<>();
     private final Queue<Connection> strangers = new ArrayDeque<>();
+
+    /** What has gone to all while the hub's port is open, for the ranks that have yet to connect. */
+    private final List<byte[]> earlyNews = new ArrayList<>();
+
     private @Nullable ServerSocketChannel server;
     private byte[] secret = {};
     private volatile @Nullable Daemon thread;
+    private boolean warned;
     private boolean leaving;
     private long leftNanos;
 
@@ -187,16 +193,31 @@ public final class ControlLink {
     private void serve() {
         try {
             while (!leaving || (!peers.isEmpty() && System.nanoTime() - leftNanos < GOODBYE_NANOS)) {
-                selector.select(this::handle, TICK_MILLIS);
-                for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
-                    task.run();
-                }
-                listener.onTick();
+                turn();
             }
-        } catch (IOException | RuntimeException e) {
+        } catch (IOException e) {
             Log.warning("rank " + rank + "'s control link has failed: " + e);
         } finally {
             release();
+        }
+    }
+
+    /** The link outlives its listener's troubles, because the other ranks would take its end for this rank's death. */
+    private void turn() throws IOException {
+        try {
+            selector.select(this::handle, TICK_MILLIS);
+            for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
+                task.run();
+            }
+            listener.onTick();
+        } catch (OutOfMemoryError e) {
+            // The program has filled the heap, and may recover.
+            LockSupport.parkNanos(TICK_MILLIS * 1_000_000);
+        } catch (RuntimeException e) {
+            if (!warned) {
+                warned = true;
+                Log.warning("rank " + rank + "'s control link carries on after an error: " + e);
+            }
         }
     }
 
@@ -272,9 +293,13 @@ public final class ControlLink {
         stranger.rank = peer;
         peers.put(peer, stranger);
         stranger.send(Connection.encode(WELCOME, new byte[0]));
+        earlyNews.forEach(stranger::send);
     }
 
     private void sendToPeers(byte[] frame, int except) {
+        if (server != null) {
+            earlyNews.add(frame);
+        }
         for (Connection peer : peers.values()) {
             if (peer.rank != except && !leaving) {
                 peer.send(frame);
@@ -298,6 +323,7 @@ public final class ControlLink {
         if (server != null) {
             closeQuietly(server);
             server = null;
+            earlyNews.clear();
         }
         while (!strangers.isEmpty()) {
             strangers.remove().close();

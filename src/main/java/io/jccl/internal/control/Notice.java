@@ -38,7 +38,8 @@ public sealed interface Notice {
      * Where a rank is.
      *
      * @param call the call that it is in, on any communicator, or ""
-     * @param location the program's innermost stack frame, or ""
+     * @param location outside a call, the program's innermost stack frame; in one, the native method that it is stuck
+     *     in; or ""
      * @param history its latest collectives on the communicator asked about, oldest first
      */
     record Position(long communicator, int rank, String call, String location, List<Entry> history) implements Notice {}

@@ -29,6 +29,8 @@ final class Activity implements Deadline {
     private final AtomicLong epoch = new AtomicLong();
 
     private Request[] requests = {};
+    private volatile boolean checked;
+    private volatile boolean silent;
     private boolean sawFailure;
     private long sawFailureNanos;
 
@@ -79,10 +81,29 @@ final class Activity implements Deadline {
         return describe(requests);
     }
 
+    /** Tells the watchdog whether a wait has consulted this deadline since it last asked. */
+    boolean wasChecked() {
+        boolean was = checked;
+        checked = false;
+        return was;
+    }
+
+    /** Whether the call in progress has long stopped consulting its deadline, as every wait of JCCL's own does. */
+    boolean isSilent() {
+        return silent;
+    }
+
+    void setSilent(boolean isSilent) {
+        silent = isSilent;
+    }
+
     @Override
     public void check() {
+        if (!checked) {
+            checked = true;
+        }
         if (Thread.currentThread().isInterrupted()) {
-            health.fail("was interrupted in " + describe(), null);
+            health.fail("was interrupted in " + describe() + health.where(), null);
         }
         if (health.isAlive()) {
             checkDepartures();
@@ -114,7 +135,7 @@ final class Activity implements Deadline {
             for (Request request : requests) {
                 String reason = health.departures.whyNeverFinishes(request);
                 if (reason != null) {
-                    health.failEverywhere(reason, null);
+                    health.failEverywhere(request.describe() + health.where() + " cannot finish: " + reason, null);
                     throw health.exception();
                 }
             }

@@ -39,7 +39,7 @@ final class Departures {
         if (goodbye == null || request.number <= madeBy(goodbye, request.kind)) {
             return null;
         }
-        return request.describe() + " cannot finish: " + names.apply(goodbye.member()) + " " + goodbye.how()
+        return names.apply(goodbye.member()) + " " + goodbye.how()
                 + (request.kind.isCollective() ? " without making that call" : " without making the matching call");
     }
 

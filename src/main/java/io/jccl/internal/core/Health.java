@@ -5,13 +5,14 @@ import io.jccl.internal.control.Notice;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** Whether a communicator is alive, what it is doing, and what it has heard of its other ranks. Any thread may ask. */
 final class Health {
     /** After a failure, a call that is not stuck in native code throws well within this. */
-    private static final long STUCK_NANOS = 2_000_000_000L;
+    static final long STUCK_NANOS = 2_000_000_000L;
 
     private record Failure(String message, @Nullable Throwable cause, boolean here, long nanos) {}
 
@@ -34,6 +35,9 @@ final class Health {
 
     /** A thread that is putting calls on a stream or building a communicator, perhaps beside the other. */
     final Activity issuing;
+
+    /** Asynchronous calls that have been issued and have not ended, whether or not a thread has taken them up. */
+    final AtomicInteger unfinishedTasks = new AtomicInteger();
 
     private final @Nullable Health parent;
     private final Set<Health> children = ConcurrentHashMap.newKeySet();

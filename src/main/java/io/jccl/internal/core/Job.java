@@ -92,6 +92,9 @@ public final class Job {
             Activity activity = health.activity();
             if (activity != null) {
                 world.fail("exited during " + activity.describe() + health.where(), null);
+            } else if (health.unfinishedTasks.get() > 0) {
+                // A goodbye would count those calls as made, and leave the other ranks waiting for them.
+                world.fail("exited during asynchronous work" + health.where(), null);
             }
             health.sayGoodbye("exited");
         }
@@ -163,33 +166,28 @@ public final class Job {
         } else if (health != null && notice instanceof Notice.Failed failed) {
             health.failedElsewhere(failed.reason());
         } else if (health != null) {
+            watchdog.noteQuery();
             link.sendToHub(position(health).encode());
         }
     }
 
     private Notice.Position position(Health asked) {
         String call = "";
+        boolean silent = false;
         for (Health health : watched.values()) {
             Activity activity = health.activity();
             if (activity != null && (call.isEmpty() || health.equals(asked))) {
                 call = activity.describe() + health.where();
+                silent = activity.isSilent();
             }
         }
-        return new Notice.Position(asked.id, facts.rank(), call, programLocation(), asked.recorder.history());
-    }
-
-    /** The innermost frame of the program's own, such as "Solver.step(Solver.java:88)". */
-    private String programLocation() {
-        for (StackTraceElement frame : caller.getStackTrace()) {
-            String type = frame.getClassName();
-            boolean ours = (type.startsWith("io.jccl.internal.") && !type.startsWith("io.jccl.internal.cli."))
-                    || type.equals("io.jccl.Jccl");
-            if (!ours && !type.startsWith("java.") && !type.startsWith("jdk.") && !type.startsWith("sun.")) {
-                return type.substring(type.lastIndexOf('.') + 1) + "." + frame.getMethodName() + "("
-                        + frame.getFileName() + (frame.getLineNumber() > 0 ? ":" + frame.getLineNumber() : "") + ")";
-            }
+        String location = "";
+        if (call.isEmpty()) {
+            location = Frames.innermostOfProgram(caller.getStackTrace());
+        } else if (silent) {
+            location = Frames.nativeMethod(caller.getStackTrace());
         }
-        return "";
+        return new Notice.Position(asked.id, facts.rank(), call, location, asked.recorder.history());
     }
 
     private final class News implements ControlLink.Listener {

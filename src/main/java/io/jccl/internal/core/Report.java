@@ -69,7 +69,8 @@ final class Report {
 
     private String state(Notice.Position position) {
         if (!position.call().isEmpty()) {
-            return position.call().equals(call) ? IN_IT : "is in " + position.call();
+            String where = position.call().equals(call) ? IN_IT : "is in " + position.call();
+            return position.location().isEmpty() ? where : where + ", stuck inside " + position.location();
         }
         List<Notice.Entry> history = position.history();
         return (history.isEmpty()

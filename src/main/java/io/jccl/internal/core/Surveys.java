@@ -14,7 +14,7 @@ import java.util.Map;
  */
 final class Surveys {
     /** Ranks that entered one call at different times reach their warnings at different times. */
-    private static final long QUIET_NANOS = 60_000_000_000L;
+    static final long QUIET_NANOS = 60_000_000_000L;
 
     private static final int KEPT_GOODBYES = 4096;
 
@@ -41,7 +41,7 @@ final class Surveys {
 
     /** How long a rank has to answer. A patient job allows more, for ranks on busy machines. */
     static long patienceNanos(long timeoutNanos) {
-        return Math.max(700_000_000, Math.min(1_500_000_000, timeoutNanos / 20));
+        return Math.max(1_000_000_000, Math.min(1_500_000_000, timeoutNanos / 20));
     }
 
     void begin(Notice.Stalled stalled) {

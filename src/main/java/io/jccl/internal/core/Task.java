@@ -25,6 +25,7 @@ final class Task implements Work {
         this.health = health;
         this.requests = requests;
         this.enqueued = enqueued;
+        health.unfinishedTasks.incrementAndGet();
     }
 
     @Override
@@ -60,6 +61,7 @@ final class Task implements Work {
 
     void finish(boolean success) {
         succeeded = success;
+        health.unfinishedTasks.decrementAndGet();
         finished.countDown();
     }
 

@@ -1,28 +1,18 @@
 package io.jccl.internal.core;
 
+import io.jccl.internal.os.Backoff;
 import io.jccl.internal.os.Log;
 import java.io.IOException;
-import java.io.RandomAccessFile;
-import java.nio.channels.FileLock;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One rank's share of the job's timeline, in Chrome's trace format. Every rank appends to the same file under a lock,
- * writing over the closing brackets and then putting them back, so the file is whole even if the job is killed.
- */
+/** One rank's share of the job's timeline, in Chrome's trace format. It reaches the {@link TraceFile} every second. */
 final class Timeline {
-    private static final String OPENING = "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[";
-    private static final String CLOSING = "\n]}\n";
     private static final int FLUSH_CHARS = 1 << 20;
     private static final long FLUSH_NANOS = 1_000_000_000L;
-
-    /** A file lock belongs to the whole process, so ranks that are threads must also take turns. */
-    private static final Object WRITING = new Object();
+    private static final long LOCK_NANOS = 2_000_000_000L;
 
     private final int rank;
     private final String host;
@@ -31,7 +21,6 @@ final class Timeline {
     private long originNanos;
     private int tracks;
     private long flushedNanos = System.nanoTime();
-    private boolean broken;
 
     Timeline(int rank, String host) {
         this.rank = rank;
@@ -61,6 +50,9 @@ final class Timeline {
     }
 
     void add(int track, Request[] requests, long startNanos, long endNanos) {
+        if (!isOpen()) {
+            return;
+        }
         boolean full;
         synchronized (this) {
             event(requests.length == 1 ? requests[0].kind.method() : "group", 'X', track)
@@ -80,50 +72,51 @@ final class Timeline {
     void flushIfDue() {
         if (System.nanoTime() - flushedNanos > FLUSH_NANOS) {
             flushedNanos = System.nanoTime();
-            flush();
+            tryFlush();
         }
     }
 
+    /** Writes everything so far. A rank that was stopped with the file locked delays this, but does not hang it. */
     void flush() {
+        long start = System.nanoTime();
+        Backoff backoff = new Backoff();
+        while (!tryFlush()) {
+            if (System.nanoTime() - start > LOCK_NANOS) {
+                giveUp("another rank keeps it locked");
+            }
+            backoff.rest();
+        }
+    }
+
+    /** Returns false if the file is locked. */
+    private boolean tryFlush() {
         Path target = file;
-        if (target == null) {
-            return;
+        if (target == null || isEmpty()) {
+            return true;
         }
-        synchronized (WRITING) {
-            String text = take();
-            if (text.isEmpty() || broken) {
-                return;
-            }
-            try {
-                append(target, text);
-            } catch (IOException e) {
-                broken = true;
-                Log.warning("rank " + rank + " cannot write its part of the timeline " + target + ": " + e);
-            }
+        try {
+            return TraceFile.tryAppend(target, this::take);
+        } catch (IOException e) {
+            giveUp(e.toString());
+            return true;
         }
+    }
+
+    private synchronized void giveUp(String reason) {
+        if (file != null) {
+            Log.warning("rank " + rank + " cannot write its part of the timeline " + file + ": " + reason);
+            file = null;
+        }
+    }
+
+    private synchronized boolean isEmpty() {
+        return events.isEmpty();
     }
 
     private synchronized String take() {
         String text = events.toString();
         events.setLength(0);
         return text;
-    }
-
-    private static void append(Path file, String text) throws IOException {
-        Files.createDirectories(file.resolveSibling(""));
-        // An interrupt would close the channel, and the timeline of an interrupted job is worth having.
-        boolean interrupted = Thread.interrupted();
-        try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
-            FileLock lock = out.getChannel().lock();
-            boolean first = out.length() == 0;
-            out.seek(first ? 0 : out.length() - CLOSING.length());
-            out.write(((first ? OPENING + text.substring(1) : text) + CLOSING).getBytes(StandardCharsets.UTF_8));
-            lock.release();
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
-        }
     }
 
     /** Starts an event, with the comma that goes before it. */

@@ -25,6 +25,9 @@ final class Watchdog {
     private static final class Watch {
         final long call;
         long waitedNanos;
+        long silentNanos;
+        long failedNanos;
+        boolean askedForWarning;
         boolean warned;
         boolean expired;
         boolean givenUp;
@@ -41,6 +44,7 @@ final class Watchdog {
     private Map<Activity, Watch> watches = new HashMap<>();
     private volatile @Nullable Daemon thread;
     private volatile boolean stopped;
+    private volatile long queriedNanos = System.nanoTime() - 2 * Surveys.QUIET_NANOS;
 
     Watchdog(Job job, ControlLink link) {
         this.job = job;
@@ -59,6 +63,11 @@ final class Watchdog {
             LockSupport.unpark(running);
             running.awaitEnd(MAX_TICK_NANOS * 4);
         }
+    }
+
+    /** Notes that rank 0 has asked where this rank is, and so is about to report. */
+    void noteQuery() {
+        queriedNanos = System.nanoTime();
     }
 
     private void run() {
@@ -82,9 +91,8 @@ final class Watchdog {
                 long call = activity.current();
                 Watch watch = watches.get(activity);
                 if (watch != null && watch.call == call) {
-                    watch.waitedNanos += elapsedNanos;
                     current.put(activity, watch);
-                    review(health, activity, watch);
+                    review(health, activity, watch, elapsedNanos);
                 } else if (call != 0) {
                     current.put(activity, new Watch(call));
                 }
@@ -93,9 +101,14 @@ final class Watchdog {
         watches = current;
     }
 
-    private void review(Health health, Activity activity, Watch watch) {
+    private void review(Health health, Activity activity, Watch watch, long elapsedNanos) {
+        watch.waitedNanos += elapsedNanos;
+        watch.silentNanos = activity.wasChecked() ? 0 : watch.silentNanos + elapsedNanos;
+        activity.setSilent(watch.silentNanos > Math.min(timeoutNanos / 2, Health.STUCK_NANOS));
         if (!health.isAlive()) {
-            if (health.isStuck() && !watch.givenUp) {
+            // A thread that had no chance to run, as in a collection, is not stuck.
+            watch.failedNanos += Math.min(elapsedNanos, 2 * MAX_TICK_NANOS);
+            if (watch.failedNanos > Health.STUCK_NANOS && !watch.givenUp) {
                 watch.givenUp = true;
                 Log.error(health.exception().getMessage() + "; " + job.name(job.facts.rank())
                         + " is stuck in native code in " + activity.describe() + " and cannot throw");
@@ -106,13 +119,24 @@ final class Watchdog {
         } else if (watch.waitedNanos >= WARNING_NANOS
                 && !watch.warned
                 && timeoutNanos - WARNING_NANOS > MAX_GAP_NANOS) {
+            warn(health, activity, watch);
+        }
+    }
+
+    /** Rank 0 gives one warning for all. Only if it does not does each waiting rank give its own. */
+    private void warn(Health health, Activity activity, Watch watch) {
+        String call = activity.describe() + health.where();
+        String outcome = "has waited " + Durations.format(WARNING_NANOS);
+        if (!link.reaches(0)) {
             watch.warned = true;
-            String call = activity.describe() + health.where();
-            String outcome = "has waited " + Durations.format(WARNING_NANOS);
-            if (link.reaches(0)) {
-                link.sendToHub(new Notice.Stalled(health.id, health.ranks, call, outcome, false).encode());
-            } else {
-                Log.warning(call + " " + outcome + ": " + withoutHub());
+            Log.warning(call + " " + outcome + ": " + withoutHub());
+        } else if (!watch.askedForWarning) {
+            watch.askedForWarning = true;
+            link.sendToHub(new Notice.Stalled(health.id, health.ranks, call, outcome, false).encode());
+        } else if (watch.waitedNanos - WARNING_NANOS > hubPatienceNanos()) {
+            watch.warned = true;
+            if (System.nanoTime() - queriedNanos > Surveys.QUIET_NANOS + 2 * hubPatienceNanos()) {
+                Log.warning(call + " " + outcome + ": " + silentHub());
             }
         }
     }
@@ -126,10 +150,17 @@ final class Watchdog {
         }
         if (!link.reaches(0)) {
             health.failEverywhere(watch.description + " " + outcome + ": " + withoutHub(), null);
-        } else if (watch.waitedNanos - timeoutNanos > 2 * Surveys.patienceNanos(timeoutNanos)) {
-            health.failEverywhere(
-                    watch.description + " " + outcome + ": " + job.name(0) + " " + Report.NOT_ANSWERING, null);
+        } else if (watch.waitedNanos - timeoutNanos > hubPatienceNanos()) {
+            health.failEverywhere(watch.description + " " + outcome + ": " + silentHub(), null);
         }
+    }
+
+    private long hubPatienceNanos() {
+        return 2 * Surveys.patienceNanos(timeoutNanos);
+    }
+
+    private String silentHub() {
+        return job.name(job.facts.rank()) + " is in it; " + job.name(0) + " " + Report.NOT_ANSWERING;
     }
 
     private String withoutHub() {
