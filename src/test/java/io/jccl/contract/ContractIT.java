@@ -1,0 +1,154 @@
+package io.jccl.contract;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jccl.BackendKind;
+import io.jccl.testing.Job;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Starts the contract suite under mpirun, on each back end and each way of spreading ranks over machines. */
+final class ContractIT {
+    @TempDir
+    private Path folder;
+
+    private final List<String> tags = new ArrayList<>(List.of(Contract.OWN_MPI, Contract.UNCHECKED));
+    private final Map<String, String> environment = new LinkedHashMap<>();
+    private String classes = System.getProperty("contract", ".*Contract");
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3, 4, 5})
+    void host(int ranks) {
+        thoroughIf(ranks == 2 || ranks == 3);
+        onOneMachine(BackendKind.HOST, ranks);
+    }
+
+    @Test
+    void sixRanksKeepTheirOrder() {
+        classes = ".*OrderContract";
+        onOneMachine(BackendKind.HOST, 6);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3, 4})
+    void emulatedNccl(int ranks) {
+        thoroughIf(ranks == 2);
+        onOneMachine(BackendKind.NCCL, ranks);
+    }
+
+    @Test
+    void emulatedNcclOfTheOldestVersion() {
+        environment.put("JCCL_EMULATOR_NCCL_VERSION", "21903");
+        onOneMachine(BackendKind.NCCL, 2);
+    }
+
+    @Test
+    void emulatedNcclThatDoesNotBlock() {
+        environment.put("NCCL_COMM_BLOCKING", "0");
+        onOneMachine(BackendKind.NCCL, 2);
+    }
+
+    @Test
+    void emulatedNcclWithCallsCompared() {
+        environment.put("JCCL_CHECK", "1");
+        tags.remove(Contract.UNCHECKED);
+        onOneMachine(BackendKind.NCCL, 2);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"HOST, aabb", "HOST, aaab", "NCCL, abba", "NCCL, aaab"})
+    void twoHosts(BackendKind backend, String hosts) {
+        thoroughIf(backend == BackendKind.HOST && hosts.equals("aaab"));
+        onTwoHosts(backend, hosts);
+    }
+
+    @Test
+    void twoHostsInAProgramThatStartedMpiWithoutThreads() {
+        tags.remove(Contract.OWN_MPI);
+        onTwoHosts(BackendKind.HOST, "abba");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {3, 5})
+    void aMachineForEachRank(int ranks) {
+        environment.put("OMPI_MCA_btl", "self,tcp");
+        run(BackendKind.HOST, "abcde".substring(0, ranks), job -> job.under(
+                        "unshare", "--pid", "--fork", "--mount-proc", "--kill-child")
+                .mpirun(ranks));
+    }
+
+    @Tag("slow")
+    @ParameterizedTest
+    @CsvSource({"HOST, aa", "HOST, aab", "NCCL, aa"})
+    void over2GiB(BackendKind backend, String hosts) {
+        tags.add(Contract.HUGE);
+        classes = ".*HugeContract";
+        if (hosts.contains("b")) {
+            onTwoHosts(backend, hosts);
+        } else {
+            onOneMachine(backend, hosts.length());
+        }
+    }
+
+    private void thoroughIf(boolean wanted) {
+        if (wanted) {
+            tags.add(Contract.THOROUGH);
+        }
+    }
+
+    private void onOneMachine(BackendKind backend, int ranks) {
+        tags.add(Contract.ONE_MACHINE);
+        run(backend, "a".repeat(ranks), job -> job.mpirun(ranks));
+    }
+
+    private void onTwoHosts(BackendKind backend, String hosts) {
+        tags.add(Contract.TWO_HOSTS);
+        run(backend, hosts, job -> job.twoHosts(hosts));
+    }
+
+    /** Takes a letter for each rank's machine. */
+    private void run(BackendKind backend, String machines, UnaryOperator<Job> launcher) {
+        tags.add(backend == BackendKind.NCCL ? Contract.NCCL : Contract.HOST);
+        String[] arguments =
+                Stream.concat(Stream.of(folder.toString()), tags.stream()).toArray(String[]::new);
+        // The first compiler starts fastest, and has no escape analysis to hide an allocation.
+        Job job = launcher.apply(Job.main(RankMain.class, arguments)
+                        .jvm(
+                                "-XX:TieredStopAtLevel=1",
+                                "-XX:-UseDynamicNumberOfCompilerThreads",
+                                "-Xmn24m",
+                                "-Dcontract=" + classes))
+                .under("prlimit", "--nofile=1024")
+                .env("JCCL_BACKEND", backend.name())
+                .limit(Duration.ofMinutes(10));
+        if (backend == BackendKind.NCCL) {
+            job.emulatedGpus(machines.length()).env("JCCL_EMULATOR_LEAKS", "fail");
+        }
+        environment.forEach(job::env);
+
+        String output = job.run().succeeded();
+
+        for (int rank = 0; rank < machines.length(); rank++) {
+            char machine = machines.charAt(rank);
+            long neighbours = machines.chars().filter(other -> other == machine).count();
+            assertThat(output)
+                    .containsPattern("rank " + rank + " of " + machines.length() + ", one of " + neighbours
+                            + " on its machine, on " + backend + ", passed [1-9]");
+        }
+        output.lines()
+                .filter(line -> line.startsWith("measured: "))
+                .forEach(line -> System.out.println(machines + " " + line));
+    }
+}

@@ -1,0 +1,226 @@
+package io.jccl.contract;
+
+import io.jccl.AsyncCollectives;
+import io.jccl.Communicator;
+import io.jccl.DataType;
+import io.jccl.DeviceBuffer;
+import io.jccl.ReduceOp;
+import io.jccl.Work;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Seeded programs of mixed calls, against a sequential model of every rank's memory. Each rank draws the whole program
+ * and models all ranks, but makes only its own calls. A call's inputs are earlier calls' outputs, so order matters.
+ */
+final class RandomProgramsContract extends Contract {
+    private static final int BUFFERS = 4;
+    private static final int BUFFER_BYTES = 160 << 10;
+    private static final int STEPS = 60;
+
+    @Test
+    void agreeWithASequentialModel() {
+        for (int program = 0; program < (RankMain.has(THOROUGH) ? 12 : 2); program++) {
+            long seed = 1000L * size + program + (onNccl ? 500 : 0);
+            try {
+                new Program(seed).run();
+            } catch (AssertionError | RuntimeException e) {
+                throw new AssertionError("the program of seed " + seed + " failed", e);
+            }
+        }
+    }
+
+    /** A division of the job's ranks into teams, and this rank's communicator in it. */
+    private record Division(List<List<Integer>> teams, Communicator mine) {}
+
+    /** This rank's part in a call. */
+    private record Part(Call call, DeviceBuffer send, DeviceBuffer recv) {}
+
+    private final class Program {
+        private final SplittableRandom random;
+        private final DataType type;
+        private final int capacity;
+        private final byte[][][] model = new byte[size][BUFFERS][];
+        private final List<Fenced> memory = new ArrayList<>();
+        private final List<Division> divisions = new ArrayList<>();
+        private final List<Work> pending = new ArrayList<>();
+
+        Program(long seed) {
+            random = new SplittableRandom(seed);
+            type = nth(DataType.values(), random.nextInt());
+            capacity = BUFFER_BYTES / type.bytes();
+        }
+
+        void run() {
+            divisions.add(new Division(List.of(IntStream.range(0, size).boxed().toList()), world));
+            divisions.add(divide(divisions.get(0)));
+            divisions.add(divide(divisions.get(1)));
+            for (int buffer = 0; buffer < BUFFERS; buffer++) {
+                int kind = random.ints(size, 0, 3 * Storage.values().length).toArray()[rank];
+                memory.add(new Fenced(
+                        world, kind % 3 == 0 ? nth(Storage.values(), kind / 3) : Storage.ALLOCATED, type, capacity, 1));
+                memory.get(buffer).loadImage();
+                refill(buffer);
+            }
+            Division division = divisions.get(0);
+            for (int step = 0; step < STEPS; step++) {
+                if (random.nextInt(6) == 0) {
+                    // Nothing orders the calls of different communicators.
+                    awaitPending();
+                    division = divisions.get(random.nextInt(divisions.size()));
+                }
+                LockSupport.parkNanos(random.nextInt(4 * size) == rank ? 1_000_000 : 0);
+                takeStep(division);
+            }
+            awaitPending();
+            IntStream.range(0, BUFFERS).forEach(this::verify);
+            memory.forEach(Fenced::close);
+            divisions.get(1).mine().close();
+        }
+
+        private void takeStep(Division division) {
+            Communicator team = division.mine();
+            int first = random.nextInt(BUFFERS);
+            int choice = random.nextInt(10);
+            if (choice == 0) {
+                verify(first);
+                refill(first);
+            } else if (choice == 1) {
+                pending.add(team.async().barrier());
+            } else if (choice < 5) {
+                Part part = draw(division, first);
+                part.call().run(team, part.send(), part.recv());
+            } else if (choice < 8) {
+                pending.add(start(draw(division, first), team, team.async()));
+            } else {
+                List<Part> parts = List.of(draw(division, first), draw(division, first + 2));
+                pending.add(team.async().group(group -> parts.forEach(part -> start(part, team, group))));
+            }
+        }
+
+        private Work start(Part part, Communicator team, AsyncCollectives calls) {
+            return part.call().start(calls, team.rank(), part.send(), part.recv());
+        }
+
+        /** Draws a call for each team, from one buffer into itself or the next, and applies it to the model. */
+        private Part draw(Division division, int buffer) {
+            List<Part> mine = new ArrayList<>();
+            for (List<Integer> team : division.teams()) {
+                Collective kind = nth(Collective.values(), random.nextInt());
+                // Any other op would round floats, once earlier calls have mixed them.
+                ReduceOp op = Elements.isFloat(type)
+                        ? (random.nextBoolean() ? ReduceOp.MIN : ReduceOp.MAX)
+                        : nth(ReduceOp.values(), random.nextInt());
+                int most = capacity / (kind.hasBlocks() ? team.size() : 1);
+                int count = random.nextInt(most + 1) >> random.nextInt(14);
+                Call call = new Call(kind, op, random.nextInt(team.size()), count, team.size());
+                List<Place> places = IntStream.range(0, team.size())
+                        .mapToObj(member -> place(call, member, buffer % BUFFERS))
+                        .toList();
+                apply(call, team, places);
+                if (team.contains(rank)) {
+                    int member = team.indexOf(rank);
+                    Place place = places.get(member);
+                    mine.add(new Part(
+                            call,
+                            slice(place.from(), place.sendAt(), call.sendCount(member)),
+                            slice(place.to(), place.recvAt(), call.recvCount(member))));
+                }
+            }
+            return mine.get(0);
+        }
+
+        private Place place(Call call, int member, int from) {
+            int room = capacity - Math.max(call.sendCount(member), call.recvCount(member));
+            int at = random.nextInt(room + 1);
+            return call.worksInPlace(member) && random.nextBoolean()
+                    ? new Place(from, at + call.sendOffset(member), from, at + call.recvOffset(member))
+                    : new Place(from, at, (from + 1) % BUFFERS, random.nextInt(room + 1));
+        }
+
+        private void apply(Call call, List<Integer> team, List<Place> places) {
+            Inputs inputs = new Inputs() {
+                private final Map<Integer, byte[]> reductions = new LinkedHashMap<>();
+
+                @Override
+                public byte[] of(int member, int first, int count) {
+                    int start = (places.get(member).sendAt() + first) * type.bytes();
+                    return Arrays.copyOfRange(
+                            model[team.get(member)][places.get(member).from()], start, start + count * type.bytes());
+                }
+
+                @Override
+                public byte[] reduced(int first, int count) {
+                    return reductions.computeIfAbsent(
+                            first,
+                            unused -> Elements.reduce(
+                                    type,
+                                    call.op(),
+                                    IntStream.range(0, team.size())
+                                            .mapToObj(member -> of(member, first, count))
+                                            .toList()));
+                }
+            };
+            List<byte[]> results = IntStream.range(0, team.size())
+                    .mapToObj(member ->
+                            call.recvCount(member) == Call.ABSENT ? new byte[0] : call.expected(member, inputs))
+                    .toList();
+            for (int member = 0; member < team.size(); member++) {
+                Place place = places.get(member);
+                ByteBuffer.wrap(model[team.get(member)][place.to()])
+                        .put(place.recvAt() * type.bytes(), results.get(member));
+            }
+        }
+
+        private Division divide(Division parent) {
+            int[] colours = random.ints(size, 0, 3).map(draw -> draw / 2).toArray();
+            int[] keys = random.ints(size, -2, 2).toArray();
+            List<List<Integer>> teams = new ArrayList<>();
+            for (List<Integer> team : parent.teams()) {
+                for (int colour : new int[] {0, 1}) {
+                    teams.add(team.stream()
+                            .filter(peer -> colours[peer] == colour)
+                            .sorted(Comparator.comparingInt(peer -> keys[peer]))
+                            .toList());
+                }
+            }
+            teams.removeIf(List::isEmpty);
+            return new Division(teams, parent.mine().split(colours[rank], keys[rank]));
+        }
+
+        private DeviceBuffer slice(int buffer, int first, int count) {
+            return count == Call.ABSENT ? null : memory.get(buffer).slice(first, count);
+        }
+
+        /** This and {@link #verify} rely on copies to wait for the pending work on a buffer. */
+        private void refill(int buffer) {
+            Tiles tiles = new Tiles(type, ReduceOp.SUM, size, random.nextLong());
+            for (int peer = 0; peer < size; peer++) {
+                model[peer][buffer] = tiles.of(peer, 0, capacity);
+            }
+            slice(buffer, 0, capacity).copyFrom(Elements.view(model[rank][buffer]));
+        }
+
+        private void verify(int buffer) {
+            memory.get(buffer).setImage(0, model[rank][buffer]);
+            memory.get(buffer).assertImage("buffer " + buffer, 0);
+        }
+
+        private void awaitPending() {
+            pending.forEach(Work::await);
+            pending.clear();
+        }
+    }
+
+    /** Which buffers a rank passes, and from which elements on. */
+    private record Place(int from, int sendAt, int to, int recvAt) {}
+}

@@ -1,0 +1,171 @@
+package io.jccl.contract;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+
+import io.jccl.AsyncCollectives;
+import io.jccl.DeviceBuffer;
+import io.jccl.ReduceOp;
+import io.jccl.Work;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.bytedeco.cuda.cudart.CUgraph_st;
+import org.bytedeco.cuda.cudart.CUstream_st;
+import org.bytedeco.cuda.cudart.cudaHostFn_t;
+import org.bytedeco.cuda.global.cudart;
+import org.bytedeco.javacpp.Pointer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** Calls on the program's own CUDA streams. */
+@Tag(Contract.NCCL)
+final class StreamsContract extends Contract {
+    private static final int COUNT = 20_000;
+
+    private final CUstream_st stream = new CUstream_st();
+    private final DeviceBuffer input = filled(COUNT, rank + 1);
+    private final DeviceBuffer buffer = filled(COUNT, -1);
+    private final DeviceBuffer output = filled(COUNT, -2);
+    private final List<Pointer> callbacks = new ArrayList<>();
+
+    @BeforeEach
+    void createStream() {
+        succeeds(cudart.cudaSetDevice(world.device().ordinal()));
+        succeeds(cudart.cudaStreamCreateWithFlags(stream, cudart.cudaStreamNonBlocking));
+    }
+
+    @AfterEach
+    void destroyStream() {
+        succeeds(cudart.cudaStreamSynchronize(stream));
+        succeeds(cudart.cudaStreamDestroy(stream));
+        callbacks.forEach(Pointer::close);
+        List.of(input, buffer, output).forEach(DeviceBuffer::close);
+    }
+
+    @Test
+    void aCallComesBetweenTheStreamsEarlierAndLaterWork() {
+        onStream(() -> pause(20));
+        Work work = copyReduceAndCopy();
+        succeeds(cudart.cudaStreamSynchronize(stream));
+        assertFilled(output, triangle());
+        work.await();
+    }
+
+    @Test
+    @Tag(UNCHECKED)
+    void issuingDoesNotWaitForTheStream() {
+        AtomicBoolean open = new AtomicBoolean();
+        onStream(() -> eventually("the gate", open::get));
+        Work work = copyReduceAndCopy();
+        assertThat(work.isDone()).isFalse();
+        assertFilled(output, -2);
+        open.set(true);
+        succeeds(cudart.cudaStreamSynchronize(stream));
+        assertFilled(output, triangle());
+        work.await();
+    }
+
+    @Test
+    void callsKeepTheirOrderAcrossStreams() {
+        int[] onHost = new int[COUNT];
+        onStream(() -> pause(20));
+        copyReduceAndCopy();
+        world.async(0).allReduce(buffer, ReduceOp.SUM);
+        world.async().allReduce(buffer, DeviceBuffer.wrap(onHost), ReduceOp.MAX);
+        world.async().allReduce(DeviceBuffer.wrap(onHost), input, ReduceOp.SUM);
+        calls().allReduce(input, ReduceOp.SUM);
+        assertFilled(input, triangle() * size * size * size);
+    }
+
+    @Test
+    void everyCallRunsOnAStream() {
+        for (Collective kind : Collective.values()) {
+            Trial.Ready trial = new Trial(world, kind, 1001).prepare();
+            trial.start(calls());
+            trial.verify();
+        }
+        calls().barrier().await();
+    }
+
+    @Test
+    void hostMemoryIsRefused() {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> calls().allReduce(input, DeviceBuffer.wrap(new int[COUNT]), ReduceOp.SUM))
+                .withMessage(
+                        "allReduce: recv is on the host; it must be on %s for a call on the program's stream",
+                        world.device());
+        assertUsable();
+    }
+
+    @Test
+    void aCapturingStreamIsRefused() {
+        CUgraph_st graph = new CUgraph_st();
+        succeeds(cudart.cudaStreamBeginCapture(stream, cudart.cudaStreamCaptureModeRelaxed));
+        assertThatIllegalStateException()
+                .isThrownBy(() -> calls().allReduce(input, ReduceOp.SUM))
+                .withMessageContaining("is capturing a graph");
+        succeeds(cudart.cudaStreamEndCapture(stream, graph));
+        succeeds(cudart.cudaGraphDestroy(graph));
+        calls().allReduce(input, ReduceOp.SUM).await();
+        assertFilled(input, triangle());
+    }
+
+    @Test
+    void theCallersDeviceIsLeftAsItWas() {
+        int[] devices = new int[1];
+        succeeds(cudart.cudaGetDeviceCount(devices));
+        int other = (world.device().ordinal() + 1) % devices[0];
+        succeeds(cudart.cudaSetDevice(other));
+        new Trial(world, Collective.ALL_REDUCE, COUNT)
+                .in(Storage.ARRAY, Storage.ALLOCATED)
+                .run();
+        calls().barrier().await();
+        succeeds(cudart.cudaGetDevice(devices));
+        assertThat(devices).containsExactly(other);
+        succeeds(cudart.cudaSetDevice(world.device().ordinal()));
+    }
+
+    private AsyncCollectives calls() {
+        return world.async(stream.address());
+    }
+
+    private Work copyReduceAndCopy() {
+        copyOnStream(input, buffer);
+        Work work = calls().allReduce(buffer, ReduceOp.SUM);
+        copyOnStream(buffer, output);
+        return work;
+    }
+
+    private void copyOnStream(DeviceBuffer from, DeviceBuffer to) {
+        succeeds(cudart.cudaMemcpyAsync(
+                pointer(to), pointer(from), 4L * COUNT, cudart.cudaMemcpyDeviceToDevice, stream));
+    }
+
+    /** Stands in for a kernel that keeps the stream busy. */
+    private void onStream(Runnable task) {
+        cudaHostFn_t callback = new cudaHostFn_t() {
+            @Override
+            public void call(Pointer unused) {
+                task.run();
+            }
+        };
+        callbacks.add(callback);
+        succeeds(cudart.cudaLaunchHostFunc(stream, callback, null));
+    }
+
+    private static Pointer pointer(DeviceBuffer memory) {
+        return new Pointer() {
+            {
+                address = memory.address();
+            }
+        };
+    }
+
+    private static void succeeds(int status) {
+        assertThat(status).as("CUDA status").isZero();
+    }
+}
