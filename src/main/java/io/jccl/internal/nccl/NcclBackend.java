@@ -103,11 +103,20 @@ public final class NcclBackend implements Backend {
     @Override
     public void run(Call[] calls, Deadline deadline) {
         staging.begin(calls);
-        boolean done = enqueuer.connects(calls)
-                ? onHelper(deadline, () -> launchAndPoll(calls, deadline))
-                : launchAndPoll(calls, deadline);
-        if (!done) {
-            await(null, deadline);
+        // Another thread may close a buffer meanwhile, as the program's does while asynchronous work runs here.
+        gpu.hold();
+        try {
+            boolean done = enqueuer.connects(calls)
+                    ? onHelper(deadline, () -> launchAndPoll(calls, deadline))
+                    : launchAndPoll(calls, deadline);
+            if (!done) {
+                await(null, deadline);
+            }
+        } catch (RuntimeException e) {
+            abort();
+            throw e;
+        } finally {
+            gpu.endHold();
         }
         staging.finish(calls);
     }
