@@ -8,6 +8,7 @@ import java.awt.Graphics2D;
 import java.awt.image.BufferedImage;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,10 +27,10 @@ import org.knowm.xchart.style.lines.SeriesLines;
 final class Charts {
     private static final int PANEL_COLUMNS = 2;
 
-    /** Okabe and Ito's, which the colour-blind can tell apart. */
-    private static final Color[] COLOURS = {
-        new Color(0x0072B2), new Color(0x56B4E9), new Color(0x009E73), new Color(0xD55E00), new Color(0xE69F00)
-    };
+    /** Okabe and Ito's colours, which the colour-blind can tell apart: cool for JCCL and warm for its rivals. */
+    private static final List<Color> OURS = List.of(new Color(0x0072B2), new Color(0x56B4E9), new Color(0x009E73));
+
+    private static final List<Color> RIVALS = List.of(new Color(0xD55E00), new Color(0xE69F00));
 
     /** The vertical axis: a value from a row's cell and a time in microseconds. */
     private record Axis(String file, String title, boolean logarithmic, ToDoubleBiFunction<Cell, Double> value) {}
@@ -68,7 +69,7 @@ final class Charts {
                 .yAxisTitle(axis.title())
                 .build();
         XYStyler style = chart.getStyler();
-        style.setChartBackgroundColor(Color.WHITE).setSeriesColors(COLOURS).setMarkerSize(6);
+        style.setChartBackgroundColor(Color.WHITE).setMarkerSize(6);
         style.setLegendPosition(Styler.LegendPosition.InsideNW);
         style.setPlotGridLinesColor(new Color(0xE0E0E0)).setYAxisLogarithmic(axis.logarithmic());
         style.setYAxisDecimalPattern("#,##0.##");
@@ -78,6 +79,9 @@ final class Charts {
         Map<String, List<Table.Row>> byBuffers = table.rows().stream()
                 .collect(Collectors.groupingBy(Table.Row::variant, LinkedHashMap::new, Collectors.toList()));
         byBuffers.forEach((buffers, rows) -> line(chart, "JCCL, " + buffers, rows, 0, axis));
+        List<Color> colours = new ArrayList<>(OURS.subList(0, byBuffers.size()));
+        colours.addAll(RIVALS);
+        style.setSeriesColors(colours.toArray(Color[]::new));
         List<Table.Row> anyRows = byBuffers.values().iterator().next();
         for (int rival = 1; rival < table.columns().size(); rival++) {
             String name = "C, " + table.columns().get(rival).replaceFirst(",.*", "");
