@@ -126,6 +126,9 @@ Roster checkIn(const ncclUniqueId& id, int rank, int size, const Member& self, c
           ncclRemoteError, "nothing answers for this unique ID: it was used before, or its maker is out of reach");
   std::vector<Member> members(size);
   if (!root->read(members.data(), members.size() * sizeof(Member), abort)) abort.hang();
+  // The listener hangs up once every rank has its roster. Until then its process, which may be this one, must not end.
+  char nothing = 0;
+  root->read(nothing, abort);
   checkMembers(members);
   return {contents.secret, std::move(members)};
 }
