@@ -46,6 +46,7 @@ final class NcclComm {
     private final ByteBuffer asyncError =
             ByteBuffer.allocateDirect(Integer.BYTES).order(ByteOrder.nativeOrder());
     private final IntPointer asyncErrorPointer = new IntPointer(new Address().at(Memory.addressOf(asyncError)));
+    private final Backoff backoff = new Backoff();
     private boolean inProgress;
 
     private NcclComm(ncclComm handle) {
@@ -147,7 +148,7 @@ final class NcclComm {
     }
 
     void awaitSettled(Deadline deadline) {
-        Backoff backoff = new Backoff();
+        backoff.reset();
         for (poll(); inProgress; poll()) {
             deadline.check();
             backoff.rest();
