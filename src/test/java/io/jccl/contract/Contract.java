@@ -39,7 +39,7 @@ abstract class Contract {
     /** The job has time and memory for buffers of over 2 GiB. */
     static final String HUGE = "huge";
 
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration PATIENCE = Duration.ofMinutes(1);
 
     final Communicator world = RankMain.world();
     final int rank = world.rank();

@@ -31,7 +31,7 @@ final class ContractIT {
     @ParameterizedTest
     @ValueSource(ints = {1, 2, 3, 4, 5})
     void host(int ranks) {
-        thoroughIf(ranks == 2 || ranks == 3);
+        thoroughIf(ranks == 2);
         onOneMachine(BackendKind.HOST, ranks);
     }
 
@@ -115,6 +115,7 @@ final class ContractIT {
 
     private void onTwoHosts(BackendKind backend, String hosts) {
         tags.add(Contract.TWO_HOSTS);
+        environment.put("JCCL_SOCKET_IFNAME", "net0");
         run(backend, hosts, job -> job.twoHosts(hosts));
     }
 

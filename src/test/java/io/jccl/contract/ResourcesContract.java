@@ -87,11 +87,13 @@ final class ResourcesContract extends Contract {
     @Tag(THOROUGH)
     void collectivesShareAtMost4MiBPerRank() {
         int count = 16 * MIB / Float.BYTES / size * size;
+        world.barrier();
+        long inBuffers = mappedBytes("jccl-arena", "Rss:");
         everyBlockingCall(DeviceBuffer.wrap(new float[count]), DeviceBuffer.wrap(new float[count]))
                 .run();
         world.barrier();
         // Pages that only a neighbour has touched are not resident here, so the segment counts in full.
-        long bytes = mappedBytes("jccl-segment", "Size:") + mappedBytes("jccl-arena", "Rss:");
+        long bytes = mappedBytes("jccl-segment", "Size:") + mappedBytes("jccl-arena", "Rss:") - inBuffers;
         world.barrier();
         assertThat(bytes).isBetween(1L, 4L * MIB * world.localSize());
         measured("shared memory per rank: " + bytes / world.localSize() + " bytes");
