@@ -273,6 +273,10 @@
           <failOnWarnings>true</failOnWarnings>
           <legacyMode>true</legacyMode>
           <quiet>true</quiet>
+          <!-- The API names internal classes in its method bodies, and those are not among the sources given. -->
+          <additionalOptions>
+            <additionalOption>-sourcepath "${project.build.sourceDirectory}"</additionalOption>
+          </additionalOptions>
         </configuration>
         <executions>
           <execution>
