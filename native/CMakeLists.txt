@@ -23,7 +23,7 @@ elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
   target_sources(kernels PRIVATE kernels_neon.cpp)
 endif()
 
-add_library(jccl MODULE jni_kernels.cpp jni_linux.cpp jni_memory.cpp jni_mpi.cpp)
+add_library(jccl MODULE copy.cpp jni_kernels.cpp jni_linux.cpp jni_memory.cpp jni_mpi.cpp)
 target_link_libraries(jccl PRIVATE kernels jni_headers ${CMAKE_DL_LIBS})
 target_link_options(jccl PRIVATE -s -static-libgcc LINKER:--as-needed LINKER:--no-undefined)
 set_target_properties(jccl PROPERTIES OUTPUT_NAME jccl-${CMAKE_SYSTEM_PROCESSOR} LIBRARY_OUTPUT_DIRECTORY ${JCCL_OUTPUT})

@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "copy.h"
 #include "jni_support.h"
 
 using namespace jccl;
@@ -27,6 +28,14 @@ JCCL_NATIVE(void, Memory, copyPinned)
   }
 }
 
+JCCL_NATIVE(void, Memory, copyPinnedUncached)
+(JNIEnv* env, jclass, jobject source_array, jlong source, jobject target_array, jlong target, jlong bytes) {
+  PinnedPair arrays(env, source_array, target_array);
+  if (!arrays.failed()) {
+    CopyUncached(arrays.Target(target), arrays.Source(source), bytes);
+  }
+}
+
 JCCL_NATIVE(jobject, Memory, newView)(JNIEnv* env, jclass, jlong address, jint bytes) {
   return env->NewDirectByteBuffer(At(address), bytes);
 }
@@ -44,4 +53,13 @@ JCCL_NATIVE(jobject, Memory, heapArray)(JNIEnv* env, jclass, jobject buffer) {
 JCCL_NATIVE(jint, Memory, heapOffset)(JNIEnv* env, jclass, jobject buffer) {
   jfieldID field = env->GetFieldID(env->GetObjectClass(buffer), "offset", "I");
   return field ? env->GetIntField(buffer, field) : 0;
+}
+
+JCCL_NATIVE(void, Memory, prefetchForWrite)(JNIEnv*, jclass, jlong address) {
+#if defined(__x86_64__)
+  // The builtin would need a compiler flag for this instruction, which older x86-64 CPUs take as a no-op.
+  asm volatile("prefetchw %0" : : "m"(*At(address)));
+#else
+  __builtin_prefetch(At(address), 1);
+#endif
 }

@@ -80,6 +80,14 @@ struct InterleavedBfloat16 {
   }
 };
 
+// Sources are mostly in another core's cache. Converting 16-bit floats fills the CPU's window, so that it has few lines
+// on their way until its own prefetcher has started. Prefetching beyond that start only slows that one down.
+inline void PrefetchStart(const char* source, size_t bytes) {
+  for (size_t at = 0; at < bytes && at < 2048; at += 64) {
+    __builtin_prefetch(source + at);
+  }
+}
+
 template <class Isa>
 struct Vectorized {
   template <class Source, class Target, Op kOp>
@@ -106,6 +114,9 @@ struct Vectorized {
       const int divisor = operands.divisor;
       const size_t end = operands.elements / kStep * kStep;
 
+      for (int s = 0; s < source_count && sizeof(Source) == 2; s++) {
+        PrefetchStart(sources[s], end * sizeof(Source));
+      }
       for (size_t i = 0; i < end; i += kStep) {
         Vector result[4];
         LoadStep(sources[0], i, result);

@@ -57,7 +57,7 @@ final class LocalChannel {
                     return taken != before;
                 }
                 int cell = nextCell();
-                lent = message.bytes >= tuning.lendBytes() && arena.contains(message.region);
+                lent = message.bytes >= tuning.lendBlockBytes() && arena.contains(message.region);
                 long length = lent ? message.bytes : Math.min(payloadBytes, message.bytes - message.done);
                 if (!lent) {
                     message.region.read(message.offset + message.done, payload(cell, length), length);

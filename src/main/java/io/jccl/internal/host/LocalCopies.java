@@ -43,11 +43,11 @@ final class LocalCopies {
         do {
             long length = Math.min(tuning.chunkBytes(), bytes - done);
             if (isRoot) {
-                buffer.read(at + done, steps.outbox(length), length);
+                steps.put(buffer, at + done, steps.outbox(length), length);
             }
             steps.meet();
             if (!isRoot && buffer.isPresent()) {
-                buffer.write(at + done, steps.inbox(root, length), length);
+                fetch(steps.inbox(root, length), buffer, at + done, length);
             }
             done += length;
         } while (done < bytes);
@@ -55,10 +55,10 @@ final class LocalCopies {
 
     /** Lays every rank's bytes side by side in {@code recv}, on each rank that has one. */
     void allGather(Region send, long sendAt, Region recv, long recvAt, long bytes) {
-        if (bytes >= tuning.lendBytes() && steps.lend(send, sendAt, Region.NONE, 0)) {
+        if (bytes >= tuning.lendBlockBytes() && steps.lend(send, sendAt, Region.NONE, 0)) {
             for (int i = 0; i < size && recv.isPresent(); i++) {
                 int peer = (rank + i) % size;
-                copyLent(steps.lentSend(peer), recv, recvAt + peer * bytes, bytes);
+                copyNative(steps.lentSend(peer), recv, recvAt + peer * bytes, bytes);
             }
             steps.endLoan();
             return;
@@ -66,20 +66,25 @@ final class LocalCopies {
         long done = 0;
         do {
             long length = Math.min(tuning.chunkBytes(), bytes - done);
-            send.read(sendAt + done, steps.outbox(length), length);
+            steps.put(send, sendAt + done, steps.outbox(length), length);
             steps.meet();
             for (int peer = 0; peer < size && recv.isPresent(); peer++) {
-                recv.write(recvAt + peer * bytes + done, steps.inbox(peer, length), length);
+                long at = recvAt + peer * bytes + done;
+                if (peer == rank) {
+                    copyOwn(send, sendAt + done, recv, at, length);
+                } else {
+                    fetch(steps.inbox(peer, length), recv, at, length);
+                }
             }
             done += length;
         } while (done < bytes);
     }
 
     void allToAll(Region send, Region recv, long blockBytes) {
-        if (blockBytes * size >= tuning.lendBytes() && steps.lend(send, 0, Region.NONE, 0)) {
+        if (blockBytes >= tuning.lendBlockBytes() && steps.lend(send, 0, Region.NONE, 0)) {
             for (int i = 0; i < size; i++) {
                 int peer = (rank + i) % size;
-                copyLent(steps.lentSend(peer) + rank * blockBytes, recv, peer * blockBytes, blockBytes);
+                copyNative(steps.lentSend(peer) + rank * blockBytes, recv, peer * blockBytes, blockBytes);
             }
             steps.endLoan();
             return;
@@ -91,9 +96,9 @@ final class LocalCopies {
             for (int peer = 0; peer < size; peer++) {
                 long at = peer * blockBytes + done;
                 if (peer == rank) {
-                    send.copyTo(at, recv, at, length);
+                    copyOwn(send, at, recv, at, length);
                 } else {
-                    recv.write(at, steps.inbox(peer, length * size) + rank * length, length);
+                    fetch(steps.pieceFrom(peer, length), recv, at, length);
                 }
             }
             done += length;
@@ -114,9 +119,31 @@ final class LocalCopies {
         steps.endLoan();
     }
 
-    private static void copyLent(long source, Region target, long at, long bytes) {
-        if (target.array() != null || target.address() + at != source) {
-            Memory.copy(null, source, target.array(), target.address() + at, bytes);
+    private void fetch(long box, Region target, long at, long bytes) {
+        if (target.bytes() < Tuning.UNCACHED_BYTES) {
+            steps.get(box, target, at, bytes);
+        } else {
+            copyNative(box, target, at, bytes);
+        }
+    }
+
+    private static void copyOwn(Region source, long from, Region target, long at, long bytes) {
+        if (target.bytes() < Tuning.UNCACHED_BYTES) {
+            source.copyTo(from, target, at, bytes);
+        } else if (!source.startsAt(target, at - from)) {
+            Memory.copyUncached(source.array(), source.address() + from, target.array(), target.address() + at, bytes);
+        }
+    }
+
+    /** In place, this rank's own block is already there. */
+    private static void copyNative(long source, Region target, long at, long bytes) {
+        if (target.array() == null && target.address() + at == source) {
+            return;
+        }
+        if (target.bytes() < Tuning.UNCACHED_BYTES) {
+            target.write(at, source, bytes);
+        } else {
+            Memory.copyUncached(null, source, target.array(), target.address() + at, bytes);
         }
     }
 }

@@ -3,6 +3,7 @@ package io.jccl.internal.host;
 import io.jccl.internal.os.Kernels;
 import io.jccl.internal.os.Memory;
 import io.jccl.internal.os.Region;
+import io.jccl.internal.os.Window;
 
 /**
  * Reductions among one machine's ranks. Sources are always combined in rank order, so the result has the same bits
@@ -12,6 +13,11 @@ final class LocalReductions {
     private final Steps steps;
     private final Tuning tuning;
     private final Kernels kernels;
+    private final Region scratch;
+
+    /** Where each other rank's part of the coming reduction is. */
+    private final long[] incoming;
+
     private final int rank;
     private final int size;
 
@@ -21,6 +27,8 @@ final class LocalReductions {
         rank = steps.rank;
         size = steps.size;
         kernels = new Kernels(2 * size);
+        incoming = new long[size];
+        scratch = Region.ofNative(steps.scratch(), Window.UNPINNED_BYTES);
     }
 
     /** Reduces every rank's {@code send}, from a byte offset on, into {@code recv} on each rank that has one. */
@@ -30,8 +38,9 @@ final class LocalReductions {
             convert(send, sendAt, recv, count, how);
         } else if (bytes >= tuning.lendBytes() && steps.lend(send, sendAt, recv, 0)) {
             reduceInPlace(count, how);
-        } else if (bytes <= tuning.oneStepBytes()) {
-            reduceInOneStep(send, sendAt, recv, count, how);
+        } else if (bytes <= tuning.oneStepBytes() || (steps.swapsBoxes() && how.inBytes() != how.outBytes())) {
+            // In swapped boxes a piece's result overwrites its input, which needs them to be of one size.
+            reduceWhole(send, sendAt, recv, count, how);
         } else {
             reduceInPieces(send, sendAt, recv, count, how);
         }
@@ -40,7 +49,7 @@ final class LocalReductions {
     /** Reduces block r of every rank's {@code send} into rank r's {@code recv}. */
     void reduceScatter(Region send, Region recv, long count, Reduction how) {
         long blockBytes = count * how.inBytes();
-        if (blockBytes * size >= tuning.lendBytes() && steps.lend(send, 0, Region.NONE, 0)) {
+        if (blockBytes >= tuning.lendBlockBytes() && steps.lend(send, 0, Region.NONE, 0)) {
             for (long done = 0; done < blockBytes; done += Memory.PIN_BYTES) {
                 for (int peer = 0; peer < size; peer++) {
                     kernels.addSource(steps.lentSend(peer) + rank * blockBytes + done);
@@ -55,9 +64,16 @@ final class LocalReductions {
         do {
             long bytes = Math.min(tuning.pieceBytes(), blockBytes - done);
             steps.sendPieces(send, done, blockBytes, bytes);
-            addPieces(send, rank * blockBytes + done, bytes * size, rank * bytes);
-            kernels.addTarget(recv, done);
-            run(how, bytes / how.inBytes());
+            for (int peer = 0; peer < size; peer++) {
+                incoming[peer] = steps.pieceFrom(peer, bytes);
+            }
+            reducePieces(
+                    send,
+                    rank * blockBytes + done,
+                    recv,
+                    done,
+                    bytes >> Integer.numberOfTrailingZeros(how.inBytes()),
+                    how);
             done += bytes;
         } while (done < blockBytes);
     }
@@ -87,17 +103,36 @@ final class LocalReductions {
         steps.endLoan();
     }
 
-    private void reduceInOneStep(Region send, long sendAt, Region recv, long count, Reduction how) {
-        long bytes = count * how.inBytes();
-        send.read(sendAt, steps.outbox(bytes), bytes);
-        steps.meet();
-        if (recv.isPresent()) {
-            for (int peer = 0; peer < size; peer++) {
-                kernels.addSource(steps.inbox(peer, bytes));
+    /** Each rank publishes its input and reduces everything, a chunk in a step. */
+    private void reduceWhole(Region send, long sendAt, Region recv, long count, Reduction how) {
+        long in = how.inBytes();
+        long done = 0;
+        do {
+            long length = (count - done) * in <= tuning.chunkBytes() ? count - done : tuning.chunkBytes() / in;
+            steps.put(send, sendAt + done * in, steps.outbox(length * in), length * in);
+            steps.meet();
+            if (recv.isPresent()) {
+                locate(length * in, 0);
+                reducePieces(send, sendAt + done * in, recv, done * how.outBytes(), length, how);
             }
-            kernels.addTarget(recv, 0);
+            done += length;
+        } while (done < count);
+    }
+
+    /** Reduces this rank's own piece and the incoming ones into a region. */
+    private void reducePieces(Region own, long ownAt, Region recv, long recvAt, long count, Reduction how) {
+        long bytes = count * how.inBytes();
+        if (recv.array() == null || bytes > Window.UNPINNED_BYTES || how.inBytes() != how.outBytes()) {
+            addPieces(own, ownAt);
+            kernels.addTarget(recv, recvAt);
             run(how, count);
+            return;
         }
+        steps.put(own, ownAt, scratch.address(), bytes);
+        addPieces(scratch, 0);
+        kernels.addTarget(scratch.address());
+        run(how, count);
+        steps.get(scratch.address(), recv, recvAt, bytes);
     }
 
     /**
@@ -131,7 +166,8 @@ final class LocalReductions {
             }
             long first = start + rank * piece;
             if (first < count) {
-                addPieces(send, sendAt + first * in, boxBytes, rank * placeBytes);
+                locate(boxBytes, rank * placeBytes);
+                addPieces(send, sendAt + first * in);
                 if (recv.isPresent()) {
                     kernels.addTarget(recv, first * out);
                 }
@@ -141,13 +177,19 @@ final class LocalReductions {
         }
     }
 
-    /** Adds this rank's own piece, and the piece for it in each other rank's box. */
-    private void addPieces(Region own, long ownAt, long boxBytes, long place) {
+    private void locate(long boxBytes, long place) {
+        for (int peer = 0; peer < size; peer++) {
+            incoming[peer] = steps.inbox(peer, boxBytes) + place;
+        }
+    }
+
+    /** Adds this rank's own piece and the incoming ones, in rank order. */
+    private void addPieces(Region own, long ownAt) {
         for (int peer = 0; peer < size; peer++) {
             if (peer == rank) {
                 kernels.addSource(own, ownAt);
             } else {
-                kernels.addSource(steps.inbox(peer, boxBytes) + place);
+                kernels.addSource(incoming[peer]);
             }
         }
     }

@@ -3,6 +3,7 @@ package io.jccl.internal.host;
 import io.jccl.JcclException;
 import io.jccl.internal.os.Linux;
 import io.jccl.internal.os.Memory;
+import io.jccl.internal.os.Window;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
@@ -20,12 +21,15 @@ import java.nio.ByteOrder;
  * then, for each rank, under 4 MiB in all:
  *        slots       two, for the payloads of even and odd steps
  *        channels    one to each rank, for sends              (see LocalChannel)
+ *        scratch     one page, which it shares with nobody
  * </pre>
  *
  * Pages are touched, and so exist, only as far as they are used.
  */
 final class Segment {
     static final int EVERYONE = -1;
+
+    static final int SCRATCH_BYTES = 4096;
 
     private static final int BELL = 0;
     private static final int SLEEPERS = 128;
@@ -36,6 +40,7 @@ final class Segment {
             .withInvokeExactBehavior();
 
     final ByteBuffer memory;
+    final Window window;
     final long base;
     final int ranks;
     final int slotBytes;
@@ -45,10 +50,11 @@ final class Segment {
     Segment(SharedFile file, int ranks) {
         this.ranks = ranks;
         slotBytes = slotBytes(ranks);
-        channelBytes = (slotBytes * 7 / 4 / ranks) & -256;
+        channelBytes = ((slotBytes * 7 / 4 - SCRATCH_BYTES) / ranks) & -256;
         firstArea = firstArea(ranks);
         base = file.map(bytes(ranks));
         memory = Memory.view(base, bytes(ranks));
+        window = new Window(memory);
     }
 
     static int bytes(int ranks) {
@@ -69,6 +75,11 @@ final class Segment {
 
     int slot(int rank, int parity) {
         return firstArea + rank * areaBytes(slotBytes) + parity * slotBytes;
+    }
+
+    /** A page that only that rank uses. */
+    int scratch(int rank) {
+        return slot(rank + 1, 0) - SCRATCH_BYTES;
     }
 
     int channel(int sender, int receiver) {

@@ -2,15 +2,19 @@ package io.jccl.internal.host;
 
 import io.jccl.internal.os.Memory;
 import io.jccl.internal.os.Region;
+import io.jccl.internal.os.Window;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Signature;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 
 /**
  * The one protocol under every collective within a machine. In a step, each rank fills its outbox, raises its flag, and
  * waits for all the other flags; then it may read every outbox. Steps alternate between two sets of boxes. A rank can
  * be at most one step ahead, so the set that it fills is one that everybody has finished reading.
+ *
+ * <p>Two ranks instead swap two boxes, so that each fills the one that it has just read. Reading has brought those cache
+ * lines to its core already, which halves the traffic between the cores. For the same reason no rank reads back what it
+ * has published.
  *
  * <pre>
  * header, one cache line:   0 flag   4 tag   8 count   16 a tiny payload, or a loan: send, recv, end
@@ -22,6 +26,7 @@ import java.nio.ByteOrder;
  * is done. If not, those that offered fill their outboxes after all and raise the same step's flag again.
  */
 final class Steps {
+
     static final int INLINE_BYTES = 48;
 
     private static final int TAG = 4;
@@ -45,9 +50,8 @@ final class Steps {
     private final long[] lentRecv;
 
     /** A tiny payload gathers here, so that the line which the others are polling is taken from them only once. */
-    private final ByteBuffer draft = ByteBuffer.allocateDirect(INLINE_BYTES).order(ByteOrder.nativeOrder());
+    private final int draft;
 
-    private final long draftAddress = Memory.addressOf(draft);
     private int draftBytes;
     private int step;
     private int tag;
@@ -63,6 +67,7 @@ final class Steps {
         shared = segment.memory;
         rank = topology.localRank;
         size = topology.localSize();
+        draft = segment.scratch(rank);
         lentSend = new long[size];
         lentRecv = new long[size];
     }
@@ -76,17 +81,34 @@ final class Steps {
     long outbox(long bytes) {
         if (bytes <= INLINE_BYTES) {
             draftBytes = (int) bytes;
-            return draftAddress;
+            return segment.base + draft;
         }
-        return segment.base + segment.slot(rank, (step + 1) & 1);
+        return box(rank, step + 1);
     }
 
-    /** Where a rank's payload of that size is, in the step just taken. */
+    /** Where another rank's payload of that size is, in the step just taken. */
     long inbox(int peer, long bytes) {
-        if (bytes > INLINE_BYTES) {
-            return segment.base + segment.slot(peer, step & 1);
-        }
-        return peer == rank ? draftAddress : segment.base + segment.header(peer, step & 1) + INLINE;
+        return bytes > INLINE_BYTES ? box(peer, step) : segment.base + segment.header(peer, step & 1) + INLINE;
+    }
+
+    /** {@link Window#UNPINNED_BYTES} of this rank's own, which {@link #put} and {@link #get} reach. */
+    long scratch() {
+        return segment.base + draft + Segment.SCRATCH_BYTES - Window.UNPINNED_BYTES;
+    }
+
+    /** Copies from a region into a box. */
+    void put(Region source, long offset, long address, long bytes) {
+        segment.window.put(source, offset, address, bytes);
+    }
+
+    /** Copies from a box into a region. */
+    void get(long address, Region target, long offset, long bytes) {
+        segment.window.get(address, target, offset, bytes);
+    }
+
+    /** Whether the coming outbox is the inbox of the step just taken. */
+    boolean swapsBoxes() {
+        return size == 2;
     }
 
     /** Takes a step. */
@@ -95,7 +117,7 @@ final class Steps {
         int filled = 2 * step + 1;
         int mine = segment.header(rank, parity);
         for (int at = 0; at < draftBytes; at += Long.BYTES) {
-            shared.putLong(mine + INLINE + at, draft.getLong(at));
+            shared.putLong(mine + INLINE + at, shared.getLong(draft + at));
         }
         draftBytes = 0;
         raise(mine, filled);
@@ -108,19 +130,23 @@ final class Steps {
                 compare(theirs, peer);
             }
         }
-        // The last to arrive gets here without waiting, so nobody needs to ring sooner.
-        segment.ring(Segment.EVERYONE);
+        finishStep();
     }
 
     /** Takes a step whose outbox holds, for each other rank r, a piece from {@code offset} on in block r of a buffer. */
     void sendPieces(Region blocks, long offset, long blockBytes, long pieceBytes) {
-        long outbox = outbox(pieceBytes * size);
+        long outbox = outbox(pieceBytes * (size - 1));
         for (int peer = 0; peer < size; peer++) {
             if (peer != rank) {
-                blocks.read(peer * blockBytes + offset, outbox + peer * pieceBytes, pieceBytes);
+                put(blocks, peer * blockBytes + offset, outbox + placeOf(peer, rank) * pieceBytes, pieceBytes);
             }
         }
         meet();
+    }
+
+    /** Where the piece for this rank is, after {@link #sendPieces}. */
+    long pieceFrom(int peer, long pieceBytes) {
+        return inbox(peer, pieceBytes * (size - 1)) + placeOf(rank, peer) * pieceBytes;
     }
 
     /**
@@ -141,26 +167,15 @@ final class Steps {
         lending = true;
         raise(mine, offered);
         for (int peer = 0; peer < size; peer++) {
-            int theirs = segment.header(peer, parity);
-            int flag;
-            while (((flag = segment.getAcquire(theirs)) & -2) != offered) {
-                waiter.pause();
-            }
-            waiter.done();
-            compare(theirs, peer);
-            if (flag != offered) {
+            if (peer != rank && !takeOffer(segment.header(peer, parity), offered, peer)) {
                 lending = false;
                 return false;
             }
         }
+        lentSend[rank] = send.isPresent() ? send.address() + sendOffset : 0;
+        lentRecv[rank] = recv.isPresent() ? recv.address() + recvOffset : 0;
         step++;
-        segment.ring(Segment.EVERYONE);
-        for (int peer = 0; peer < size; peer++) {
-            int theirs = segment.header(peer, parity);
-            long base = arenas.base(peer, shared.getLong(theirs + LENT_END));
-            lentSend[peer] = resolve(base, shared.getLong(theirs + LENT_SEND));
-            lentRecv[peer] = resolve(base, shared.getLong(theirs + LENT_RECV));
-        }
+        finishStep();
         return true;
     }
 
@@ -185,10 +200,40 @@ final class Steps {
         return lending;
     }
 
+    private long box(int writer, int someStep) {
+        return segment.base
+                + (swapsBoxes() ? segment.slot((writer ^ someStep) & 1, 0) : segment.slot(writer, someStep & 1));
+    }
+
+    /** The last to arrive gets here without waiting, so nobody needs to ring sooner. */
+    private void finishStep() {
+        segment.ring(Segment.EVERYONE);
+        // Owning the next header's line saves a round trip when this rank raises its flag.
+        Memory.prefetchForWrite(segment.base + segment.header(rank, (step + 1) & 1));
+    }
+
     private void raise(int header, int flag) {
         shared.putInt(header + TAG, tag);
         shared.putLong(header + COUNT, count);
         segment.setRelease(header, flag);
+    }
+
+    /** Waits for a rank's flag, and notes its buffers if it offers them. */
+    private boolean takeOffer(int header, int offered, int peer) {
+        int flag;
+        while (((flag = segment.getAcquire(header)) & -2) != offered) {
+            waiter.pause();
+        }
+        waiter.done();
+        compare(header, peer);
+        if (flag != offered) {
+            return false;
+        }
+        // Should that rank go on to fill its outbox, these stay as they are: a payload worth lending is never tiny.
+        long base = arenas.base(peer, shared.getLong(header + LENT_END));
+        lentSend[peer] = resolve(base, shared.getLong(header + LENT_SEND));
+        lentRecv[peer] = resolve(base, shared.getLong(header + LENT_RECV));
+        return true;
     }
 
     private void awaitFilled(int header, int filled, int peer) {
@@ -214,6 +259,11 @@ final class Steps {
 
     private long end(Region region) {
         return region.isPresent() ? region.address() + region.bytes() - arena.base() : 0;
+    }
+
+    /** A writer leaves no place for itself, so that two ranks use the same part of the boxes that they swap. */
+    private static int placeOf(int reader, int writer) {
+        return reader > writer ? reader - 1 : reader;
     }
 
     private static long resolve(long base, long offset) {

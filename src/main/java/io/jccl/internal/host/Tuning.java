@@ -4,11 +4,15 @@ package io.jccl.internal.host;
  * The sizes at which the algorithms within a machine change. They depend only on what all of its ranks agree on.
  *
  * @param lendBytes from this size on, allocated buffers are used in place, which saves copies but takes two steps
+ * @param lendBlockBytes the same for one block, where a rank only fetches a block from each other
  * @param oneStepBytes up to this size, every rank reduces the whole payload itself, which takes one step
  * @param pieceBytes what one rank sends to each other in one step
  * @param chunkBytes what one rank sends to all the others in one step
  */
-record Tuning(long lendBytes, long oneStepBytes, int pieceBytes, int chunkBytes) {
+record Tuning(long lendBytes, long lendBlockBytes, long oneStepBytes, int pieceBytes, int chunkBytes) {
+    /** An output of this size would push everything else out of the caches, and not stay there itself. */
+    static final long UNCACHED_BYTES = 16 << 20;
+
     /** Small enough for a rank's boxes to stay in its second-level cache. */
     private static final int CACHED_BYTES = 64 << 10;
 
@@ -16,7 +20,8 @@ record Tuning(long lendBytes, long oneStepBytes, int pieceBytes, int chunkBytes)
     static Tuning of(int ranks, int slotBytes, boolean crowded) {
         int limit = crowded ? slotBytes / 4 : CACHED_BYTES;
         return new Tuning(
-                crowded ? (128 << 10) / ranks : 4 << 10,
+                crowded ? Math.max(4 << 10, (128 << 10) / ranks) : 8 << 10,
+                Math.min(32 << 10, slotBytes / ranks),
                 (crowded ? 128 << 10 : 32 << 10) / ranks,
                 Math.min(limit, slotBytes / ranks) & -512,
                 limit);

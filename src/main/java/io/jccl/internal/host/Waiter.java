@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * the group's sends and receives, and MPI, since the rank that it waits for may be waiting for those.
  */
 final class Waiter {
-    private static final int SPINS = 1_000;
+    private static final int SPINS = 2_000;
     private static final long YIELD_NANOS = 2_000_000;
 
     /** The bell ends a sleep early; this only bounds how late a deadline or a failure is noticed. */

@@ -7,6 +7,7 @@ import java.util.concurrent.locks.LockSupport;
  * per cent to a wait, and a long wait leaves the core free.
  */
 public final class Backoff {
+    private static final int EAGER_SPINS = 1_000;
     private static final long MIN_SLEEP_NANOS = 50_000;
     private static final long MAX_SLEEP_NANOS = 4_000_000;
 
@@ -36,8 +37,10 @@ public final class Backoff {
         if (spins >= spinLimit) {
             return false;
         }
-        spins++;
-        Thread.onSpinWait();
+        // A pause takes up to 40 ns, by which the quickest answers would be seen late.
+        if (++spins > EAGER_SPINS) {
+            Thread.onSpinWait();
+        }
         return true;
     }
 

@@ -33,6 +33,15 @@ public final class Memory {
         }
     }
 
+    /** Copies as {@link #copy} does, but past the caches. The two sides must not overlap. */
+    public static void copyUncached(
+            @Nullable Object sourceArray, long source, @Nullable Object targetArray, long target, long bytes) {
+        for (long done = 0; done < bytes; done += PIN_BYTES) {
+            copyPinnedUncached(
+                    sourceArray, source + done, targetArray, target + done, Math.min(PIN_BYTES, bytes - done));
+        }
+    }
+
     /** Views native memory in native byte order. The view owns nothing. */
     public static ByteBuffer view(long address, int bytes) {
         return (bytes == 0 ? ByteBuffer.allocateDirect(0) : newView(address, bytes)).order(ByteOrder.nativeOrder());
@@ -51,11 +60,17 @@ public final class Memory {
 
     public static native void free(long address);
 
+    /** Starts fetching a cache line that this core is about to write, without waiting for it. */
+    public static native void prefetchForWrite(long address);
+
     private static native long malloc(long bytes);
 
     private static native void copyNative(long source, long target, long bytes);
 
     private static native void copyPinned(
+            @Nullable Object sourceArray, long source, @Nullable Object targetArray, long target, long bytes);
+
+    private static native void copyPinnedUncached(
             @Nullable Object sourceArray, long source, @Nullable Object targetArray, long target, long bytes);
 
     private static native ByteBuffer newView(long address, int bytes);

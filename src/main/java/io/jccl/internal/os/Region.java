@@ -54,8 +54,27 @@ public record Region(@Nullable Object array, long address, long bytes, boolean o
 
     /** Copies between host regions that are the same memory or do not overlap. */
     public void copyTo(long offset, Region target, long targetOffset, long length) {
-        if (array != target.array || address + offset != target.address + targetOffset) {
-            Memory.copy(array, address + offset, target.array, target.address + targetOffset, length);
+        long from = address + offset;
+        long to = target.address + targetOffset;
+        if (array == target.array && from == to) {
+            return;
         }
+        // That needs no pinning; but a long one would hold up a safepoint.
+        if (array != null
+                && target.array != null
+                && array.getClass() == target.array.getClass()
+                && length <= Memory.PIN_BYTES) {
+            int shift = elementShift(array);
+            System.arraycopy(array, (int) (from >> shift), target.array, (int) (to >> shift), (int) (length >> shift));
+        } else {
+            Memory.copy(array, from, target.array, to, length);
+        }
+    }
+
+    private static int elementShift(Object array) {
+        if (array instanceof float[] || array instanceof int[]) {
+            return 2;
+        }
+        return array instanceof byte[] ? 0 : array instanceof short[] ? 1 : 3;
     }
 }

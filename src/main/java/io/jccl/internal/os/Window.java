@@ -1,0 +1,85 @@
+package io.jccl.internal.os;
+
+import java.nio.ByteBuffer;
+import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
+import java.nio.ShortBuffer;
+
+/**
+ * Copies between regions and one stretch of native memory. Short copies of Java arrays are made in Java, because pinning
+ * an array costs more than they do. Offsets, addresses and lengths are multiples of the array's element size.
+ */
+public final class Window {
+    /** Up to this size, an array is cheaper to copy than to pin. */
+    public static final int UNPINNED_BYTES = 2048;
+
+    private final long base;
+    private final ByteBuffer bytes;
+    private final ShortBuffer shorts;
+    private final IntBuffer ints;
+    private final LongBuffer longs;
+    private final FloatBuffer floats;
+    private final DoubleBuffer doubles;
+
+    public Window(ByteBuffer direct) {
+        base = Memory.addressOf(direct);
+        bytes = direct;
+        shorts = direct.asShortBuffer();
+        ints = direct.asIntBuffer();
+        longs = direct.asLongBuffer();
+        floats = direct.asFloatBuffer();
+        doubles = direct.asDoubleBuffer();
+    }
+
+    /** Copies from a host region to an address in this window. */
+    public void put(Region source, long offset, long address, long length) {
+        Object array = source.array();
+        if (array == null || length > UNPINNED_BYTES) {
+            source.read(offset, address, length);
+            return;
+        }
+        long from = source.address() + offset;
+        int at = (int) (address - base);
+        int count = (int) length;
+        if (array instanceof float[] typed) {
+            floats.put(at >> 2, typed, (int) (from >> 2), count >> 2);
+        } else if (array instanceof double[] typed) {
+            doubles.put(at >> 3, typed, (int) (from >> 3), count >> 3);
+        } else if (array instanceof long[] typed) {
+            longs.put(at >> 3, typed, (int) (from >> 3), count >> 3);
+        } else if (array instanceof int[] typed) {
+            ints.put(at >> 2, typed, (int) (from >> 2), count >> 2);
+        } else if (array instanceof short[] typed) {
+            shorts.put(at >> 1, typed, (int) (from >> 1), count >> 1);
+        } else {
+            bytes.put(at, (byte[]) array, (int) from, count);
+        }
+    }
+
+    /** Copies from an address in this window to a host region. */
+    public void get(long address, Region target, long offset, long length) {
+        Object array = target.array();
+        if (array == null || length > UNPINNED_BYTES) {
+            target.write(offset, address, length);
+            return;
+        }
+        long to = target.address() + offset;
+        int at = (int) (address - base);
+        int count = (int) length;
+        if (array instanceof float[] typed) {
+            floats.get(at >> 2, typed, (int) (to >> 2), count >> 2);
+        } else if (array instanceof double[] typed) {
+            doubles.get(at >> 3, typed, (int) (to >> 3), count >> 3);
+        } else if (array instanceof long[] typed) {
+            longs.get(at >> 3, typed, (int) (to >> 3), count >> 3);
+        } else if (array instanceof int[] typed) {
+            ints.get(at >> 2, typed, (int) (to >> 2), count >> 2);
+        } else if (array instanceof short[] typed) {
+            shorts.get(at >> 1, typed, (int) (to >> 1), count >> 1);
+        } else {
+            bytes.get(at, (byte[]) array, (int) to, count);
+        }
+    }
+}
