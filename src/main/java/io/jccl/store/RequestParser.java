@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ReadableByteChannel;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,26 +24,32 @@ final class RequestParser {
         }
     }
 
-    private final Consumer<byte[]> onAllocation;
+    private final IntConsumer onClaim;
     private final ByteBuffer word = Query.buffer(Long.BYTES).limit(1);
     private boolean validated;
 
     private @Nullable Query query;
     private List<byte[]> blobs = new ArrayList<>();
-    private @Nullable ByteBuffer blob;
+
+    /** A key or value arrives in chunks, because a collector may be unable to move or pack many large arrays. */
+    private final List<byte[]> chunks = new ArrayList<>();
+
+    private @Nullable ByteBuffer chunk;
+    private int blobBytes;
     private long number;
     private int field;
     private long repeatsLeft;
     private long requestBytes;
 
-    RequestParser(Consumer<byte[]> onAllocation) {
-        this.onAllocation = onAllocation;
+    /** {@code onClaim} hears the length of each key and value before any of it is read. */
+    RequestParser(IntConsumer onClaim) {
+        this.onClaim = onClaim;
     }
 
     /** The next request, or null if the channel has no more bytes for now. */
     @Nullable
     Request read(ReadableByteChannel channel) throws IOException {
-        while (fill(channel, blob == null ? word : blob)) {
+        while (fill(channel, chunk == null ? word : chunk)) {
             Query current = query;
             if (current == null) {
                 current = begin(word.get(0));
@@ -60,14 +66,13 @@ final class RequestParser {
 
     private static boolean fill(ReadableByteChannel channel, ByteBuffer target) throws IOException {
         while (target.hasRemaining()) {
-            int count = channel.read(target.slice(target.position(), Math.min(target.remaining(), CHUNK_BYTES)));
+            int count = channel.read(target);
             if (count < 0) {
                 throw new EOFException();
             }
             if (count == 0) {
                 return false;
             }
-            target.position(target.position() + count);
         }
         return true;
     }
@@ -96,11 +101,16 @@ final class RequestParser {
             case LONG -> number = word.getLong(0);
             case COUNT -> repeatsLeft = atMost(Limits.KEYS_PER_REQUEST, "keys in a request");
             case KEY, VALUE -> {
-                if (blob == null) {
-                    blob = allocate(kind);
+                if (chunk == null) {
+                    blobBytes = claim(kind);
+                }
+                int missing = blobBytes - chunks.size() * CHUNK_BYTES;
+                if (missing > 0) {
+                    chunk = ByteBuffer.allocate(Math.min(missing, CHUNK_BYTES));
+                    chunks.add(chunk.array());
                     return false;
                 }
-                blob = null;
+                blobs.add(joinChunks());
             }
         }
         field = repeatsLeft == 0 ? current.fields.size() : field + 1;
@@ -111,7 +121,7 @@ final class RequestParser {
         return true;
     }
 
-    private ByteBuffer allocate(Query.Field kind) throws Refusal {
+    private int claim(Query.Field kind) throws Refusal {
         // Clients put a slash before every key.
         int length = kind == Query.Field.KEY
                 ? atMost(Limits.KEY_BYTES + 1, "bytes in a key")
@@ -120,10 +130,16 @@ final class RequestParser {
         if (requestBytes > Limits.TRANSIT_BYTES) {
             throw new Refusal("a request has more than " + Limits.TRANSIT_BYTES + " bytes");
         }
-        byte[] bytes = new byte[length];
-        blobs.add(bytes);
-        onAllocation.accept(bytes);
-        return ByteBuffer.wrap(bytes);
+        onClaim.accept(length);
+        return length;
+    }
+
+    private byte[] joinChunks() {
+        ByteBuffer whole = ByteBuffer.allocate(blobBytes);
+        chunks.forEach(whole::put);
+        chunks.clear();
+        chunk = null;
+        return whole.array();
     }
 
     private int atMost(int limit, String what) throws Refusal {

@@ -148,9 +148,9 @@ final class Server {
         }
     }
 
-    private void hold(Session session, byte[] array) {
+    private void hold(Session session, Object token, int bytes) {
         if (sessions.contains(session)) {
-            transit.hold(session, array);
+            transit.hold(session, token, bytes);
         }
         for (Session worst = transit.overLimit(); worst != null; worst = transit.overLimit()) {
             refuse(

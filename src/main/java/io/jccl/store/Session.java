@@ -6,23 +6,27 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayDeque;
 import java.util.Queue;
-import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The server's end of one connection. It reads no request while a reply is unsent, which bounds what it holds. */
 final class Session {
+    /** Hears of all memory that a session keeps alive, and may close the session. */
+    interface Accountant {
+        /** Sessions that share memory give the same token for it. */
+        void hold(Session session, Object token, int bytes);
+    }
+
     private final SelectionKey key;
     private final SocketChannel channel;
-    private final BiConsumer<Session, byte[]> onHold;
+    private final Accountant accountant;
     private final RequestParser parser;
     private final Queue<ByteBuffer> replies = new ArrayDeque<>(2);
 
-    /** {@code onHold} hears of every array that this session keeps alive, and may close the session. */
-    Session(SelectionKey key, BiConsumer<Session, byte[]> onHold) {
+    Session(SelectionKey key, Accountant accountant) {
         this.key = key;
         this.channel = (SocketChannel) key.channel();
-        this.onHold = onHold;
-        this.parser = new RequestParser(array -> onHold.accept(this, array));
+        this.accountant = accountant;
+        this.parser = new RequestParser(bytes -> accountant.hold(this, new Object(), bytes));
     }
 
     RequestParser.@Nullable Request read() throws IOException {
@@ -33,7 +37,7 @@ final class Session {
         if (key.isValid()) {
             replies.add(ByteBuffer.wrap(bytes));
             key.interestOps(SelectionKey.OP_WRITE);
-            onHold.accept(this, bytes);
+            accountant.hold(this, bytes, bytes.length);
         }
     }
 

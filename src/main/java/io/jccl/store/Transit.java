@@ -8,30 +8,33 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts the arrays that a server holds for its clients. One that many share counts once, so any number of clients can
+ * Counts the memory that a server holds for its clients. A value that many share counts once, so any number of clients can
  * fetch the same value together.
  */
 final class Transit {
-    private final IdentityHashMap<byte[], Integer> holders = new IdentityHashMap<>();
-    private final Map<Session, List<byte[]>> held = new LinkedHashMap<>();
+    private record Holding(Object token, int bytes) {}
+
+    private final IdentityHashMap<Object, Integer> holders = new IdentityHashMap<>();
+    private final Map<Session, List<Holding>> held = new LinkedHashMap<>();
     private long bytes;
 
-    void hold(Session session, byte[] array) {
-        held.computeIfAbsent(session, unused -> new ArrayList<>()).add(array);
-        if (holders.merge(array, 1, Integer::sum) == 1) {
-            bytes += array.length + Limits.OVERHEAD_BYTES;
+    void hold(Session session, Object token, int length) {
+        Holding holding = new Holding(token, length + Limits.OVERHEAD_BYTES);
+        held.computeIfAbsent(session, unused -> new ArrayList<>()).add(holding);
+        if (holders.merge(token, 1, Integer::sum) == 1) {
+            bytes += holding.bytes();
         }
     }
 
     void releaseAll(Session session) {
-        List<byte[]> arrays = held.remove(session);
-        if (arrays == null) {
+        List<Holding> holdings = held.remove(session);
+        if (holdings == null) {
             return;
         }
-        for (byte[] array : arrays) {
-            if (holders.merge(array, -1, Integer::sum) == 0) {
-                holders.remove(array);
-                bytes -= array.length + Limits.OVERHEAD_BYTES;
+        for (Holding holding : holdings) {
+            if (holders.merge(holding.token(), -1, Integer::sum) == 0) {
+                holders.remove(holding.token());
+                bytes -= holding.bytes();
             }
         }
     }
@@ -47,10 +50,10 @@ final class Transit {
         }
         Session worst = null;
         long most = 0;
-        for (Map.Entry<Session, List<byte[]>> entry : held.entrySet()) {
+        for (Map.Entry<Session, List<Holding>> entry : held.entrySet()) {
             long share = 0;
-            for (byte[] array : entry.getValue()) {
-                share += (array.length + Limits.OVERHEAD_BYTES) / holders.getOrDefault(array, 1);
+            for (Holding holding : entry.getValue()) {
+                share += holding.bytes() / holders.getOrDefault(holding.token(), 1);
             }
             if (worst == null || share > most) {
                 worst = entry.getKey();

@@ -101,8 +101,7 @@ class RequestParserTest {
     }
 
     private static List<String> parse(byte[] stream, Random random) throws IOException {
-        RequestParser parser =
-                new RequestParser(array -> assertThat(array.length).isLessThanOrEqualTo(Limits.VALUE_BYTES));
+        RequestParser parser = new RequestParser(length -> assertThat(length).isLessThanOrEqualTo(Limits.VALUE_BYTES));
         ReadableByteChannel channel = trickle(ByteBuffer.wrap(stream), random);
         List<Request> requests = new ArrayList<>();
         try {
