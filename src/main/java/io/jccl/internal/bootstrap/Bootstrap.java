@@ -53,6 +53,11 @@ public final class Bootstrap {
         }
     }
 
+    /** Ends a rank whose launcher is gone, and so could not kill it if a shutdown hook hung. */
+    static void halt() {
+        Runtime.getRuntime().halt(1);
+    }
+
     private static void exit() {
         MpiRuntime.noteFailure();
         if (NativeLibrary.isLoaded()) {

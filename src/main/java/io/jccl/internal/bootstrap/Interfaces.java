@@ -21,10 +21,10 @@ public final class Interfaces {
     /** One address of a running interface. The index is the kernel's, and so NCCL's order. */
     public record Entry(String name, int index, InetAddress address) {}
 
-    /** Bridges, tunnels and container ends, which other machines can seldom reach. */
+    /** Bridges, tunnels, container ends and the holders of shared addresses, which other machines can seldom reach. */
     private static final List<String> VIRTUAL = List.of(
             "docker", "br-", "virbr", "veth", "cni", "flannel", "cali", "cilium", "kube", "lxc", "lxd", "podman", "tun",
-            "tap", "vmnet", "vboxnet");
+            "tap", "vmnet", "vboxnet", "lo", "dummy");
 
     private final List<Entry> entries;
 

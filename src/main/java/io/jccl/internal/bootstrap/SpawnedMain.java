@@ -49,6 +49,6 @@ final class SpawnedMain {
         } catch (IOException expected) {
             // A broken pipe says the same as its end.
         }
-        Runtime.getRuntime().halt(1);
+        Bootstrap.halt();
     }
 }

@@ -45,21 +45,20 @@ public final class StartupDeadline implements Deadline {
 
     @Override
     public void check() {
-        if (Thread.currentThread().isInterrupted()) {
-            throw new JcclException("init was interrupted: " + who + " was " + phase);
-        }
-        if (remainingNanos() <= 0) {
-            throw new JcclException(
-                    "init timed out after " + Durations.format(timeoutNanos) + ": " + who + " was " + phase);
+        if (Thread.currentThread().isInterrupted() || remainingNanos() <= 0) {
+            throw new JcclException(failure());
         }
     }
 
     @Override
     public JcclException explain(JcclException symptom) {
+        return new JcclException(failure() + ": " + symptom.getMessage(), symptom);
+    }
+
+    private String failure() {
         String outcome = Thread.currentThread().isInterrupted()
                 ? "was interrupted"
                 : remainingNanos() <= 0 ? "timed out after " + Durations.format(timeoutNanos) : "failed";
-        return new JcclException(
-                "init " + outcome + " while " + who + " was " + phase + ": " + symptom.getMessage(), symptom);
+        return "init " + outcome + ": " + who + " was " + phase;
     }
 }

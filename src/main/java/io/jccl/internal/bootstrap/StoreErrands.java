@@ -6,11 +6,18 @@ import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.Helper;
 import io.jccl.store.Store;
 import java.time.Duration;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 
 /**
- * Runs requests to a store on helper threads. A store knows nothing of deadlines and may be the program's own, so any
+ * Runs requests to a store on a helper thread. A store knows nothing of deadlines and may be the program's own, so any
  * request may block; this way a wait costs one request, and the caller still notices an interrupt or a dead peer.
  */
 final class StoreErrands {
@@ -19,18 +26,24 @@ final class StoreErrands {
 
     private static final Duration AFTER_FAILURE = Duration.ofSeconds(2);
 
+    /** Ranks may be threads, and a thousand that each woke every few milliseconds would starve the store. */
+    private static final long CHECK_MILLIS = 200;
+
     private final Store store;
+    private final BlockingQueue<Runnable> queue = new LinkedBlockingQueue<>();
     private volatile boolean cancelled;
     private volatile boolean storeFailed;
+    private boolean closed;
 
     StoreErrands(Store store) {
         this.store = store;
+        Daemon.start("store", this::work);
     }
 
     /** Returns the errand's result. If the store or the deadline throws, no later wait will succeed. */
     <T> T run(Deadline deadline, Callable<T> errand) {
         try {
-            return Helper.call("store", deadline, () -> {
+            return call(deadline, () -> {
                 try {
                     return errand.call();
                 } catch (RuntimeException e) {
@@ -45,9 +58,24 @@ final class StoreErrands {
         }
     }
 
+    /**
+     * Runs a rank's last errand. Rank 0 may close the store and exit the moment that it sees the request, before the
+     * answer is back, so only an interrupt counts as a failure.
+     */
+    void runToPart(Deadline deadline, Runnable errand) {
+        try {
+            call(deadline, Executors.callable(errand));
+        } catch (RuntimeException e) {
+            if (Thread.currentThread().isInterrupted()) {
+                throw e;
+            }
+        }
+    }
+
     /** Gives an errand a moment, even past the deadline, to make the best of a failure that is already certain. */
     void runAfterFailure(Runnable errand) {
-        Daemon.start("store", () -> attempt(errand)).awaitEnd(AFTER_FAILURE.toNanos());
+        // The task keeps any exception to itself: the store may be gone with the rank that served it.
+        Daemon.start("store", new FutureTask<>(errand, true)).awaitEnd(AFTER_FAILURE.toNanos());
     }
 
     /** Whether it was the store that threw, and not the deadline. */
@@ -79,12 +107,36 @@ final class StoreErrands {
         return store.get(key, AFTER_FAILURE);
     }
 
-    /** Makes requests whose failure changes nothing for this rank. */
-    static void attempt(Runnable requests) {
+    /** Lets the helper go once it is out of the store. */
+    void close() {
+        cancelled = true;
+        queue.add(() -> closed = true);
+    }
+
+    private <T> T call(Deadline deadline, Callable<T> errand) {
+        FutureTask<T> task = new FutureTask<>(errand);
+        queue.add(task);
+        while (true) {
+            try {
+                return task.get(CHECK_MILLIS, TimeUnit.MILLISECONDS);
+            } catch (TimeoutException e) {
+                deadline.check();
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                deadline.check();
+            } catch (ExecutionException e) {
+                return Helper.await(task, deadline);
+            }
+        }
+    }
+
+    private void work() {
         try {
-            requests.run();
-        } catch (RuntimeException expected) {
-            // The store may be gone with the rank that served it.
+            while (!closed) {
+                queue.take().run();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
         }
     }
 }

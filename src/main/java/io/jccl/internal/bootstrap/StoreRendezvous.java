@@ -27,8 +27,9 @@ import java.util.concurrent.atomic.AtomicReference;
  * jccl/epoch           the latest epoch, E
  * jccl/E/open          set once E is open
  * jccl/E/STEP          the result of an exchange; step 0 is the roll call
- * jccl/E/STEP/RANK     a part
- * jccl/E/left/RANK     set once that rank has read all that it needs
+ * jccl/E/STEP/RANK     a part, which its rank deletes once it has the result
+ * jccl/E/left          counts the ranks that have read all that they need
+ * jccl/E/empty         set by the last of them
  * </pre>
  *
  * A finished init leaves only its {@code open} and its void roll call, both empty.
@@ -63,7 +64,7 @@ final class StoreRendezvous implements Rendezvous {
     private final StoreErrands errands;
     private final Runnable onClose;
     private final int rank;
-    private final int size;
+    private int size;
     private volatile long epoch;
     private int step;
 
@@ -85,7 +86,8 @@ final class StoreRendezvous implements Rendezvous {
                 .putBytes(Host.randomBytes(NONCE_BYTES))
                 .toBytes();
         try {
-            checkSizes(exchange(deadline, () -> rank == 0 ? openEpoch(mine) : findEpoch(mine)), deadline);
+            List<byte[]> roll = exchange(deadline, () -> rank == 0 ? openEpoch(mine) : findEpoch(mine));
+            checkSizes(roll, deadline);
             return this;
         } catch (RuntimeException e) {
             close();
@@ -129,15 +131,14 @@ final class StoreRendezvous implements Rendezvous {
     /** Rank 0 stays until the others have left, as it may be serving the store, and then tidies up. */
     @Override
     public void finish(Deadline deadline) {
+        if (rank != 0) {
+            errands.runToPart(deadline, this::leave);
+            return;
+        }
         errands.run(deadline, () -> {
-            if (rank != 0) {
-                leave();
-                return true;
-            }
-            for (int other = 1; other < size; other++) {
-                errands.await(leftKey(other));
-                store.delete(leftKey(other));
-            }
+            errands.await(epoch + "/empty");
+            store.delete(epoch + "/empty");
+            store.delete(epoch + "/left");
             for (int earlier = 1; earlier <= step; earlier++) {
                 store.delete(resultKey(earlier));
             }
@@ -148,6 +149,7 @@ final class StoreRendezvous implements Rendezvous {
 
     @Override
     public void close() {
+        errands.close();
         onClose.run();
     }
 
@@ -172,23 +174,20 @@ final class StoreRendezvous implements Rendezvous {
                 return roll;
             }
             epoch = 0;
-            store.delete(candidate + "/0/" + rank);
         }
     }
 
     private Result contribute(byte[] mine) {
         store.set(partKey(rank), mine);
-        return Result.decode(errands.await(resultKey(step)));
+        Result result = Result.decode(errands.await(resultKey(step)));
+        store.delete(partKey(rank));
+        return result;
     }
 
     private Result collect(byte[] mine) {
         List<byte[]> parts = new ArrayList<>(List.of(mine));
         for (int other = 1; other < size; other++) {
             parts.add(errands.await(partKey(other)));
-        }
-        // The parts go first: once the result is there, a quick rank's next init may set its part again.
-        for (int other = 1; other < size; other++) {
-            store.delete(partKey(other));
         }
         Result result = new Result("", parts);
         store.set(resultKey(step), result.encode());
@@ -239,25 +238,32 @@ final class StoreRendezvous implements Rendezvous {
             parts.add(absent.get(other) ? EMPTY : errands.awaitBriefly(partKey(other)));
         }
         store.set(resultKey(step), new Result(error, parts).encode());
-        for (int other = absent.nextClearBit(1); other < size; other = absent.nextClearBit(other + 1)) {
-            errands.awaitBriefly(leftKey(other));
-        }
+        // The absent will never leave, so rank 0 does it for them.
+        leave(absent.cardinality());
+        errands.awaitBriefly(epoch + "/empty");
     }
 
     private void checkSizes(List<byte[]> roll, Deadline deadline) {
+        // Rank 0's size says who is last to leave.
+        size = roll.size();
         for (int other = 1; other < roll.size(); other++) {
             int theirs = new Wire.Reader(roll.get(other)).getInt();
-            if (theirs != roll.size()) {
+            if (theirs != size) {
                 finish(deadline);
-                throw new JcclException("init failed: rank 0 was told that the job has " + roll.size()
-                        + " ranks, but rank " + other + " that it has " + theirs);
+                throw new JcclException("init failed: rank 0 was told that the job has " + size + " ranks, but rank "
+                        + other + " that it has " + theirs);
             }
         }
     }
 
-    /** Rank 0 may close the store the moment that it sees this, before the store has answered. */
     private void leave() {
-        StoreErrands.attempt(() -> store.set(leftKey(rank), EMPTY));
+        leave(1);
+    }
+
+    private void leave(int ranks) {
+        if (store.add(epoch + "/left", ranks) >= size - 1) {
+            store.set(epoch + "/empty", EMPTY);
+        }
     }
 
     private String resultKey(int ofStep) {
@@ -266,9 +272,5 @@ final class StoreRendezvous implements Rendezvous {
 
     private String partKey(int ofRank) {
         return resultKey(step) + "/" + ofRank;
-    }
-
-    private String leftKey(int ofRank) {
-        return epoch + "/left/" + ofRank;
     }
 }

@@ -44,6 +44,7 @@ class InterfacesTest {
             eth0 169.254.0.7, eth1 192.0.2.1       | 192.0.2.1
             eth1 192.0.2.1, eth0 192.0.2.2         | 192.0.2.1
             lo 127.0.0.1, docker0 172.17.0.1       | 172.17.0.1
+            lo 192.0.2.1, eth0 192.0.2.2           | 192.0.2.2
             """)
     void withNoSettingTheLikeliestAddressIsChosen(String rows, String expected) {
         assertThat(table(rows.split(", ", -1)).forOtherMachines(null, null).address())

@@ -1,0 +1,98 @@
+package io.jccl.launch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import io.jccl.Jccl;
+import io.jccl.testing.Job;
+import io.jccl.testing.Outcome;
+import io.jccl.testing.Rig;
+import io.jccl.testing.Running;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+
+class SpawnIT {
+    @Test
+    void twoJobsRunAtOnceOnLoopbackWithTheParentsSettings() {
+        List<Outcome> jobs = Rig.processes(2, job -> Job.main(Programs.class, "spawn", "describe", "a b", "")
+                .jvm("-Djccl.note=job " + job, "-Dother.note=private", "-Djccl.init.method=mpi://")
+                .env("JCCL_INIT_METHOD", "mpi://"));
+        for (int job = 0; job < jobs.size(); job++) {
+            String output = jobs.get(job).succeeded();
+            assertThat(output)
+                    .contains("[describe, a b, ] with job " + job + " and null, input -1")
+                    .contains("rank 0 of 2 has 3 on HOST at 127.0.0.1 by Jccl.spawn", "rank 1 of 2 has 3");
+            assertThat(output.lines().filter(line -> line.contains("listens")))
+                    .hasSize(2)
+                    .allMatch(line -> line.contains("0100007F:"));
+        }
+    }
+
+    @Test
+    void oneRanksFailureEndsTheOthersAndGivesItsStatus() {
+        Outcome outcome = Job.main(Programs.class, "spawn", "hang", "fail").run();
+        assertThat(outcome.failed()).contains("rank 1 exited with status 7");
+        assertThat(outcome.status()).isEqualTo(7);
+        assertThat(hanging(outcome.output())).hasSize(1).noneMatch(SpawnIT::isRunning);
+    }
+
+    @Test
+    void aMainThatThrowsFailsTheJobWithItsTrace() {
+        assertThat(Job.main(Programs.class, "spawn", "no such program").run().failed())
+                .contains("IllegalArgumentException: no such program", "Programs.main");
+    }
+
+    @Test
+    void theRanksDieWithAParentThatIsKilled() {
+        try (Running parent = Job.main(Programs.class, "spawn", "hang").start()) {
+            List<Long> pids =
+                    hanging(parent.awaitOutput(output -> hanging(output).size() == 2));
+            List<ProcessHandle> ranks = parent.process().children().toList();
+            assertThat(pids).allMatch(SpawnIT::isRunning);
+            parent.process().destroyForcibly();
+            try {
+                for (int tries = 0; tries < 3000 && pids.stream().anyMatch(SpawnIT::isRunning); tries++) {
+                    Rig.sleep(Duration.ofMillis(10));
+                }
+                assertThat(pids).noneMatch(SpawnIT::isRunning);
+            } finally {
+                ranks.forEach(ProcessHandle::destroyForcibly);
+            }
+        }
+    }
+
+    @Test
+    void misuseStartsNothing() {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> Jccl.spawn(0, Programs.class))
+                .withMessageContaining("ranks is 0");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> Jccl.spawn(2, String.class))
+                .withMessageContaining("java.lang.String has no public static void main");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> Jccl.spawn(2, Programs.class, "sum", null))
+                .withMessageContaining("null");
+    }
+
+    private static List<Long> hanging(String output) {
+        return Pattern.compile("hanging as ([0-9]+)\\.")
+                .matcher(output)
+                .results()
+                .map(match -> Long.valueOf(match.group(1)))
+                .toList();
+    }
+
+    /** An orphan stays a zombie in a container whose first process reaps nothing. */
+    private static boolean isRunning(long pid) {
+        try {
+            return !Files.readString(Path.of("/proc/" + pid + "/stat")).contains(") Z ");
+        } catch (IOException e) {
+            return false;
+        }
+    }
+}

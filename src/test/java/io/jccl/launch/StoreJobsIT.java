@@ -1,0 +1,104 @@
+package io.jccl.launch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jccl.store.FileStore;
+import io.jccl.store.Store;
+import io.jccl.testing.Job;
+import io.jccl.testing.Rig;
+import io.jccl.testing.Running;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Processes that meet at a store, and come late, leave early or are killed. */
+class StoreJobsIT {
+    @TempDir
+    Path folder;
+
+    @Test
+    void rankZeroMayExitAsSoonAsItsInitReturns() {
+        String port = String.valueOf(Rig.freePort());
+        assertThat(Rig.processes(2, rank -> rank(rank, "exit-after-init", port)))
+                .allSatisfy(outcome -> assertThat(outcome.succeeded()).contains(" is in"));
+    }
+
+    @Test
+    void rankZeroMayComeLateUnderANameThatDoesNotYetResolve() throws IOException {
+        int port = Rig.freePort();
+        Path hosts = Files.createFile(folder.resolve("hosts"));
+        try (Running one = rank(1, "sum")
+                .jvm("-Djdk.net.hosts.file=" + hosts, "-Dsun.net.inetaddr.negative.ttl=0", "-verbose:class")
+                .env("JCCL_INIT_METHOD", "tcp://job_head_1:" + port)
+                .start()) {
+            one.awaitOutput(output -> output.contains("java.net.UnknownHostException"));
+            Rig.sleep(Duration.ofSeconds(2));
+            Files.writeString(hosts, "127.0.0.1 job_head_1\n");
+            rank(0, "sum")
+                    .env("JCCL_INIT_METHOD", "tcp://127.0.0.1:" + port)
+                    .run()
+                    .succeeded();
+            assertThat(one.await().succeeded()).contains("rank 1 of 2 has 3");
+        }
+    }
+
+    /** The first run is killed inside NCCL's init, when its address and unique ID are in the file. */
+    @Test
+    void aFileThatAKilledRunLeftIsSafeEvenIfRankOneStartsFirst() {
+        Path file = folder.resolve("store");
+        try (Store store = FileStore.open(file)) {
+            try (Running zero = atFile(0, file)
+                            .env("JCCL_EMULATOR_FAULTS", "ncclCommInitRank:hang")
+                            .start();
+                    Running one = atFile(1, file)
+                            .env("JCCL_EMULATOR_FAULTS", "ncclCommInitRank:hang")
+                            .start()) {
+                store.get("jccl/1/4", Duration.ofMinutes(1));
+                zero.process().destroyForcibly();
+                one.process().destroyForcibly();
+                zero.await().failed();
+                one.await().failed();
+            }
+            long length = file.toFile().length();
+            try (Running one = atFile(1, file).start()) {
+                one.awaitOutput(output -> file.toFile().length() > length);
+                assertThat(atFile(0, file).run().succeeded()).contains("rank 0 of 2 has 3 on NCCL");
+                assertThat(one.await().succeeded()).contains("rank 1 of 2 has 3 on NCCL");
+            }
+        }
+    }
+
+    @Test
+    void withoutMpiNcclSpansMachines() {
+        String output = onTwoHosts(Job.jar().emulatedGpus(1))
+                .env("JCCL_SOCKET_IFNAME", "net0")
+                .run()
+                .succeeded();
+        assertThat(output)
+                .containsPattern("back end: +nccl")
+                .contains("through the store at 10.77.0.1:4000", "rank 1: host-b", "barrier: ok");
+    }
+
+    @Test
+    void withoutMpiTheHostBackEndRefusesToSpanMachines() {
+        assertThat(onTwoHosts(Job.jar()).run().failed()).contains("host-a", "host-b", "start the job with mpirun");
+    }
+
+    /** Here mpirun only starts and numbers the processes. */
+    private static Job onTwoHosts(Job job) {
+        return job.twoHosts("1+1").env("JCCL_INIT_METHOD", "tcp://10.77.0.1:4000");
+    }
+
+    private static Job atFile(int rank, Path file) {
+        return rank(rank, "sum").env("JCCL_INIT_METHOD", "file://" + file).emulatedGpus(2);
+    }
+
+    private static Job rank(int rank, String... arguments) {
+        return Job.main(Programs.class, arguments)
+                .env("RANK", String.valueOf(rank))
+                .env("WORLD_SIZE", "2");
+    }
+}
