@@ -9,7 +9,7 @@ import picocli.CommandLine.Command;
 @Command(
         name = "java -jar jccl.jar",
         mixinStandardHelpOptions = true,
-        subcommands = {Check.class, PerfCommand.class},
+        subcommands = {Check.class, PerfCommand.class, DoctorCommand.class},
         description = {
             "With no command: starts up, prints where each rank runs, and verifies allreduce, broadcast and barrier.",
             "Run it alone, or under a launcher: mpirun -np 4 java -jar jccl.jar"
