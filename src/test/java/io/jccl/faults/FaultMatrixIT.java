@@ -1,0 +1,183 @@
+package io.jccl.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jccl.faults.Victim.Fault;
+import io.jccl.faults.Victim.Phase;
+import io.jccl.testing.Job;
+import io.jccl.testing.Outcome;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Every fault, on rank 0 and on another, in every phase, on both back ends, with and without a launcher.
+ * {@code -Djccl.test.seed} picks another sample, and {@code -Djccl.test.cells} the cells whose names match.
+ */
+class FaultMatrixIT {
+    private static final int RANKS = 3;
+    private static final long SEED = Long.getLong("jccl.test.seed", 1);
+    private static final Duration TIMEOUT = Duration.ofSeconds(4);
+    private static final Duration SLACK = Duration.ofSeconds(5);
+
+    record Cell(Fault fault, int culprit, Phase phase, boolean nccl, boolean mpirun) {
+        /** A rank cannot skip the second half of init, and skipping close is exiting. */
+        boolean makesSense() {
+            return fault != Fault.SKIP || (phase != Phase.LATE_INIT && phase != Phase.CLOSE);
+        }
+
+        /** Whether the survivors must learn of it at once. They then get a timeout that cannot come to their aid. */
+        boolean isNoticed() {
+            return fault != Fault.STOP && fault != Fault.SKIP && phase != Phase.EARLY_INIT;
+        }
+
+        @Override
+        public String toString() {
+            return fault + " of rank " + culprit + " in " + phase + (nccl ? ", emulated" : ", host")
+                    + (mpirun ? ", mpirun" : ", env");
+        }
+    }
+
+    @TempDir
+    Path folder;
+
+    static List<Cell> all() {
+        List<Cell> cells = new ArrayList<>();
+        for (Fault fault : Fault.values()) {
+            for (Phase phase : Phase.values()) {
+                for (int bits = 0; bits < 8; bits++) {
+                    cells.add(new Cell(fault, bits & 2, phase, (bits & 1) != 0, (bits & 4) != 0));
+                }
+            }
+        }
+        String wanted = System.getProperty("jccl.test.cells", ".*");
+        return cells.stream()
+                .filter(cell -> cell.makesSense() && cell.toString().matches(wanted))
+                .toList();
+    }
+
+    /** Cells that between them have every fault and every phase. */
+    static List<Cell> sample() {
+        List<Cell> cells = new ArrayList<>(all());
+        Collections.shuffle(cells, new Random(SEED));
+        List<Cell> sample = new ArrayList<>();
+        for (Cell cell : cells) {
+            if (sample.stream().noneMatch(other -> other.fault() == cell.fault() || other.phase() == cell.phase())) {
+                sample.add(cell);
+            }
+        }
+        return sample;
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @MethodSource("sample")
+    void aSampleOfFaultsEndsTheJobAndNamesTheCulprit(Cell cell) throws IOException {
+        check(cell);
+    }
+
+    @Tag("slow")
+    @ParameterizedTest(name = "{0}")
+    @MethodSource("all")
+    void everyFaultEndsTheJobAndNamesTheCulprit(Cell cell) throws IOException {
+        check(cell);
+    }
+
+    private void check(Cell cell) throws IOException {
+        Notes notes = new Notes(Files.createDirectory(folder.resolve("notes")));
+        Path temporary = Files.createDirectory(folder.resolve("tmp"));
+        try (Cluster cluster = cell.mpirun()
+                ? Cluster.of(job(cell, notes, temporary).mpirun(RANKS))
+                : Cluster.withoutLauncher(RANKS, rank -> job(cell, notes, temporary))) {
+            cluster.awaitNote(notes, "fault");
+            if (cell.fault() == Fault.STOP) {
+                killStoppedRank(cell, notes);
+            }
+            List<Outcome> outcomes = cluster.awaitAll();
+            Notes.await("every rank to end", () -> IntStream.range(0, RANKS)
+                    .allMatch(rank -> Cluster.hasEnded(notes, rank)));
+            notes.write("ended", "");
+            String output = cluster.output();
+
+            assertThat(notes.has("wrong")).as(() -> notes.text("wrong")).isFalse();
+            assertThat(notes.between("fault", "ended")).as(output).isLessThan(TIMEOUT.plus(SLACK));
+            assertThat(output)
+                    .doesNotContain("A fatal error has been detected", "gpu emulator: a", "is stuck in native code");
+            assertThat(temporary).isEmptyDirectory();
+            try (Stream<Path> shared = Files.list(Path.of("/dev/shm"))) {
+                assertThat(shared).noneMatch(file -> file.toString().contains("jccl"));
+            }
+            if (cell.phase() != Phase.CLOSE) {
+                checkDiagnosis(cell, notes, outcomes);
+            }
+        }
+    }
+
+    private static Job job(Cell cell, Notes notes, Path temporary) {
+        int delayMillis = new Random(SEED + cell.toString().hashCode()).nextInt(40);
+        // A call of 64 MiB among three ranks on two cores can itself take seconds, so only silence gets a short
+        // timeout.
+        Duration timeout = cell.isNoticed() ? Duration.ofMinutes(1) : TIMEOUT;
+        Job job = Cluster.program(Victim.class, notes, cell.fault(), cell.phase(), cell.culprit(), delayMillis)
+                .jvm("-Djava.io.tmpdir=" + temporary)
+                .env("JCCL_TIMEOUT", timeout.toMillis() + "ms");
+        return cell.nccl() ? Cluster.onEmulatedGpus(job, RANKS) : job;
+    }
+
+    /** Nothing else ends a stopped rank. After a clean close, MPI's finalize waits for it without limit, by design. */
+    private static void killStoppedRank(Cell cell, Notes notes) {
+        if (cell.phase() == Phase.CLOSE && cell.mpirun()) {
+            Ranks.sleep(1000);
+        } else {
+            Notes.await("the survivors to end", () -> survivors(cell).allMatch(rank -> Cluster.hasEnded(notes, rank)));
+        }
+        ProcessHandle.of(Long.parseLong(notes.text("pid." + cell.culprit()))).ifPresent(ProcessHandle::destroyForcibly);
+    }
+
+    private static void checkDiagnosis(Cell cell, Notes notes, List<Outcome> outcomes) {
+        String diagnosis = diagnosis(cell);
+        if (!cell.mpirun()) {
+            survivors(cell)
+                    .forEach(rank -> assertThat(outcomes.get(rank).failed()).containsPattern(diagnosis));
+        } else if (cell.phase() != Phase.EARLY_INIT || cell.fault() == Fault.STOP) {
+            assertThat(outcomes.get(0).failed()).containsPattern(diagnosis);
+        } else {
+            // The launcher sees the rank end, and ends the rest before they have anything to say.
+            outcomes.get(0).failed();
+        }
+        survivors(cell).mapToObj(rank -> "threw." + rank).filter(notes::has).forEach(note -> {
+            assertThat(notes.text(note)).containsPattern(diagnosis);
+            if (cell.isNoticed()) {
+                assertThat(notes.between("fault", note)).isLessThan(Duration.ofSeconds(2));
+            }
+        });
+    }
+
+    private static String diagnosis(Cell cell) {
+        if (cell.phase() == Phase.EARLY_INIT) {
+            return "init (timed out after 4 s|failed): (a )?rank .* was \\w+ing ";
+        }
+        String culprit = "rank " + cell.culprit() + " \\(" + Cluster.HOST + "\\) ";
+        return switch (cell.fault()) {
+            case KILL -> culprit + "died";
+            case STOP -> "timed out after 4 s: .*" + culprit + "is not answering";
+            case THROW -> culprit + "(aborted: it threw .*a planted fault|was interrupted in init)";
+            case EXIT -> culprit + (cell.phase() == Phase.LATE_INIT ? "(died|exited)" : "exited");
+            case SKIP -> "calls do not match: .*rank " + cell.culprit() + " called barrier";
+        };
+    }
+
+    private static IntStream survivors(Cell cell) {
+        return IntStream.range(0, RANKS).filter(rank -> rank != cell.culprit());
+    }
+}

@@ -1,0 +1,83 @@
+package io.jccl.faults;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.jccl.JcclException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.concurrent.locks.LockSupport;
+
+/** What the programs of these tests have in common. */
+final class Ranks {
+    /** The note of a call that should have thrown. */
+    static final String RETURNED = "the call returned";
+
+    private Ranks() {}
+
+    /** This process's rank, known before init. */
+    static int rank() {
+        return Integer.parseInt(System.getenv().getOrDefault("RANK", System.getenv("OMPI_COMM_WORLD_RANK")));
+    }
+
+    static int size() {
+        return Integer.parseInt(System.getenv().getOrDefault("WORLD_SIZE", System.getenv("OMPI_COMM_WORLD_SIZE")));
+    }
+
+    static String failureOf(Runnable call) {
+        try {
+            call.run();
+            return RETURNED;
+        } catch (JcclException e) {
+            return e.getMessage();
+        }
+    }
+
+    static void signal(String signal, long pid) {
+        shell("kill -" + signal + " " + pid);
+    }
+
+    static void shell(String script) {
+        try {
+            Process process = new ProcessBuilder("sh", "-ec", script)
+                    .redirectErrorStream(true)
+                    .start();
+            String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+            if (process.onExit().join().exitValue() != 0) {
+                throw new AssertionError(script + ": " + output);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    static Thread inBackground(Runnable task) {
+        Thread thread = new Thread(task);
+        thread.setDaemon(true);
+        thread.start();
+        return thread;
+    }
+
+    /** Waits until a thread is inside a method of that name. */
+    static void awaitInside(Thread thread, String method) {
+        Notes.await(method, () -> {
+            for (StackTraceElement frame : thread.getStackTrace()) {
+                if (frame.getMethodName().equals(method)) {
+                    return true;
+                }
+            }
+            return false;
+        });
+    }
+
+    static void sleep(long millis) {
+        long end = System.nanoTime() + millis * 1_000_000;
+        while (end - System.nanoTime() > 0) {
+            LockSupport.parkNanos(end - System.nanoTime());
+        }
+    }
+
+    /** Stays in the program until the job is ended from outside. */
+    static void linger() {
+        sleep(180_000);
+    }
+}

@@ -1,0 +1,256 @@
+package io.jccl.faults;
+
+import io.jccl.BackendKind;
+import io.jccl.Communicator;
+import io.jccl.DataType;
+import io.jccl.DeviceBuffer;
+import io.jccl.Jccl;
+import io.jccl.Options;
+import io.jccl.ReduceOp;
+import io.jccl.Work;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.function.Consumer;
+import jdk.jfr.Recording;
+
+/**
+ * The program of {@link DiagnosisIT}: four ranks play one mishap after another, each on a new world, and note what they
+ * are told. A second communicator, which never fails, keeps them in step.
+ */
+final class Scenarios {
+    static final int IDLE_MILLIS = 3000;
+    static final int LATE_MILLIS = 300;
+
+    private static final Options PATIENT = Options.defaults();
+    private static final Options HASTY = PATIENT.withTimeout(Duration.ofSeconds(3));
+
+    private final Notes notes;
+    private final Communicator referee;
+    private final int rank;
+    private final Thread main = Thread.currentThread();
+    private String scenario = "";
+
+    private Scenarios(Notes notes, Communicator referee) {
+        this.notes = notes;
+        this.referee = referee;
+        rank = referee.rank();
+    }
+
+    public static void main(String[] arguments) throws IOException {
+        try (Communicator referee = Jccl.init(PATIENT.withBackend(BackendKind.HOST))) {
+            new Scenarios(new Notes(Path.of(arguments[0])), referee).playAll(Boolean.parseBoolean(arguments[1]));
+        }
+    }
+
+    private void playAll(boolean comparesAlways) throws IOException {
+        traced();
+        for (int culprit : new int[] {0, 2}) {
+            play("abort" + culprit, PATIENT, world -> leaveBarrier(world, culprit, () -> world.abort("out of data")));
+            play("close" + culprit, PATIENT, world -> leaveBarrier(world, culprit, world::close));
+        }
+        play("recv", PATIENT, this::receiveFromClosed);
+        play("abortHalf", PATIENT, this::abortHalf);
+        play("abortParent", PATIENT, this::abortParent);
+        play("interrupt", PATIENT, world -> disturbBarrier(world, main::interrupt));
+        play("closeAside", PATIENT, world -> disturbBarrier(world, world::close));
+        play("abortAside", PATIENT, world -> disturbBarrier(world, () -> world.abort("enough")));
+        play("late", HASTY, this::beLate);
+        play("dropped", HASTY, this::dropWork);
+        play("unchecked", HASTY, this::mismatchSilently);
+        if (!comparesAlways) {
+            System.setProperty("jccl.check", "1");
+        }
+        mismatches();
+        System.clearProperty("jccl.check");
+        play("idle", PATIENT, this::idle);
+    }
+
+    private void play(String name, Options options, Consumer<Communicator> body) {
+        scenario = name;
+        referee.barrier();
+        try (Communicator world = Jccl.init(options)) {
+            world.barrier();
+            referee.barrier();
+            body.accept(world);
+            referee.barrier();
+        }
+    }
+
+    private void expectFailure(String suffix, Runnable call) {
+        notes.write(scenario + suffix + "." + rank, Ranks.failureOf(call));
+    }
+
+    private void cause(Runnable mishap) {
+        notes.write(scenario, "");
+        mishap.run();
+    }
+
+    private void leaveBarrier(Communicator world, int culprit, Runnable mishap) {
+        if (rank == culprit) {
+            Ranks.sleep(50);
+            cause(mishap);
+        } else {
+            expectFailure("", world::barrier);
+            expectFailure("-again", world::barrier);
+        }
+    }
+
+    private void receiveFromClosed(Communicator world) {
+        DeviceBuffer value = DeviceBuffer.wrap(new int[1]);
+        if (rank == 3) {
+            world.send(value, 1);
+            cause(world::close);
+        } else if (rank == 1) {
+            world.recv(value, 3);
+            expectFailure("", () -> world.recv(value, 3));
+        }
+    }
+
+    private void abortHalf(Communicator world) {
+        try (Communicator half = world.split(rank % 2, rank)) {
+            referee.barrier();
+            if (rank == 3) {
+                cause(() -> half.abort("bad half"));
+            } else {
+                expectFailure("", half::barrier);
+            }
+        }
+        notes.write(scenario + "-world." + rank, world.allReduceLong(1, ReduceOp.SUM));
+    }
+
+    private void abortParent(Communicator world) {
+        Communicator others = world.split(rank == 0 ? -1 : 0, rank);
+        referee.barrier();
+        if (rank == 0) {
+            cause(() -> world.abort("all over"));
+        } else if (rank != 2) {
+            expectFailure("", others::barrier);
+        }
+    }
+
+    /** Rank 3 stays away, and a second thread of rank 1 ends the wait. */
+    private void disturbBarrier(Communicator world, Runnable mishap) {
+        if (rank == 3) {
+            return;
+        }
+        if (rank == 1) {
+            Ranks.inBackground(() -> {
+                Ranks.awaitInside(main, "execute");
+                cause(mishap);
+            });
+        }
+        String failure = Ranks.failureOf(world::barrier);
+        notes.write(scenario + "-interrupted." + rank, Thread.interrupted());
+        notes.write(scenario + "." + rank, failure);
+    }
+
+    private void beLate(Communicator world) {
+        DeviceBuffer values = world.allocate(DataType.FLOAT32, 1000);
+        for (int call = 2; call <= 41; call++) {
+            world.allReduce(values, ReduceOp.SUM);
+        }
+        if (rank == 3) {
+            Solver.step(notes.folder().resolve("late.0"));
+        } else {
+            notes.write("late-began." + rank, "");
+            expectFailure("", () -> world.allReduce(values, ReduceOp.SUM));
+        }
+    }
+
+    /** Rank 1 issues a call that rank 3 never joins, and does not wait for it. Rank 0 is not in their communicator. */
+    private void dropWork(Communicator world) {
+        try (Communicator half = world.split(rank % 2, rank)) {
+            if (rank == 1) {
+                Work work = half.async().allReduce(half.allocate(DataType.INT32, 5), ReduceOp.MAX);
+                Notes.await("the deadline", work::isDone);
+                expectFailure("", half::barrier);
+            }
+            referee.barrier();
+        }
+    }
+
+    /** Each pair of ranks, which may have a machine to itself, waits for a broadcast from the other. */
+    private void mismatchSilently(Communicator world) {
+        DeviceBuffer value = world.allocate(DataType.INT32, 1);
+        expectFailure("", () -> {
+            world.broadcast(value, rank < 2 ? 2 : 0);
+            world.barrier();
+        });
+    }
+
+    /** Ranks 2 and 3, which may have a machine to themselves, differ from ranks 0 and 1. */
+    private void mismatches() {
+        boolean odd = rank >= 2;
+        mismatch("count", world -> world.allReduce(world.allocate(DataType.FLOAT32, odd ? 998 : 1000), ReduceOp.SUM));
+        mismatch(
+                "type",
+                world -> world.allReduce(world.allocate(odd ? DataType.INT32 : DataType.FLOAT32, 1000), ReduceOp.SUM));
+        mismatch(
+                "op",
+                world -> world.allReduce(world.allocate(DataType.FLOAT32, 1000), odd ? ReduceOp.MAX : ReduceOp.SUM));
+        mismatch("root", world -> world.broadcast(world.allocate(DataType.FLOAT32, 1000), odd ? 1 : 0));
+        mismatch("kind", world -> {
+            if (odd) {
+                world.barrier();
+            } else {
+                world.allReduce(world.allocate(DataType.FLOAT32, 1000), ReduceOp.SUM);
+            }
+        });
+    }
+
+    private void mismatch(String name, Consumer<Communicator> call) {
+        play(name, PATIENT, world -> expectFailure("", () -> call.accept(world)));
+    }
+
+    /** The first second is left out: the compiler is still at work then, and the policy is still eager. */
+    private void idle(Communicator world) {
+        if (rank == 3) {
+            for (int other = 0; other < 3; other++) {
+                while (!notes.has("idle." + other)) {
+                    Ranks.sleep(100);
+                }
+            }
+        } else {
+            Ranks.inBackground(() -> {
+                Ranks.sleep(1000);
+                long startNanos = System.nanoTime();
+                Duration before = cpuTime();
+                Ranks.sleep(IDLE_MILLIS);
+                notes.write(
+                        "idle." + rank, 100.0 * cpuTime().minus(before).toNanos() / (System.nanoTime() - startNanos));
+            });
+        }
+        notes.write("idle-sum." + rank, world.allReduceLong(rank, ReduceOp.SUM));
+    }
+
+    private static Duration cpuTime() {
+        return ProcessHandle.current().info().totalCpuDuration().orElseThrow();
+    }
+
+    private void traced() throws IOException {
+        System.setProperty("jccl.trace", notes.folder().resolve("trace").toString());
+        try (Recording recording = rank == 1 ? new Recording() : null) {
+            if (recording != null) {
+                recording.enable("io.jccl.Call");
+                recording.start();
+            }
+            play("traced", PATIENT, world -> {
+                DeviceBuffer values = world.allocate(DataType.FLOAT32, 1000);
+                if (rank == 2) {
+                    notes.await("traced.0");
+                    notes.await("traced.1");
+                    notes.await("traced.3");
+                    Ranks.sleep(LATE_MILLIS);
+                }
+                notes.write("traced." + rank, "");
+                world.allReduce(values, ReduceOp.SUM);
+                world.async().broadcast(values, 3).await();
+            });
+            if (recording != null) {
+                recording.dump(notes.folder().resolve("calls.jfr"));
+            }
+        }
+        System.clearProperty("jccl.trace");
+    }
+}

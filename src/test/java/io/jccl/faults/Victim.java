@@ -1,0 +1,150 @@
+package io.jccl.faults;
+
+import io.jccl.Communicator;
+import io.jccl.DataType;
+import io.jccl.DeviceBuffer;
+import io.jccl.Jccl;
+import io.jccl.JcclException;
+import io.jccl.ReduceOp;
+import java.nio.file.Path;
+import java.util.Arrays;
+
+/** The fault matrix's program: verified allreduces under {@code Jccl.run}, until one rank meets its fault. */
+final class Victim {
+    enum Fault {
+        KILL,
+        STOP,
+        THROW,
+        EXIT,
+        SKIP
+    }
+
+    enum Phase {
+        /** The other ranks are in init, and there is no control link yet. */
+        EARLY_INIT,
+        /** The control link has just been made. */
+        LATE_INIT,
+        SMALL_CALL,
+        LARGE_CALL,
+        CLOSE
+    }
+
+    private static final int FAULTY_STEP = 2;
+
+    private final Notes notes;
+    private final Fault fault;
+    private final Phase phase;
+    private final boolean guilty;
+    private final int delayMillis;
+    private final int rank = Ranks.rank();
+    private final Thread main = Thread.currentThread();
+
+    private Victim(String[] arguments) {
+        notes = new Notes(Path.of(arguments[0]));
+        fault = Fault.valueOf(arguments[1]);
+        phase = Phase.valueOf(arguments[2]);
+        guilty = rank == Integer.parseInt(arguments[3]);
+        delayMillis = Integer.parseInt(arguments[4]);
+    }
+
+    public static void main(String[] arguments) {
+        new Victim(arguments).run();
+    }
+
+    private void run() {
+        notes.meet(rank, Ranks.size());
+        if (guilty && phase == Phase.EARLY_INIT) {
+            Ranks.sleep(delayMillis);
+            strike();
+            return;
+        }
+        if (guilty && phase == Phase.LATE_INIT) {
+            strikeWhen(() -> Notes.await("the link", Victim::hasWatchdog));
+        }
+        Jccl.run(world -> {
+            try {
+                work(world);
+            } catch (JcclException e) {
+                notes.write("threw." + rank, e.getMessage());
+                throw e;
+            }
+        });
+    }
+
+    private void work(Communicator world) {
+        if (guilty && phase == Phase.LATE_INIT) {
+            // Init was too quick for the fault, which is on its way.
+            Notes.await("the fault", main::isInterrupted);
+            throw new IllegalStateException("a planted fault");
+        }
+        long[] values = new long[phase == Phase.LARGE_CALL ? 8 << 20 : 1];
+        DeviceBuffer buffer = world.allocate(DataType.INT64, values.length);
+        boolean endless = phase != Phase.CLOSE && fault != Fault.SKIP;
+        for (int step = 0; endless || step <= FAULTY_STEP; step++) {
+            Arrays.fill(values, (step + 1L) << rank);
+            buffer.copyFrom(values);
+            if (guilty && step == FAULTY_STEP && phase != Phase.CLOSE) {
+                if (fault == Fault.SKIP || fault == Fault.THROW) {
+                    strike();
+                    break;
+                }
+                strikeWhen(() -> {
+                    Ranks.sleep(delayMillis);
+                    Ranks.awaitInside(main, "allReduce");
+                });
+            }
+            world.allReduce(buffer, ReduceOp.SUM);
+            buffer.copyTo(values);
+            verify(values, (step + 1L) * ((1 << world.size()) - 1));
+        }
+        world.barrier();
+        if (guilty && phase == Phase.CLOSE) {
+            if (fault == Fault.THROW) {
+                strike();
+            }
+            Thread striker = Ranks.inBackground(this::strike);
+            world.close();
+            Notes.await("the fault", () -> !striker.isAlive());
+        }
+    }
+
+    private void verify(long[] values, long expected) {
+        for (long value : values) {
+            if (value != expected) {
+                notes.write("wrong", "rank " + rank + " got " + value + " for " + expected);
+                return;
+            }
+        }
+    }
+
+    private void strikeWhen(Runnable wait) {
+        Ranks.inBackground(() -> {
+            wait.run();
+            strike();
+        });
+    }
+
+    private void strike() {
+        notes.write("fault", fault);
+        switch (fault) {
+            case KILL, STOP -> {
+                Ranks.signal(fault.name(), ProcessHandle.current().pid());
+                Ranks.linger();
+            }
+            case EXIT -> System.exit(3);
+            case THROW -> {
+                if (Thread.currentThread().equals(main)) {
+                    throw new IllegalStateException("a planted fault");
+                }
+                main.interrupt();
+            }
+            case SKIP -> {}
+        }
+    }
+
+    private static boolean hasWatchdog() {
+        Thread[] threads = new Thread[64];
+        return Arrays.stream(threads, 0, Thread.enumerate(threads))
+                .anyMatch(each -> each.getName().equals("jccl-watchdog"));
+    }
+}
