@@ -213,7 +213,10 @@
         </executions>
       </plugin>
 
-      <!-- *Test classes need neither MPI nor CUDA. *IT classes start real jobs from the packaged jar. -->
+      <!--
+        *Test classes need neither MPI nor CUDA. *IT classes start real jobs from the installed jar, and some need root,
+        so no phase runs them: mpi-launch/test does.
+      -->
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.4</version>
@@ -231,14 +234,6 @@
             <maven.repository>${settings.localRepository}</maven.repository>
           </systemPropertyVariables>
         </configuration>
-        <executions>
-          <execution>
-            <goals>
-              <goal>integration-test</goal>
-              <goal>verify</goal>
-            </goals>
-          </execution>
-        </executions>
       </plugin>
 
       <plugin>

@@ -1,0 +1,123 @@
+package io.jccl.packaging;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import io.jccl.BackendKind;
+import io.jccl.testing.Job;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Builds the examples outside the checkout, against the installed library, and runs them under {@code mpirun}. */
+class ExamplesIT {
+    @TempDir
+    static Path folder;
+
+    @BeforeAll
+    static void buildElsewhere() throws IOException {
+        copy(Job.ROOT.resolve("examples"), folder);
+        copy(Job.ROOT.resolve(".mvn"), folder.resolve(".mvn"));
+        assertThat(maven("package").run().succeeded()).contains("Tests run: 1, Failures: 0, Errors: 0");
+    }
+
+    @Test
+    void ranksAsThreadsAlsoPassOnEmulatedGpus() {
+        String output = maven("--projects", "hello", "surefire:test")
+                .emulatedGpus(4)
+                .env("JCCL_BACKEND", "nccl")
+                .run()
+                .succeeded();
+        assertThat(output).contains("Tests run: 1, Failures: 0, Errors: 0");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"HOST, host", "NCCL, cuda:0"})
+    void helloPrintsTheAverageAndNothingElse(BackendKind backend, String device) {
+        assertThat(run("hello", backend, 2)).isEqualTo("[0.5, 5.0] on " + device + "\n");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"HOST, 1", "HOST, 2", "HOST, 3", "HOST, 4", "NCCL, 1", "NCCL, 2", "NCCL, 3", "NCCL, 4"})
+    void theSolverReachesTheKnownSolution(BackendKind backend, int ranks) {
+        String output = run("poisson", backend, ranks, "14");
+        assertThat(output).startsWith(ranks + " ranks on " + backend);
+        // The solution's largest value is 1/64.
+        assertThat(numbersAfter("error", output)).singleElement().satisfies(error -> assertThat(error)
+                .isLessThan(1e-12));
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"HOST", "NCCL"})
+    void trainingOnThreeRanksMatchesOneRanksLoss(BackendKind backend) {
+        List<Double> alone = numbersAfter("loss", run("training", BackendKind.HOST, 1));
+        String output = run("training", backend, 3);
+        List<Double> together = numbersAfter("loss", output);
+        assertThat(output).contains("on " + backend);
+        assertThat(together).hasSize(5);
+        assertThat(together.get(4)).isLessThan(together.get(0) / 5);
+        for (int i = 0; i < together.size(); i++) {
+            assertThat(together.get(i)).isCloseTo(alone.get(i), within(1e-5));
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"HOST", "NCCL"})
+    void aProgramOnMpiHandsInItsOwnCommunicatorAndPointer(BackendKind backend) {
+        assertThat(run("mpi-interop", backend, 4).lines())
+                .containsExactlyInAnyOrder(
+                        "even ranks on " + backend + ": [2.0, 2.0, 4.0]",
+                        "odd ranks on " + backend + ": [2.0, 4.0, 10.0]");
+    }
+
+    private static String run(String example, BackendKind backend, int ranks, String... arguments) {
+        Stream<String> java = Stream.of(
+                Job.JAVA, "-jar", folder.resolve(example + "/target/app.jar").toString());
+        Job job = Job.command(Stream.concat(java, Stream.of(arguments)).toArray(String[]::new))
+                .mpirun(ranks);
+        return (backend == BackendKind.NCCL ? job.emulatedGpus(ranks).env("JCCL_EMULATOR_LEAKS", "fail") : job)
+                .env("JCCL_BACKEND", backend.name())
+                .run()
+                .succeeded();
+    }
+
+    private static Job maven(String... goals) {
+        Stream<String> maven = Stream.of(
+                Job.ROOT.resolve("mvnw").toString(),
+                "--batch-mode",
+                "--file=" + folder.resolve("pom.xml"),
+                "-Dmaven.repo.local=" + Installed.REPOSITORY);
+        return Job.command(Stream.concat(maven, Stream.of(goals)).toArray(String[]::new))
+                .limit(Duration.ofMinutes(5));
+    }
+
+    private static List<Double> numbersAfter(String word, String output) {
+        return Pattern.compile(word + " (\\S+)")
+                .matcher(output)
+                .results()
+                .map(match -> Double.valueOf(match.group(1)))
+                .toList();
+    }
+
+    private static void copy(Path from, Path to) throws IOException {
+        try (Stream<Path> files = Files.walk(from)) {
+            for (Path file : files.filter(Files::isRegularFile).toList()) {
+                String relative = from.relativize(file).toString();
+                if (!relative.matches("(.*/)?target/.*")) {
+                    Files.createDirectories(to.resolve(relative).getParent());
+                    Files.copy(file, to.resolve(relative));
+                }
+            }
+        }
+    }
+}
