@@ -3,6 +3,7 @@ package io.jccl.store;
 import io.jccl.JcclException;
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Objects;
@@ -50,6 +51,10 @@ public final class FileStore implements Store {
             throw new IllegalArgumentException("open: path is null; it must name a file");
         }
         FileStore store = new FileStore(path.toAbsolutePath());
+        Path folder = store.path.getParent();
+        if (folder != null && !Files.isDirectory(folder)) {
+            throw new JcclException("cannot open " + store + ": there is no folder " + folder);
+        }
         store.transact("open", new Patience(LOCK_TIMEOUT), (file, table) -> true);
         return store;
     }

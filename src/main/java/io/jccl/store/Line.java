@@ -16,7 +16,6 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
-import java.util.concurrent.ThreadLocalRandom;
 
 /** A client's connection, for one thread at a time. Any thread may close it. Every wait is bounded and interruptible. */
 final class Line implements Closeable {
@@ -57,9 +56,9 @@ final class Line implements Closeable {
 
     /** Returns once the server has dealt with everything sent so far. */
     void ping(Patience patience) throws IOException {
-        int nonce = ThreadLocalRandom.current().nextInt();
-        send(Query.PING.encode(nonce), patience);
-        if (receive(Integer.BYTES, patience).getInt() != nonce) {
+        // PyTorch has had PING only since 2.5. No client can set the empty key, because each puts a slash first.
+        send(Query.CHECK.encode(0, new byte[0]), patience);
+        if (receive(1, patience).get() != Query.NOT_READY) {
             throw new ProtocolException("what listens there is not a store");
         }
     }

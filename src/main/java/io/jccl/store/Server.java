@@ -136,12 +136,15 @@ final class Server {
                 return;
             }
             strangers.remove(session);
+            if (request.query() != Query.WAIT && request.query() != Query.BARRIER) {
+                transit.releaseAll(session);
+            }
             service.handle(session, request);
             settle(session);
         }
     }
 
-    /** A request's arrays count until it has been answered in full. */
+    /** A wait's keys and a reply's values count until the reply has gone in full. */
     private void settle(Session session) {
         if (!session.hasReplies() && !service.isWaiting(session)) {
             transit.releaseAll(session);

@@ -20,19 +20,24 @@ final class Check implements Callable<Integer> {
 
     @Option(
             names = "--bytes",
-            paramLabel = "N",
-            description = "The size of the longest buffers. Default: ${DEFAULT-VALUE}.")
-    private int bytes = 1 << 20;
+            paramLabel = "SIZE",
+            description = "The size of the longest buffers; K and M are powers of 1024. Default: ${DEFAULT-VALUE}.")
+    private String size = "1M";
 
     @Override
     public Integer call() {
+        long bytes;
+        try {
+            bytes = PerfWords.bytes("--bytes", size);
+        } catch (IllegalArgumentException e) {
+            return Session.report(e.getMessage(), Session.USAGE);
+        }
         if (bytes < 1 || bytes > MAX_BYTES) {
-            System.err.println("check: --bytes is " + bytes + "; it must be from 1 to " + MAX_BYTES);
-            return Session.USAGE;
+            return Session.report("--bytes is " + size + "; it must be from 1 to " + MAX_BYTES, Session.USAGE);
         }
         return Session.run(world -> {
             MainJob.describe(world);
-            return run(world, bytes, System.out);
+            return run(world, (int) bytes, System.out);
         });
     }
 

@@ -4,12 +4,13 @@ import io.jccl.internal.os.Build;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.HelpCommand;
 
 /** The command line. */
 @Command(
         name = "java -jar jccl.jar",
         mixinStandardHelpOptions = true,
-        subcommands = {Check.class, PerfCommand.class, DoctorCommand.class},
+        subcommands = {Check.class, PerfCommand.class, DoctorCommand.class, HelpCommand.class},
         description = {
             "With no command: starts up, prints where each rank runs, and verifies allreduce, broadcast and barrier.",
             "Run it alone, or under a launcher: mpirun -np 4 java -jar jccl.jar"
@@ -19,7 +20,18 @@ import picocli.CommandLine.Command;
 final class Commands implements Callable<Integer> {
     static int execute(String[] args) {
         CommandLine line = new CommandLine(new Commands()).setCaseInsensitiveEnumValuesAllowed(true);
-        line.getCommandSpec().version("JCCL " + Build.version());
+        String version = "JCCL " + Build.version();
+        line.getCommandSpec().version(version);
+        line.getSubcommands().values().forEach(command -> command.getCommandSpec()
+                .version(version));
+        // Every rank prints this, so it is one line.
+        line.setParameterExceptionHandler((error, given) -> {
+            CommandLine command = error.getCommandLine();
+            command.getErr()
+                    .println("JCCL: " + error.getMessage() + "; see "
+                            + command.getCommandSpec().qualifiedName() + " --help");
+            return Session.USAGE;
+        });
         return line.execute(args);
     }
 

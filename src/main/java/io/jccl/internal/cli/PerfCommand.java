@@ -19,7 +19,8 @@ import picocli.CommandLine.Spec;
 /** The {@code perf} command: nccl-tests' sweep, with its flags and their defaults. */
 @Command(
         name = "perf",
-        description = "Times a collective over a range of sizes, with the flags and columns of nccl-tests.",
+        mixinStandardHelpOptions = true,
+        description = "Times a collective over a range of sizes, with the main flags and the columns of nccl-tests.",
         footer = {"", "Example: mpirun -np 4 java -jar jccl.jar perf all_reduce -b 8 -e 64M -f 2"},
         sortOptions = false,
         showDefaultValues = true)
@@ -122,12 +123,6 @@ final class PerfCommand implements Callable<Integer> {
             paramLabel = "1",
             description = "Each rank has one thread.")
     int threads = 1;
-
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Show this help message and exit.")
-    boolean help;
 
     @Spec
     @SuppressWarnings("NullAway.Init") // picocli sets it.

@@ -67,7 +67,8 @@ final class PerfWords {
             }
         }
         List<String> names = List.of(values).stream().map(name).toList();
-        throw new IllegalArgumentException(what + " is \"" + word + "\"; expected one of " + String.join(", ", names));
+        throw new IllegalArgumentException(what + " is \"" + word + "\"; expected one of " + String.join(", ", names)
+                + (what.startsWith("-") ? ", " + ALL : ""));
     }
 
     private static String lower(Enum<?> value) {

@@ -4,6 +4,7 @@ import io.jccl.Communicator;
 import io.jccl.Jccl;
 import io.jccl.JcclException;
 import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
 
 /** Runs a command on the world communicator, and reports expected failures in a line instead of a stack trace. */
 final class Session {
@@ -19,19 +20,23 @@ final class Session {
         try {
             world = Jccl.init();
         } catch (IllegalArgumentException e) {
-            return report(e, USAGE);
+            return report(e.getMessage(), USAGE);
         } catch (JcclException e) {
-            return report(e, FAILED);
+            return report(e.getMessage(), FAILED);
         }
         try (world) {
             return command.applyAsInt(world);
         } catch (JcclException e) {
-            return report(e, FAILED);
+            return report(e.getMessage(), FAILED);
+        } catch (OutOfMemoryError e) {
+            return report(
+                    "out of memory (" + e.getMessage() + "); choose smaller sizes, or give java a larger -Xmx", FAILED);
         }
     }
 
-    private static int report(RuntimeException error, int status) {
-        System.err.println("JCCL: " + error.getMessage());
+    /** Prints the message, and returns the status. */
+    static int report(@Nullable String message, int status) {
+        System.err.println("JCCL: " + message);
         return status;
     }
 }
