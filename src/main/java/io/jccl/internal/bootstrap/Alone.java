@@ -5,7 +5,7 @@ import io.jccl.internal.spi.Rendezvous;
 import java.util.List;
 
 /** The rendezvous of a job of one rank. */
-public final class Alone implements Rendezvous {
+final class Alone implements Rendezvous {
     @Override
     public int rank() {
         return 0;

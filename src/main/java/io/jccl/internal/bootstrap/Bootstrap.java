@@ -24,6 +24,7 @@ public final class Bootstrap {
         Settings settings = Settings.resolve(choices, environment);
         StartupDeadline deadline = new StartupDeadline(settings.timeoutNanos());
         NativeLibrary.load();
+        keepTheJvmsSignals();
         ExitHook.install();
         Launch launch = Launchers.open(choices, settings, environment, deadline);
         Runnable onStuck = () -> {
@@ -56,6 +57,13 @@ public final class Bootstrap {
     /** Ends a rank whose launcher is gone, and so could not kill it if a shutdown hook hung. */
     static void halt() {
         Runtime.getRuntime().halt(1);
+    }
+
+    /** MPI and NCCL's network plugins load these libraries, which would take over the SIGSEGV that the JVM runs on. */
+    private static void keepTheJvmsSignals() {
+        Linux.setEnvIfAbsent("UCX_ERROR_SIGNALS", "");
+        Linux.setEnvIfAbsent("IPATH_NO_BACKTRACE", "1");
+        Linux.setEnvIfAbsent("HFI_NO_BACKTRACE", "1");
     }
 
     private static void exit() {

@@ -1,9 +1,13 @@
 package io.jccl.internal.bootstrap;
 
+import io.jccl.internal.core.Durations;
 import io.jccl.internal.core.Job;
 import io.jccl.internal.mpi.MpiRuntime;
+import io.jccl.internal.spi.Backend;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
@@ -13,6 +17,26 @@ import java.util.concurrent.atomic.AtomicBoolean;
 final class ExitHook {
     private static final Set<Job> OPEN = ConcurrentHashMap.newKeySet();
     private static final AtomicBoolean INSTALLED = new AtomicBoolean();
+
+    private static final Queue<Sender> SENDERS = new ConcurrentLinkedQueue<>();
+    private static final long QUIET_NANOS = 3_000_000_000L;
+
+    /** A back end whose last messages to other machines may still be in this process. */
+    private record Sender(Job job, Backend backend, String who, long timeoutNanos) {
+        void drain() {
+            if (!job.hasFailed() && !drains(Math.min(QUIET_NANOS, timeoutNanos))) {
+                // By now the JVM's own hook may have shut logging down.
+                System.err.println("JCCL: " + who + " is exiting, and waits up to " + Durations.format(timeoutNanos)
+                        + " in ncclCommDestroy for the other ranks to receive what it has sent");
+                backend.drain(timeoutNanos - QUIET_NANOS);
+            }
+        }
+
+        private boolean drains(long nanos) {
+            backend.drain(nanos);
+            return backend.isDrained();
+        }
+    }
 
     private ExitHook() {}
 
@@ -28,8 +52,15 @@ final class ExitHook {
         return () -> OPEN.remove(job);
     }
 
+    /** Keeps the JVM, at its exit, until what that back end has sent has left. */
+    static void drainAtExit(Job job, Backend backend, String who, long timeoutNanos) {
+        SENDERS.removeIf(sender -> sender.job().hasFailed() || sender.backend().isDrained());
+        SENDERS.add(new Sender(job, backend, who, timeoutNanos));
+    }
+
     private static void run() {
         OPEN.forEach(Job::exit);
+        SENDERS.forEach(Sender::drain);
         MpiRuntime.finishAtExit();
     }
 }

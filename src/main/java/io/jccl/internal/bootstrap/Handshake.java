@@ -27,6 +27,7 @@ import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -94,8 +95,7 @@ final class Handshake {
             Log.warning(choice.warning());
         }
         Backend backend = choice.kind() == BackendKind.NCCL
-                ? NcclBackend.join(
-                        choice.ordinals().get(rank), announcement.uniqueId(), rank, profiles.size(), deadline)
+                ? joinNccl(joining, choice.ordinals().get(rank), announcement.uniqueId(), deadline)
                 : joinHost(deadline);
         try {
             rendezvous.finish(deadline);
@@ -231,6 +231,21 @@ final class Handshake {
         }
     }
 
+    private Backend joinNccl(Job joining, int ordinal, byte[] uniqueId, Deadline deadline) {
+        joining.initContinuesIn("ncclCommInitRank");
+        Backend backend = NcclBackend.join(ordinal, uniqueId, rank, profiles.size(), deadline);
+        joining.initContinuesIn("");
+        // Under MPI, its finalize keeps this process until every rank is done.
+        if (launch.mpi() == null && spansMachines()) {
+            ExitHook.drainAtExit(joining, backend, early.who(), settings.timeoutNanos());
+        }
+        return backend;
+    }
+
+    private boolean spansMachines() {
+        return Collections.frequency(machines, machines.get(0)) < machines.size();
+    }
+
     private Backend joinHost(Deadline deadline) {
         List<Member> members = new ArrayList<>();
         int[] everyone = new int[profiles.size()];
@@ -239,8 +254,8 @@ final class Handshake {
             everyone[other] = other;
         }
         boolean crowded = Machines.isCrowded(profiles, rank);
-        return Objects.requireNonNull(
-                Joining.join(members, everyone, rank, launch.mpi(), crowded, agreement, deadline));
+        return Objects.requireNonNull(Joining.join(
+                members, everyone, rank, spansMachines() ? launch.mpi() : null, crowded, agreement, deadline));
     }
 
     /** A failure that every rank knows of leaves MPI fit for another try, and for finalizing. */

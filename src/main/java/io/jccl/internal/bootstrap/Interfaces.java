@@ -51,7 +51,7 @@ public final class Interfaces {
      * The entries that a setting selects, in NCCL's syntax: prefixes with commas between, all of them excluded after a
      * leading {@code ^}, and matched whole after a leading {@code =}.
      */
-    public List<Entry> select(Value setting) {
+    List<Entry> select(Value setting) {
         boolean excluding = setting.text().startsWith("^");
         String rest = setting.text().substring(excluding ? 1 : 0);
         boolean exact = rest.startsWith("=");
@@ -91,11 +91,10 @@ public final class Interfaces {
                         .filter(entry -> !entry.address().isLoopbackAddress()
                                 && !entry.address().isLinkLocalAddress())
                         .min(order.thenComparingInt(Entry::index))
-                        .orElseThrow(() -> new JcclException("the job spans machines, but "
-                                + (setting != null
+                        .orElseThrow(() -> new JcclException((setting != null
                                         ? setting.name() + "=" + setting.text() + " selects"
-                                        : "this one has")
-                                + " no address that another could reach; the interfaces running are " + this));
+                                        : "this machine has")
+                                + " no address that another machine could reach; the interfaces running are " + this));
     }
 
     @Override

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param mpi the rendezvous's channel, if it runs over MPI
  * @param reachedAt an address at which other ranks are known to have reached rank 0's machine
  */
-public record Launch(
+record Launch(
         Rendezvous rendezvous,
         String description,
         int localRank,

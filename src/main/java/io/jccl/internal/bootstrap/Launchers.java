@@ -1,6 +1,7 @@
 package io.jccl.internal.bootstrap;
 
 import io.jccl.internal.bootstrap.InitMethod.Scheme;
+import io.jccl.internal.os.Log;
 import io.jccl.internal.spi.Rendezvous;
 import io.jccl.store.FileStore;
 import io.jccl.store.Store;
@@ -58,6 +59,7 @@ final class Launchers {
     /** Launchers run inside each other, and variables are inherited, so the likeliest to be innermost comes first. */
     static @Nullable Launcher detect(Environment environment) {
         if (TorchLauncher.isPresent(environment)) {
+            warnOfLoneCopies(environment);
             return new TorchLauncher(environment);
         }
         Launcher mpi = MpiLauncher.detect(environment);
@@ -71,6 +73,16 @@ final class Launchers {
             return new SlurmLauncher(environment);
         }
         return TorchLauncher.isHalfPresent(environment) ? new TorchLauncher(environment) : null;
+    }
+
+    /** Images and shells often carry {@code RANK=0 WORLD_SIZE=1}, which would quietly undo {@code mpirun -np N}. */
+    private static void warnOfLoneCopies(Environment environment) {
+        TorchLauncher inner = new TorchLauncher(environment);
+        Launcher outer = inner.isBareVariables() && inner.place().size() == 1 ? MpiLauncher.detect(environment) : null;
+        if (outer != null && outer.place().size() > 1 && outer.place().rank() == 0) {
+            Log.warning("WORLD_SIZE=1 makes each of the " + outer.place().size() + " processes of "
+                    + outer.place().source() + " a job of its own; to run them as one, unset RANK and WORLD_SIZE");
+        }
     }
 
     private static Launch through(Rendezvous rendezvous, Object store, Place place) {

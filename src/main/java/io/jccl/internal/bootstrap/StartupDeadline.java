@@ -19,12 +19,12 @@ public final class StartupDeadline implements Deadline {
         this.timeoutNanos = timeoutNanos;
     }
 
-    public void setRank(int rank) {
+    void setRank(int rank) {
         who = "rank " + rank + " (" + Host.name() + ")";
     }
 
     /** For example "rank 3 (node7)". */
-    public String who() {
+    String who() {
         return who;
     }
 
@@ -33,7 +33,7 @@ public final class StartupDeadline implements Deadline {
         phase = doing;
     }
 
-    public long remainingNanos() {
+    long remainingNanos() {
         return timeoutNanos - (System.nanoTime() - startNanos);
     }
 

@@ -9,12 +9,9 @@ import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 
 /**
  * Runs requests to a store on a helper thread. A store knows nothing of deadlines and may be the program's own, so any
@@ -116,18 +113,7 @@ final class StoreErrands {
     private <T> T call(Deadline deadline, Callable<T> errand) {
         FutureTask<T> task = new FutureTask<>(errand);
         queue.add(task);
-        while (true) {
-            try {
-                return task.get(CHECK_MILLIS, TimeUnit.MILLISECONDS);
-            } catch (TimeoutException e) {
-                deadline.check();
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-                deadline.check();
-            } catch (ExecutionException e) {
-                return Helper.await(task, deadline);
-            }
-        }
+        return Helper.await(task, CHECK_MILLIS, deadline);
     }
 
     private void work() {

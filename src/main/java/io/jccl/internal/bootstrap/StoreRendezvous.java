@@ -210,7 +210,9 @@ final class StoreRendezvous implements Rendezvous {
 
     /** Adds to an error the ranks that were being waited for. Rank 0 also hands it to those that did come. */
     private JcclException withAbsentees(JcclException error) {
-        String unheard = "; rank 0 has not answered, or has another size or another rank " + rank;
+        String unheard =
+                "; rank 0 has not answered: check that it runs, that it was given the same size, and that only one process is rank "
+                        + rank;
         AtomicReference<String> message = new AtomicReference<>(error.getMessage() + (rank == 0 ? "" : unheard));
         if (epoch > 0) {
             errands.runAfterFailure(() -> {

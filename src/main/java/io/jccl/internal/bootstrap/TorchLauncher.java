@@ -52,6 +52,11 @@ record TorchLauncher(Environment environment) implements Launcher {
         return new TcpMeeting(endpoint, served, "attempt_" + (served && restarts != null ? restarts.text() : "0"));
     }
 
+    /** Whether neither {@code torchrun} nor {@code Jccl.spawn} has left its mark. */
+    boolean isBareVariables() {
+        return environment.variable(SPAWNED) == null && environment.variable("TORCHELASTIC_RUN_ID") == null;
+    }
+
     private boolean hasAgentStore() {
         Value flag = environment.variable("TORCHELASTIC_USE_AGENT_STORE");
         return flag != null && flag.text().equalsIgnoreCase("true");

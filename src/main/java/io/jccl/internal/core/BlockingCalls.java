@@ -115,6 +115,8 @@ abstract class BlockingCalls implements Communicator {
         guard.enter("broadcastBytes");
         try {
             return byteCalls.broadcast(bytes, root);
+        } catch (OutOfMemoryError e) {
+            throw parts.dispatcher().fail(e);
         } finally {
             guard.leave();
         }
@@ -125,6 +127,8 @@ abstract class BlockingCalls implements Communicator {
         guard.enter("allGatherBytes");
         try {
             return byteCalls.allGather(bytes);
+        } catch (OutOfMemoryError e) {
+            throw parts.dispatcher().fail(e);
         } finally {
             guard.leave();
         }

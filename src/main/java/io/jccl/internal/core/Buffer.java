@@ -23,26 +23,21 @@ final class Buffer implements DeviceBuffer {
     private final DataType type;
     private final long count;
     private final Device device;
-    private final @Nullable Buffer whole;
+    private final boolean isSlice;
     private volatile boolean closed;
 
     Buffer(Region region, DataType type, Device device, Ownership ownership, boolean readOnly) {
-        this(region, type, device, ownership, readOnly, null);
+        this(region, type, device, ownership, readOnly, false);
     }
 
     private Buffer(
-            Region region,
-            DataType type,
-            Device device,
-            Ownership ownership,
-            boolean readOnly,
-            @Nullable Buffer whole) {
+            Region region, DataType type, Device device, Ownership ownership, boolean readOnly, boolean isSlice) {
         this.region = region;
         this.type = type;
         this.device = device;
         this.ownership = ownership;
         this.readOnly = readOnly;
-        this.whole = whole;
+        this.isSlice = isSlice;
         count = region.bytes() / type.bytes();
     }
 
@@ -102,7 +97,7 @@ final class Buffer implements DeviceBuffer {
                     + "; they must lie within the buffer's " + count + " elements");
         }
         return new Buffer(
-                region.slice(offset * type.bytes(), length * type.bytes()), type, device, ownership, readOnly, this);
+                region.slice(offset * type.bytes(), length * type.bytes()), type, device, ownership, readOnly, true);
     }
 
     @Override
@@ -205,7 +200,7 @@ final class Buffer implements DeviceBuffer {
                         .order(ByteOrder.nativeOrder());
             }
             NativeLibrary.load();
-            return Memory.view(region.address(), bytes);
+            return Views.keeping(ownership.lender(), Memory.view(region.address(), bytes));
         } finally {
             ownership.release();
         }
@@ -214,7 +209,7 @@ final class Buffer implements DeviceBuffer {
     @Override
     public void close() {
         closed = true;
-        if (whole == null) {
+        if (!isSlice) {
             ownership.close();
         }
     }
@@ -239,10 +234,8 @@ final class Buffer implements DeviceBuffer {
     }
 
     private void requireOpen(String method, String name) {
-        for (Buffer buffer = this; buffer != null; buffer = buffer.whole) {
-            if (buffer.closed || ownership.isClosed()) {
-                throw closedError(method, name);
-            }
+        if (closed || ownership.isClosed()) {
+            throw closedError(method, name);
         }
     }
 

@@ -4,6 +4,7 @@ import io.jccl.JcclException;
 import io.jccl.internal.os.Backoff;
 import io.jccl.internal.os.Daemon;
 import io.jccl.internal.spi.Backend;
+import java.util.ArrayDeque;
 import java.util.OptionalLong;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -23,11 +24,15 @@ import org.jspecify.annotations.Nullable;
 final class Dispatcher {
     private static final long WORKER_END_NANOS = 1_000_000_000L;
 
+    /** With many more, CUDA's or NCCL's queue could fill, and block the caller where no deadline reaches it. */
+    private static final int MAX_ENQUEUED = 128;
+
     private final Guard guard;
     private final Health health;
     private final Backend backend;
     private final @Nullable CallComparer comparer;
     private final Queue<Task> queue = new ConcurrentLinkedQueue<>();
+    private final Queue<Task> lastEnqueued = new ArrayDeque<>();
     private final ReentrantLock runningHead = new ReentrantLock();
     private volatile @Nullable Task last;
     private @Nullable Task lastNotEnqueued;
@@ -38,7 +43,7 @@ final class Dispatcher {
         this.guard = guard;
         this.health = health;
         this.backend = backend;
-        comparer = health.job.comparesCalls() ? new CallComparer(members, backend) : null;
+        comparer = health.job.facts.comparesCalls() ? new CallComparer(members, backend) : null;
     }
 
     void runBlocking(Request[] requests) {
@@ -129,6 +134,9 @@ final class Dispatcher {
     }
 
     private Task start(Request[] requests, OptionalLong stream) {
+        if (worker == null) {
+            worker = Daemon.start("worker", this::work);
+        }
         // Only work that is already on the stream can be followed there.
         if (stream.isPresent() && lastNotEnqueued != null) {
             await(lastNotEnqueued);
@@ -138,8 +146,15 @@ final class Dispatcher {
                 || (comparer == null
                         && (lastNotEnqueued == null || lastNotEnqueued.isFinished())
                         && backend.enqueuesAtOnce(requests));
+        if (onStream && lastEnqueued.size() == MAX_ENQUEUED) {
+            await(lastEnqueued.remove());
+            health.requireAlive();
+        }
         health.issue(requests);
         Task task = new Task(this, guard, health, requests, onStream ? enqueue(requests, stream) : null);
+        if (onStream) {
+            lastEnqueued.add(task);
+        }
         lastNotEnqueued = onStream ? null : task;
         for (Request request : requests) {
             if (request.sendBuffer != null) {
@@ -151,9 +166,6 @@ final class Dispatcher {
         }
         last = task;
         queue.add(task);
-        if (worker == null) {
-            worker = Daemon.start("worker", this::work);
-        }
         LockSupport.unpark(worker);
         return task;
     }

@@ -18,12 +18,12 @@ final class Groups {
 
     private Groups() {}
 
-    /** Checks a group, and returns its calls with the sends and receives first, as back ends expect. */
+    /** Checks a group, and returns its calls with those made of transfers first, in their order, as back ends expect. */
     static Request[] arrange(List<Request> calls) {
         pairSelfTransfers(calls);
         refuseRaces(calls);
         List<Request> arranged = new ArrayList<>(calls);
-        arranged.sort(Comparator.comparing(call -> call.kind.isCollective()));
+        arranged.sort(Comparator.comparing(call -> !call.kind.isTransfers()));
         return arranged.toArray(new Request[0]);
     }
 

@@ -36,6 +36,7 @@ public final class Job {
     private final Health world;
     private volatile @Nullable Backend backend;
     private volatile Runnable onClose = () -> {};
+    private volatile String initFunction = "";
     private Thread caller = Thread.currentThread();
 
     public Job(JobFacts facts) {
@@ -61,6 +62,15 @@ public final class Job {
         world.issuing.begin(new Request[] {init.set(Kind.INIT, null, null, ReduceOp.SUM, 0)});
         watchdog.start();
         return world.issuing;
+    }
+
+    /** Names the native call that start-up is now in, or "" for none, for the report of a timeout. */
+    public void initContinuesIn(String function) {
+        initFunction = function;
+    }
+
+    public boolean hasFailed() {
+        return !world.isAlive();
     }
 
     public boolean hasBegun() {
@@ -113,10 +123,6 @@ public final class Job {
     /** For example "rank 3 (node7)". */
     String name(int rank) {
         return "rank " + rank + " (" + facts.hosts().get(rank) + ")";
-    }
-
-    boolean comparesCalls() {
-        return facts.comparesCalls();
     }
 
     /** Remembers which of the program's threads made the latest call, so that a report can say where it is now. */
@@ -181,7 +187,7 @@ public final class Job {
                 silent = activity.isSilent();
             }
         }
-        String location = "";
+        String location = initFunction;
         if (call.isEmpty()) {
             location = Frames.innermostOfProgram(caller.getStackTrace());
         } else if (silent) {

@@ -10,27 +10,27 @@ import io.jccl.JcclException;
 import io.jccl.internal.os.Region;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import org.bytedeco.cuda.cudart.CUctx_st;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One GPU's memory, shared by all of this process's communicators and buffers on it. Any thread may use it.
- *
- * <p>Freeing may wait for every kernel on the device. If one is waiting for a rank that in turn waits for this thread's
- * next call, that is a deadlock with no deadline. So frees are put off while the GPU is {@linkplain #hold held}.
- */
+/** One GPU's memory, shared by all of this process's communicators and buffers on it. Any thread may use it. */
 public final class Gpu {
     private static final Map<Integer, Gpu> ALL = new HashMap<>();
 
     private final int ordinal;
     private final CUctx_st context;
     private final ContextSwitch current;
-    private final AtomicInteger holds = new AtomicInteger();
     private final AtomicInteger users = new AtomicInteger();
-    private final Queue<Runnable> frees = new ConcurrentLinkedQueue<>();
+
+    /** The sizes of the device allocations in use, by address. */
+    private final Map<Long, Long> inUse = new HashMap<>();
+
+    /** The same of those whose {@linkplain Frees free is put off}. */
+    private final Map<Long, Long> unused = new HashMap<>();
+
     private @Nullable Copier copier;
     private long copierMemory;
 
@@ -75,27 +75,15 @@ public final class Gpu {
         }
     }
 
-    /** Puts off frees until {@link #endHold}, because a kernel that depends on other ranks may be running. */
-    public void hold() {
-        holds.incrementAndGet();
-    }
-
-    public void endHold() {
-        holds.decrementAndGet();
-        runFrees();
-    }
-
     /** Allocates device memory with undefined contents. */
     public synchronized long allocate(long bytes) {
         Address result = new Address();
-        current.run(() -> {
-            try {
-                Cuda.check(cudaMalloc(result, Math.max(1, bytes)), "cudaMalloc");
-            } catch (JcclException e) {
-                throw new JcclException(
-                        "cannot allocate " + bytes + " bytes on cuda:" + ordinal + ": " + e.getMessage(), e);
-            }
-        });
+        try {
+            current.run(() -> Cuda.check(cudaMalloc(result, Math.max(1, bytes)), "cudaMalloc"));
+        } catch (JcclException e) {
+            return reuse(bytes, e);
+        }
+        inUse.put(result.address(), bytes);
         return result.address();
     }
 
@@ -106,7 +94,14 @@ public final class Gpu {
     }
 
     public void free(long address) {
-        free(() -> Cuda.check(cudaFree(new Address().at(address)), "cudaFree"));
+        synchronized (this) {
+            unused.put(address, Objects.requireNonNull(inUse.remove(address)));
+        }
+        free(() -> {
+            if (unused.remove(address) != null) {
+                Cuda.check(cudaFree(new Address().at(address)), "cudaFree");
+            }
+        });
     }
 
     public void freePinned(long address) {
@@ -120,33 +115,48 @@ public final class Gpu {
 
     /** Copies from the host to this GPU, and waits for the end. */
     public void upload(Region source, long target) {
-        copy(source, 0, target, Region.NONE, source.bytes());
+        copy(ready -> ready.upload(source, target));
     }
 
     /** Copies from this GPU to the host, and waits for the end. */
     public void download(long source, Region target) {
-        copy(Region.NONE, source, 0, target, target.bytes());
+        copy(ready -> ready.download(source, target));
     }
 
     /** Copies to this GPU from any, and waits for the end. */
     public void copyWithin(long source, long target, long bytes) {
-        copy(Region.NONE, source, target, Region.NONE, bytes);
+        copy(ready -> ready.copy(source, target, bytes));
     }
 
-    private void copy(Region hostSource, long source, long target, Region hostTarget, long bytes) {
+    /** A program that always has a call in flight never gets to free, so a full GPU falls back on what it has let go. */
+    private long reuse(long bytes, JcclException refusal) {
+        long address = unused.entrySet().stream()
+                .filter(block -> block.getValue() >= bytes)
+                .min(Map.Entry.comparingByValue())
+                .orElseThrow(() -> full(bytes, refusal))
+                .getKey();
+        inUse.put(address, Objects.requireNonNull(unused.remove(address)));
+        return address;
+    }
+
+    private JcclException full(long bytes, JcclException refusal) {
+        long waiting = unused.values().stream().mapToLong(Long::longValue).sum();
+        return new JcclException(
+                "cannot allocate " + bytes + " bytes on cuda:" + ordinal + ": " + refusal.getMessage()
+                        + (waiting == 0
+                                ? ""
+                                : "; " + waiting + " bytes of closed buffers will be freed once no call is in flight"),
+                refusal);
+    }
+
+    private void copy(Consumer<Copier> use) {
         retain();
         try {
             synchronized (this) {
                 Copier ready = copier();
                 current.enter();
                 try {
-                    if (hostSource.isPresent()) {
-                        ready.upload(hostSource, target);
-                    } else if (hostTarget.isPresent()) {
-                        ready.download(source, hostTarget);
-                    } else {
-                        ready.copy(source, target, bytes);
-                    }
+                    use.accept(ready);
                 } finally {
                     current.leave();
                 }
@@ -185,15 +195,10 @@ public final class Gpu {
     }
 
     private void free(Runnable free) {
-        frees.add(free);
-        runFrees();
-    }
-
-    private void runFrees() {
-        for (Runnable free; holds.get() == 0 && (free = frees.poll()) != null; ) {
+        Frees.request(() -> {
             synchronized (this) {
                 current.run(free);
             }
-        }
+        });
     }
 }

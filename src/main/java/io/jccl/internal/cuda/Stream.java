@@ -53,6 +53,16 @@ public final class Stream {
         return capture[0] != 0;
     }
 
+    /** Throws if it is another GPU's. Before CUDA 12.8, only recording an event on it tells. */
+    public void requireOfCurrentGpu() {
+        Event probe = new Event();
+        try {
+            probe.record(this);
+        } finally {
+            probe.destroy();
+        }
+    }
+
     /** Holds back this stream's later work until the event's latest recording is reached. */
     public void waitFor(Event event) {
         Cuda.check(cudaStreamWaitEvent(handle, event.handle(), 0), "cudaStreamWaitEvent");

@@ -2,6 +2,7 @@ package io.jccl.internal.host;
 
 import io.jccl.BackendKind;
 import io.jccl.Device;
+import io.jccl.internal.mpi.MpiChannel;
 import io.jccl.internal.mpi.MpiPort;
 import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Allocation;
@@ -16,6 +17,10 @@ final class HostBackend implements Backend {
     private final List<Member> members;
     private final Topology topology;
     private final @Nullable MpiPort port;
+
+    /** Set if the job spans machines, even where this communicator does not: another's calls may need polling. */
+    private final @Nullable MpiChannel mpi;
+
     private final MpiPort.Address[] addresses;
     private final boolean crowded;
     private final Arena arena = Arena.get();
@@ -31,11 +36,13 @@ final class HostBackend implements Backend {
             List<Member> members,
             Topology topology,
             SharedFile segmentFile,
+            @Nullable MpiChannel mpi,
             @Nullable MpiPort port,
             MpiPort.Address[] addresses,
             boolean crowded) {
         this.members = members;
         this.topology = topology;
+        this.mpi = mpi;
         this.port = port;
         this.addresses = addresses;
         this.crowded = crowded;
@@ -51,7 +58,7 @@ final class HostBackend implements Backend {
             throw e;
         }
         tuning = Tuning.of(neighbours.length, segment.slotBytes, crowded);
-        waiter = new Waiter(segment, topology, port, crowded);
+        waiter = new Waiter(segment, topology, mpi, crowded);
         steps = new Steps(segment, topology, waiter, arena, arenas);
         collectives = port == null
                 ? new OneMachine(steps, tuning)
@@ -102,15 +109,14 @@ final class HostBackend implements Backend {
 
     @Override
     public void assist() {
-        if (port != null) {
-            port.poll();
+        if (mpi != null) {
+            mpi.poll();
         }
     }
 
     @Override
     public @Nullable Backend split(int[] ranks, Agreement agreement, Deadline deadline) {
-        return Joining.join(
-                members, ranks, topology.rank, port == null ? null : port.channel(), crowded, agreement, deadline);
+        return Joining.join(members, ranks, topology.rank, mpi, crowded, agreement, deadline);
     }
 
     /** Nothing runs outside {@link #run}, which has already given up its call. */

@@ -45,7 +45,7 @@ public final class Joining {
      *
      * @param all the agreement's ranks
      * @param ranks those in this rank's new communicator, in their new order; empty if it joins none
-     * @param channel needed if they span machines
+     * @param channel present if the job spans machines
      * @param crowded whether this machine has more of the job's ranks than cores
      * @return null if this rank joins none
      */
@@ -107,6 +107,6 @@ public final class Joining {
                 file = SharedFile.read(in);
             }
         }
-        backend = new HostBackend(members, topology, Objects.requireNonNull(file), port, addresses, crowded);
+        backend = new HostBackend(members, topology, Objects.requireNonNull(file), channel, port, addresses, crowded);
     }
 }

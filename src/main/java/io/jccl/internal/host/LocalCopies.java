@@ -120,7 +120,7 @@ final class LocalCopies {
     }
 
     private void fetch(long box, Region target, long at, long bytes) {
-        if (target.bytes() < Tuning.UNCACHED_BYTES) {
+        if (staysCached(target)) {
             steps.get(box, target, at, bytes);
         } else {
             copyNative(box, target, at, bytes);
@@ -128,7 +128,7 @@ final class LocalCopies {
     }
 
     private static void copyOwn(Region source, long from, Region target, long at, long bytes) {
-        if (target.bytes() < Tuning.UNCACHED_BYTES) {
+        if (staysCached(target)) {
             source.copyTo(from, target, at, bytes);
         } else if (!source.startsAt(target, at - from)) {
             Memory.copyUncached(source.array(), source.address() + from, target.array(), target.address() + at, bytes);
@@ -140,10 +140,14 @@ final class LocalCopies {
         if (target.array() == null && target.address() + at == source) {
             return;
         }
-        if (target.bytes() < Tuning.UNCACHED_BYTES) {
+        if (staysCached(target)) {
             target.write(at, source, bytes);
         } else {
             Memory.copyUncached(null, source, target.array(), target.address() + at, bytes);
         }
+    }
+
+    private static boolean staysCached(Region target) {
+        return target.bytes() < Tuning.UNCACHED_BYTES;
     }
 }

@@ -46,6 +46,9 @@ final class Message {
 
     /** On the receiver: throws unless the sender's message is the one expected. */
     void compare(int rank, int sender, int sentTag, long sentCount) {
+        if (sentTag == tag && sentCount != count && new Signature(tag, count).kind() == Kind.ALL_TO_ALL_V) {
+            throw Signature.blockMismatch(sender, sentCount, rank, count);
+        }
         if (sentTag != tag || sentCount != count) {
             throw Signature.mismatch(rank, new Signature(callTag, count), sender, new Signature(sentTag, sentCount));
         }

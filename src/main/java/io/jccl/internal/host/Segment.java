@@ -42,13 +42,11 @@ final class Segment {
     final ByteBuffer memory;
     final Window window;
     final long base;
-    final int ranks;
     final int slotBytes;
     final int channelBytes;
     private final int firstArea;
 
     Segment(SharedFile file, int ranks) {
-        this.ranks = ranks;
         slotBytes = slotBytes(ranks);
         channelBytes = ((slotBytes * 7 / 4 - SCRATCH_BYTES) / ranks) & -256;
         firstArea = firstArea(ranks);

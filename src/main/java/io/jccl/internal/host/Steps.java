@@ -48,6 +48,7 @@ final class Steps {
     private final PeerArenas arenas;
     private final long[] lentSend;
     private final long[] lentRecv;
+    private final long[] lentEnd;
 
     /** A tiny payload gathers here, so that the line which the others are polling is taken from them only once. */
     private final int draft;
@@ -70,6 +71,7 @@ final class Steps {
         draft = segment.scratch(rank);
         lentSend = new long[size];
         lentRecv = new long[size];
+        lentEnd = new long[size];
     }
 
     void begin(Call call) {
@@ -172,6 +174,15 @@ final class Steps {
                 return false;
             }
         }
+        waiter.checkLoans();
+        // Only now, because a wait advances the group's receives, which may move the window on a rank's arena.
+        for (int peer = 0; peer < size; peer++) {
+            if (peer != rank) {
+                long base = arenas.base(peer, lentEnd[peer]);
+                lentSend[peer] = resolve(base, lentSend[peer]);
+                lentRecv[peer] = resolve(base, lentRecv[peer]);
+            }
+        }
         lentSend[rank] = send.isPresent() ? send.address() + sendOffset : 0;
         lentRecv[rank] = recv.isPresent() ? recv.address() + recvOffset : 0;
         step++;
@@ -218,7 +229,7 @@ final class Steps {
         segment.setRelease(header, flag);
     }
 
-    /** Waits for a rank's flag, and notes its buffers if it offers them. */
+    /** Waits for a rank's flag, and notes the offsets of its buffers if it offers them. */
     private boolean takeOffer(int header, int offered, int peer) {
         int flag;
         while (((flag = segment.getAcquire(header)) & -2) != offered) {
@@ -230,9 +241,9 @@ final class Steps {
             return false;
         }
         // Should that rank go on to fill its outbox, these stay as they are: a payload worth lending is never tiny.
-        long base = arenas.base(peer, shared.getLong(header + LENT_END));
-        lentSend[peer] = resolve(base, shared.getLong(header + LENT_SEND));
-        lentRecv[peer] = resolve(base, shared.getLong(header + LENT_RECV));
+        lentSend[peer] = shared.getLong(header + LENT_SEND);
+        lentRecv[peer] = shared.getLong(header + LENT_RECV);
+        lentEnd[peer] = shared.getLong(header + LENT_END);
         return true;
     }
 

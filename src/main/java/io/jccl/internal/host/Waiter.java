@@ -1,7 +1,7 @@
 package io.jccl.internal.host;
 
 import io.jccl.JcclException;
-import io.jccl.internal.mpi.MpiPort;
+import io.jccl.internal.mpi.MpiChannel;
 import io.jccl.internal.mpi.Operation;
 import io.jccl.internal.os.Backoff;
 import io.jccl.internal.spi.Deadline;
@@ -22,7 +22,7 @@ final class Waiter {
 
     private final Segment segment;
     private final Topology topology;
-    private final @Nullable MpiPort port;
+    private final @Nullable MpiChannel mpi;
     private final Backoff backoff;
     private BooleanSupplier transfers = () -> false;
     private @Nullable Deadline deadline;
@@ -30,10 +30,10 @@ final class Waiter {
     private int bell;
 
     /** With more ranks than cores, spinning would only keep the awaited rank from running. */
-    Waiter(Segment segment, Topology topology, @Nullable MpiPort port, boolean crowded) {
+    Waiter(Segment segment, Topology topology, @Nullable MpiChannel mpi, boolean crowded) {
         this.segment = segment;
         this.topology = topology;
-        this.port = port;
+        this.mpi = mpi;
         backoff = new Backoff(crowded ? 0 : SPINS, YIELD_NANOS);
     }
 
@@ -66,9 +66,8 @@ final class Waiter {
     }
 
     void await(Operation operation) {
-        MpiPort mpi = Objects.requireNonNull(port);
         while (!isDone(operation)) {
-            mpi.poll();
+            Objects.requireNonNull(mpi).poll();
             if (!isDone(operation)) {
                 pause();
             }
@@ -85,7 +84,7 @@ final class Waiter {
         }
     }
 
-    /** Called after using other ranks' buffers in place: throws if what was read cannot be trusted. */
+    /** Called before and after using other ranks' buffers in place: throws if one has taken its own back. */
     void checkLoans() {
         int local = segment.withdrawn();
         if (local >= 0) {
@@ -97,15 +96,15 @@ final class Waiter {
 
     private void rest() {
         Objects.requireNonNull(deadline).check();
-        if (port != null) {
-            port.poll();
+        if (mpi != null) {
+            mpi.poll();
         }
         long nanos = backoff.yieldOrSleepNanos();
         if (nanos == 0) {
             return;
         }
         if (announced) {
-            segment.sleep(bell, topology.localRank, port == null ? BELL_SLEEP_NANOS : nanos);
+            segment.sleep(bell, topology.localRank, mpi == null ? BELL_SLEEP_NANOS : nanos);
         } else {
             // The caller looks at its condition once more before the first sleep.
             announced = true;

@@ -1,7 +1,6 @@
 package io.jccl.internal.mpi;
 
 import io.jccl.JcclException;
-import io.jccl.internal.os.Linux;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -13,10 +12,6 @@ public enum Binding {
 
     /** Loads MPI without starting it. */
     Mpi load() {
-        // These libraries take over SIGSEGV as they load, and the JVM needs that signal in normal running.
-        Linux.setEnvIfAbsent("UCX_ERROR_SIGNALS", "");
-        Linux.setEnvIfAbsent("IPATH_NO_BACKTRACE", "1");
-        Linux.setEnvIfAbsent("HFI_NO_BACKTRACE", "1");
         Installation installation = new Installation();
         StringBuilder attempts = new StringBuilder();
         if (this != NATIVE) {
@@ -31,7 +26,7 @@ public enum Binding {
             throw new JcclException("cannot load MPI; "
                     + (this == JAVA
                             ? "unset JCCL_MPI to allow its C library"
-                            : "add the folder of the launcher's MPI library to LD_LIBRARY_PATH")
+                            : "add the folder of the launcher's MPI library to LD_LIBRARY_PATH, or give srun --mpi=none")
                     + ". Tried:" + attempts);
         }
         return library;

@@ -93,7 +93,8 @@ public final class MpiChannel {
         await(progress.queue(new Operation(() -> false, () -> start.apply(comm))), deadline);
     }
 
-    void poll() {
+    /** Advances every operation of this process, if this thread may call MPI. */
+    public void poll() {
         progress.poll(this);
     }
 

@@ -22,10 +22,6 @@ public final class MpiPort {
         this.port = port;
     }
 
-    public MpiChannel channel() {
-        return channel;
-    }
-
     public Address address() {
         return new Address(channel.rank(), port);
     }

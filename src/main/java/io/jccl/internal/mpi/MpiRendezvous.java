@@ -17,10 +17,6 @@ public final class MpiRendezvous implements Rendezvous {
         this.channel = channel;
     }
 
-    public MpiChannel channel() {
-        return channel;
-    }
-
     @Override
     public int rank() {
         return channel.rank();

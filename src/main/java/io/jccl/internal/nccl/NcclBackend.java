@@ -5,6 +5,7 @@ import io.jccl.Device;
 import io.jccl.JcclException;
 import io.jccl.internal.cuda.ContextSwitch;
 import io.jccl.internal.cuda.Event;
+import io.jccl.internal.cuda.Frees;
 import io.jccl.internal.cuda.Gpu;
 import io.jccl.internal.cuda.Stream;
 import io.jccl.internal.os.Backoff;
@@ -23,7 +24,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Queue;
-import java.util.concurrent.TimeUnit;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -53,7 +56,13 @@ public final class NcclBackend implements Backend {
     private final ReentrantLock inside = new ReentrantLock();
     private final List<Event> events = new ArrayList<>();
     private final Queue<Event> idleEvents = new ArrayDeque<>();
+    private final Set<NcclBackend> children = ConcurrentHashMap.newKeySet();
+
+    /** How many threads wait for {@link #inside}. One that only polls makes way for them. */
+    private final AtomicInteger waiting = new AtomicInteger();
+
     private volatile boolean ended;
+    private volatile boolean aborted;
     private @Nullable Daemon ending;
 
     private NcclBackend(Gpu gpu, NcclComm comm, int rank, int size) {
@@ -104,7 +113,7 @@ public final class NcclBackend implements Backend {
     public void run(Call[] calls, Deadline deadline) {
         staging.begin(calls);
         // Another thread may close a buffer meanwhile, as the program's does while asynchronous work runs here.
-        gpu.hold();
+        Frees.hold();
         try {
             boolean done = enqueuer.connects(calls)
                     ? onHelper(deadline, () -> launchAndPoll(calls, deadline))
@@ -116,7 +125,7 @@ public final class NcclBackend implements Backend {
             abort();
             throw e;
         } finally {
-            gpu.endHold();
+            Frees.endHold();
         }
         staging.finish(calls);
     }
@@ -132,7 +141,11 @@ public final class NcclBackend implements Backend {
             String name = "async: cudaStream is 0x" + Long.toHexString(stream);
             boolean capturing;
             try {
-                capturing = Stream.borrow(stream).isCapturing();
+                Stream programs = Stream.borrow(stream);
+                capturing = programs.isCapturing();
+                if (!capturing) {
+                    programs.requireOfCurrentGpu();
+                }
             } catch (JcclException e) {
                 throw new IllegalArgumentException(
                         name + "; it must be a stream of " + device + ": " + e.getMessage(), e);
@@ -146,15 +159,13 @@ public final class NcclBackend implements Backend {
     @Override
     public Enqueued enqueue(Call[] calls, OptionalLong stream, Deadline deadline) {
         staging.begin(calls);
-        gpu.hold();
+        Frees.hold();
         Event end;
         try {
-            end = enqueuer.connects(calls)
-                    ? onHelper(deadline, () -> launchAndMark(calls, stream, deadline))
-                    : launchAndMark(calls, stream, deadline);
+            end = launchBetween(calls, stream.isPresent() ? Stream.borrow(stream.getAsLong()) : null, deadline);
         } catch (RuntimeException e) {
             abort();
-            gpu.endHold();
+            Frees.endHold();
             throw e;
         }
         return new Enqueued() {
@@ -166,13 +177,13 @@ public final class NcclBackend implements Backend {
                     abort();
                     throw e;
                 } finally {
-                    gpu.endHold();
+                    Frees.endHold();
                 }
             }
 
             @Override
             public void discard() {
-                gpu.endHold();
+                Frees.endHold();
             }
         };
     }
@@ -181,15 +192,14 @@ public final class NcclBackend implements Backend {
     public @Nullable Backend split(int[] members, Agreement agreement, Deadline deadline) {
         int color = members.length == 0 ? -1 : members[0];
         int newRank = Arrays.stream(members).boxed().toList().indexOf(rank);
-        List<Backend> child = onHelper(deadline, () -> {
-            enter(deadline);
-            try {
-                NcclComm split = comm.split(color, Math.max(0, newRank), deadline);
-                return split == null ? List.of() : List.of(new NcclBackend(gpu, split, newRank, members.length));
-            } finally {
-                leave();
-            }
-        });
+        List<NcclBackend> child = onHelper(
+                deadline,
+                () -> inContext(deadline, () -> {
+                    NcclComm split = comm.split(color, Math.max(0, newRank), deadline);
+                    return split == null ? List.of() : List.of(new NcclBackend(gpu, split, newRank, members.length));
+                }));
+        children.removeIf(NcclBackend::isDrained);
+        children.addAll(child);
         return child.isEmpty() ? null : child.get(0);
     }
 
@@ -204,6 +214,24 @@ public final class NcclBackend implements Backend {
         end(false, Math.min(timeoutNanos, CLOSE_WAIT_NANOS));
     }
 
+    /** A small send is complete once NCCL's proxy thread has it, and only destroying waits for that thread. */
+    @Override
+    public void drain(long nanos) {
+        long start = System.nanoTime();
+        for (NcclBackend child : children) {
+            child.drain(nanos - (System.nanoTime() - start));
+        }
+        if (!aborted) {
+            end(false, nanos - (System.nanoTime() - start));
+        }
+    }
+
+    @Override
+    public synchronized boolean isDrained() {
+        return (aborted || (ending != null && !ending.isAlive()))
+                && children.stream().allMatch(NcclBackend::isDrained);
+    }
+
     /** A call that is complete at once, as with one rank, needs no second visit to the GPU's context. */
     private boolean launchAndPoll(Call[] calls, Deadline deadline) {
         enter(deadline);
@@ -215,28 +243,35 @@ public final class NcclBackend implements Backend {
         }
     }
 
-    private Event launchAndMark(Call[] calls, OptionalLong stream, Deadline deadline) {
-        enter(deadline);
-        try {
-            Event event = idleEvents.poll();
-            if (event == null) {
-                event = new Event();
-                events.add(event);
-            }
-            Stream programs = stream.isPresent() ? Stream.borrow(stream.getAsLong()) : null;
-            if (programs != null) {
-                event.record(programs);
-                comm.stream().waitFor(event);
-            }
+    /** Only the caller's thread touches the program's stream, because the per-thread stream's handle differs by thread. */
+    private Event launchBetween(Call[] calls, @Nullable Stream programs, Deadline deadline) {
+        Event event = inContext(deadline, () -> follow(programs));
+        Supplier<Event> launch = () -> inContext(deadline, () -> {
             enqueuer.launch(calls, deadline);
             event.record(comm.stream());
-            if (programs != null) {
-                programs.waitFor(event);
-            }
             return event;
-        } finally {
-            leave();
+        });
+        Event end = enqueuer.connects(calls) ? onHelper(deadline, launch) : launch.get();
+        return programs == null
+                ? end
+                : inContext(deadline, () -> {
+                    programs.waitFor(end);
+                    return end;
+                });
+    }
+
+    /** Takes an idle event, and with it holds back the communicator's stream for the program's, if there is one. */
+    private Event follow(@Nullable Stream programs) {
+        Event event = idleEvents.poll();
+        if (event == null) {
+            event = new Event();
+            events.add(event);
         }
+        if (programs != null) {
+            event.record(programs);
+            comm.stream().waitFor(event);
+        }
+        return event;
     }
 
     /** Polls the event, or with none the whole stream, together with NCCL's asynchronous error and the deadline. */
@@ -252,7 +287,7 @@ public final class NcclBackend implements Backend {
                         }
                         return;
                     }
-                } while (!inside.hasQueuedThreads() && backoff.spin());
+                } while (waiting.get() == 0 && !ended && backoff.spin());
             } finally {
                 leave();
             }
@@ -276,9 +311,18 @@ public final class NcclBackend implements Backend {
         return Helper.call("nccl-connect", deadline, task::get);
     }
 
+    private <T> T inContext(Deadline deadline, Supplier<T> calls) {
+        enter(deadline);
+        try {
+            return calls.get();
+        } finally {
+            leave();
+        }
+    }
+
     private void enter(Deadline deadline) {
-        while (!inside.tryLock() && !lockWithin(TimeUnit.MILLISECONDS.toNanos(10))) {
-            deadline.check();
+        if (!inside.tryLock()) {
+            awaitTurn(deadline);
         }
         try {
             if (ended) {
@@ -299,12 +343,19 @@ public final class NcclBackend implements Backend {
         }
     }
 
-    private boolean lockWithin(long nanos) {
+    /** A poller lets go within a microsecond, so parking at once would cost far more than the wait. */
+    private void awaitTurn(Deadline deadline) {
+        waiting.incrementAndGet();
         try {
-            return inside.tryLock(nanos, TimeUnit.NANOSECONDS);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            return false;
+            Backoff turn = new Backoff(SPINS, YIELD_NANOS);
+            while (!inside.tryLock()) {
+                if (!turn.spin()) {
+                    deadline.check();
+                    turn.rest();
+                }
+            }
+        } finally {
+            waiting.decrementAndGet();
         }
     }
 
@@ -317,7 +368,8 @@ public final class NcclBackend implements Backend {
             }
             if (thread == null) {
                 ended = true;
-                gpu.hold();
+                aborted = abort;
+                Frees.hold();
                 thread = Daemon.start(abort ? "nccl-abort" : "nccl-destroy", () -> tearDown(abort));
                 ending = thread;
             }
@@ -325,7 +377,7 @@ public final class NcclBackend implements Backend {
         thread.awaitEnd(waitNanos);
     }
 
-    /** While a thread is stuck inside NCCL this waits with it, and the GPU stays held: a kernel may be stuck too. */
+    /** While a thread is stuck inside NCCL this waits with it, and frees stay put off: a kernel may be stuck too. */
     private void tearDown(boolean abort) {
         inside.lock();
         try {
@@ -340,7 +392,7 @@ public final class NcclBackend implements Backend {
             staging.free();
             gpu.free(barrierSlots);
             gpu.release();
-            gpu.endHold();
+            Frees.endHold();
         } catch (JcclException e) {
             Log.warning("rank " + rank + " could not release its NCCL communicator: " + e.getMessage());
         } finally {

@@ -4,13 +4,18 @@ import java.util.concurrent.TimeUnit;
 
 /** A thread of JCCL's own. It never keeps the JVM alive. */
 public final class Daemon extends Thread {
-    private Daemon(String name, Runnable task) {
-        super(null, task, "jccl-" + name, 0, false);
+    private Daemon(String name, long stackBytes, Runnable task) {
+        super(null, task, "jccl-" + name, stackBytes, false);
         setDaemon(true);
     }
 
     public static Daemon start(String name, Runnable task) {
-        Daemon thread = new Daemon(name, task);
+        return start(name, 0, task);
+    }
+
+    /** Takes the size of its stack, or 0 for the JVM's usual. */
+    public static Daemon start(String name, long stackBytes, Runnable task) {
+        Daemon thread = new Daemon(name, stackBytes, task);
         thread.start();
         return thread;
     }

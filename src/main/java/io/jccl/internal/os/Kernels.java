@@ -49,7 +49,7 @@ public final class Kernels {
     }
 
     @SuppressWarnings("EnumOrdinal") // native/kernels.h lists them in the same order, which KernelsTest proves.
-    public static boolean isSupported(InstructionSet set) {
+    static boolean isSupported(InstructionSet set) {
         return find(set.ordinal(), 0, 0, 0) != 0;
     }
 

@@ -26,7 +26,7 @@ public interface Backend {
     /** Allocates zeroed memory. Any thread may call it at any time before {@link #close}. */
     Allocation allocate(long bytes);
 
-    /** Runs one call, or a group whose sends and receives come first, to its end. */
+    /** Runs one call, or a group whose calls that are made of transfers come first, to its end. */
     void run(Call[] calls, Deadline deadline);
 
     /** Whether {@link #enqueue} would return without waiting for a peer or for a copy to the host. */
@@ -60,4 +60,15 @@ public interface Backend {
 
     /** Releases everything, waiting at most about that long. No call is in progress. */
     void close(long timeoutNanos);
+
+    /**
+     * At JVM exit, with no call in progress: waits about that long for what this rank has sent, here and on communicators
+     * split from this one, to leave the process. It takes no calls afterwards.
+     */
+    default void drain(long nanos) {}
+
+    /** Whether {@link #drain} would have nothing to do. */
+    default boolean isDrained() {
+        return true;
+    }
 }

@@ -16,7 +16,7 @@ public class Call {
         void recv(Call call, int peer, long offset, long count);
     }
 
-    protected static final long[] NO_COUNTS = {};
+    private static final long[] NO_COUNTS = {};
 
     public Kind kind = Kind.BARRIER;
     public DataType type = DataType.UINT8;

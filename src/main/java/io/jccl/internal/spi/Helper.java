@@ -13,19 +13,27 @@ import java.util.concurrent.TimeoutException;
 public final class Helper {
     private static final long CHECK_MILLIS = 10;
 
+    /** NCCL's search of a large machine's topology recurses deeper than a Java thread's usual megabyte allows. */
+    private static final long STACK_BYTES = 16 << 20;
+
     private Helper() {}
 
     /** Returns the task's result or throws its exception. If the deadline throws first, the task is left running. */
     public static <T> T call(String name, Deadline deadline, Callable<T> task) {
         FutureTask<T> future = new FutureTask<>(task);
-        Daemon.start(name, future);
+        Daemon.start(name, STACK_BYTES, future);
         return await(future, deadline);
     }
 
     public static <T> T await(Future<T> future, Deadline deadline) {
+        return await(future, CHECK_MILLIS, deadline);
+    }
+
+    /** Consults the deadline that often. */
+    public static <T> T await(Future<T> future, long checkMillis, Deadline deadline) {
         while (true) {
             try {
-                return future.get(CHECK_MILLIS, TimeUnit.MILLISECONDS);
+                return future.get(checkMillis, TimeUnit.MILLISECONDS);
             } catch (TimeoutException e) {
                 deadline.check();
             } catch (InterruptedException e) {

@@ -40,6 +40,12 @@ public record Signature(int tag, long count) {
                         + otherRank + " called " + otherCall);
     }
 
+    /** The error for a block of an all-to-all with varying counts, whose two ends differ. */
+    public static JcclException blockMismatch(int sender, long sent, int receiver, long expected) {
+        return new JcclException("the ranks' calls do not match: in allToAll, rank " + sender + " sends " + sent
+                + " elements but rank " + receiver + " expects " + expected);
+    }
+
     private String arguments() {
         Kind kind = kind();
         if (kind == Kind.BARRIER || kind == Kind.INIT || kind == Kind.SPLIT) {
