@@ -8,6 +8,8 @@ import io.jccl.DataType;
 import io.jccl.Device;
 import io.jccl.DeviceBuffer;
 import io.jccl.ReduceOp;
+import java.lang.ref.Reference;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.FloatBuffer;
@@ -16,6 +18,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.bytedeco.javacpp.FloatPointer;
+import org.bytedeco.javacpp.IntPointer;
+import org.bytedeco.javacpp.Pointer;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -186,6 +190,22 @@ final class BuffersContract extends Contract {
             world.allReduce(buffer, ReduceOp.SUM);
             assertThat(view.getInt(0)).isEqualTo(size);
             assertThat(ints(buffer)).containsExactly(size, size, triangle(), size);
+        }
+    }
+
+    @Test
+    @Tag(THOROUGH)
+    void aViewKeepsThePointerThatOwnsItsMemory() {
+        Pointer owner = new IntPointer(1000L);
+        WeakReference<Pointer> watched = new WeakReference<>(owner);
+        ByteBuffer view =
+                DeviceBuffer.wrap(owner, DataType.INT32, 1000, Device.HOST).asByteBuffer();
+        owner = null;
+        try {
+            System.gc();
+            assertThat(watched.refersTo(null)).as("collected").isFalse();
+        } finally {
+            Reference.reachabilityFence(view);
         }
     }
 

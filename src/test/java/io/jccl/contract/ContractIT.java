@@ -57,7 +57,16 @@ final class ContractIT {
     @Test
     void emulatedNcclThatDoesNotBlock() {
         environment.put("NCCL_COMM_BLOCKING", "0");
-        onOneMachine(BackendKind.NCCL, 2);
+        onOneMachine(BackendKind.NCCL, 3);
+    }
+
+    @Tag("slow")
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3, 4})
+    void emulatedNcclThatIsOldAndDoesNotBlock(int ranks) {
+        environment.put("JCCL_EMULATOR_NCCL_VERSION", "21903");
+        environment.put("NCCL_COMM_BLOCKING", "0");
+        onOneMachine(BackendKind.NCCL, ranks);
     }
 
     @Test

@@ -2,6 +2,7 @@ package io.jccl.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.ReduceOp;
@@ -75,6 +76,63 @@ final class OrderContract extends Contract {
         assertThat(members).allMatch(Work::isDone);
         members.forEach(Work::await);
         trials.forEach(Trial.Ready::verify);
+    }
+
+    @Test
+    void aGroupedScatterAndSendKeepTheirOrder() {
+        // This also connects every pair, without which NCCL needs both sides grouped alike.
+        new Trial(world, Collective.ALL_TO_ALL, 1).run();
+        int[] part = new int[1];
+        int[] message = {rank == 0 ? -7 : 0};
+        DeviceBuffer parts = DeviceBuffer.wrap(IntStream.rangeClosed(1, size).toArray());
+        world.async()
+                .group(group -> {
+                    group.scatter(parts, DeviceBuffer.wrap(part), 0);
+                    if (rank == 0 && size > 1) {
+                        group.send(DeviceBuffer.wrap(message), 1);
+                    }
+                })
+                .await();
+        if (rank == 1) {
+            world.recv(DeviceBuffer.wrap(message), 0);
+        }
+        assertThat(part).containsExactly(rank + 1);
+        assertThat(message).containsExactly(rank <= 1 ? -7 : 0);
+    }
+
+    /** A new communicator maps only the start of a neighbour's memory, and the receive makes it move that mapping. */
+    @Test
+    @Tag(HOST)
+    void aGroupsReceiveFromFarMemoryLeavesItsReductionIntact() {
+        try (Communicator team = world.split(0, rank);
+                DeviceBuffer sum = filled(100_000, rank + 1);
+                DeviceBuffer far = world.allocate(DataType.INT32, 40 << 20);
+                DeviceBuffer in = filled(100_000, 0)) {
+            DeviceBuffer out = far.slice(far.count() - in.count(), in.count());
+            out.copyFrom(sum);
+            team.barrier();
+            // Rank 0 finds rank 1 ready, and then waits for the others.
+            pause(rank == 1 ? 0 : rank == 0 ? 20 : 60);
+            team.async()
+                    .group(group -> {
+                        group.send(out, previous);
+                        group.recv(in, next);
+                        group.allReduce(sum, ReduceOp.SUM);
+                    })
+                    .await();
+            assertFilled(sum, triangle());
+            assertFilled(in, next + 1);
+        }
+    }
+
+    @Test
+    void hundredsOfCallsMayBeInFlight() {
+        try (DeviceBuffer buffer = filled(300, rank + 1)) {
+            for (int i = 0; i < buffer.count(); i++) {
+                world.async().allReduce(buffer.slice(i, 1), ReduceOp.SUM);
+            }
+            assertFilled(buffer, triangle());
+        }
     }
 
     @Test

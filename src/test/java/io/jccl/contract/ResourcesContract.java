@@ -156,7 +156,7 @@ final class ResourcesContract extends Contract {
         long bytes = -1;
         for (int attempt = 0; attempt < 20 && bytes != 0; attempt++) {
             long before = threads.getCurrentThreadAllocatedBytes();
-            for (int i = 0; i < 3; i++) {
+            for (int i = 0; i < (RankMain.has(THOROUGH) ? 40 : 3); i++) {
                 calls.run();
             }
             bytes = world.allReduceLong(threads.getCurrentThreadAllocatedBytes() - before, ReduceOp.MAX);

@@ -7,12 +7,14 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.ReduceOp;
+import io.jccl.Work;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Communicators made from others. */
@@ -54,6 +56,21 @@ final class SplitContract extends Contract {
             assertThat(local.rank()).isEqualTo(world.localRank()).isEqualTo(local.localRank());
             assertThat(local.size()).isEqualTo(world.localSize()).isEqualTo(local.localSize());
             runEveryCall(local);
+        }
+    }
+
+    /** Where only the program's threads may call MPI, rank 0's wait on its own machine has to advance the world's call. */
+    @Test
+    @Tag(HOST)
+    void aWaitOnOneMachineAdvancesWorkBetweenMachines() {
+        try (Communicator local = world.splitLocal();
+                DeviceBuffer buffer = filled(10_000, rank + 1)) {
+            Work work = world.async().allReduce(buffer, ReduceOp.SUM);
+            if (rank != 0) {
+                work.await();
+            }
+            local.barrier();
+            assertFilled(buffer, triangle());
         }
     }
 

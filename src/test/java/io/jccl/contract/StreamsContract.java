@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.jccl.AsyncCollectives;
+import io.jccl.Communicator;
 import io.jccl.DeviceBuffer;
 import io.jccl.ReduceOp;
 import io.jccl.Work;
@@ -25,8 +26,9 @@ import org.junit.jupiter.api.Test;
 @Tag(Contract.NCCL)
 final class StreamsContract extends Contract {
     private static final int COUNT = 20_000;
+    private static final long PER_THREAD_STREAM = 2;
 
-    private final CUstream_st stream = new CUstream_st();
+    private CUstream_st stream = new CUstream_st();
     private final DeviceBuffer input = filled(COUNT, rank + 1);
     private final DeviceBuffer buffer = filled(COUNT, -1);
     private final DeviceBuffer output = filled(COUNT, -2);
@@ -91,6 +93,40 @@ final class StreamsContract extends Contract {
         calls().barrier().await();
     }
 
+    /** The first transfer with a peer connects on another thread, to which handle 2 means another stream. */
+    @Test
+    void thePerThreadStreamIsTheCallers() {
+        CUstream_st created = stream;
+        stream = new CUstream_st(at(PER_THREAD_STREAM));
+        try (Communicator team = world.split(0, rank)) {
+            onStream(() -> pause(100));
+            copyOnStream(input, buffer);
+            team.async(PER_THREAD_STREAM)
+                    .group(group -> {
+                        group.send(buffer, (rank + 1) % size);
+                        group.recv(output, (rank + size - 1) % size);
+                    })
+                    .await();
+            assertFilled(output, (rank + size - 1) % size + 1);
+        } finally {
+            stream = created;
+        }
+    }
+
+    @Test
+    @Tag(THOROUGH)
+    void anotherGpusStreamIsRefused() {
+        CUstream_st foreign = new CUstream_st();
+        succeeds(cudart.cudaSetDevice((world.device().ordinal() + 1) % size));
+        succeeds(cudart.cudaStreamCreate(foreign));
+        succeeds(cudart.cudaSetDevice(world.device().ordinal()));
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> world.async(foreign.address()).barrier())
+                .withMessageContaining("it must be a stream of " + world.device());
+        succeeds(cudart.cudaStreamDestroy(foreign));
+        assertUsable();
+    }
+
     @Test
     void hostMemoryIsRefused() {
         assertThatIllegalArgumentException()
@@ -142,7 +178,7 @@ final class StreamsContract extends Contract {
 
     private void copyOnStream(DeviceBuffer from, DeviceBuffer to) {
         succeeds(cudart.cudaMemcpyAsync(
-                pointer(to), pointer(from), 4L * COUNT, cudart.cudaMemcpyDeviceToDevice, stream));
+                at(to.address()), at(from.address()), 4L * COUNT, cudart.cudaMemcpyDeviceToDevice, stream));
     }
 
     /** Stands in for a kernel that keeps the stream busy. */
@@ -157,10 +193,10 @@ final class StreamsContract extends Contract {
         succeeds(cudart.cudaLaunchHostFunc(stream, callback, null));
     }
 
-    private static Pointer pointer(DeviceBuffer memory) {
+    private static Pointer at(long where) {
         return new Pointer() {
             {
-                address = memory.address();
+                address = where;
             }
         };
     }

@@ -138,6 +138,25 @@ class DiagnosisIT {
     }
 
     @Test
+    void mismatchedTransfersShowBothEnds() {
+        for (int rank = 0; rank < 4; rank++) {
+            for (String scenario : List.of("transfer.", "exchange.")) {
+                assertThat(notes.text(scenario + rank))
+                        .endsWith("the ranks' calls do not match: rank 0 called send (1000 x FLOAT32, to rank 2)"
+                                + " but rank 2 called recv (998 x FLOAT32, from rank 0)");
+            }
+            assertThat(notes.text("block." + rank))
+                    .endsWith("in allToAll, rank 0 sends 1000 elements but rank 2 expects 998");
+        }
+    }
+
+    @Test
+    void aLateRankLeavesAloneTheBufferOfOneThatGaveUp() {
+        assertThat(notes.text("giveUp.3")).startsWith(name(0) + " was interrupted in allReduce #2");
+        assertTold("giveUp-intact", "true", 0);
+    }
+
+    @Test
     void aMismatchThatNothingComparedIsPointedOutAllTheSame() {
         assertMismatch("unchecked", "broadcast (1 x INT32, root 2)", "broadcast (1 x INT32, root 0)");
         if (setup == Setup.EMULATED) {

@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -67,10 +68,13 @@ class FaultMatrixIT {
                 .toList();
     }
 
-    /** Cells that between them have every fault and every phase. */
+    /** Cells that between them have every fault, every phase, and a call on each back end. */
     static List<Cell> sample() {
         List<Cell> cells = new ArrayList<>(all());
         Collections.shuffle(cells, new Random(SEED));
+        // It fits the fewest phases, so it chooses first.
+        cells.sort(Comparator.comparing(cell -> cell.fault() != Fault.SKIP));
+        cells.removeIf(cell -> cell.phase() == (cell.nccl() != (SEED % 2 == 0) ? Phase.LARGE_CALL : Phase.SMALL_CALL));
         List<Cell> sample = new ArrayList<>();
         for (Cell cell : cells) {
             if (sample.stream().noneMatch(other -> other.fault() == cell.fault() || other.phase() == cell.phase())) {
@@ -112,7 +116,8 @@ class FaultMatrixIT {
             assertThat(notes.has("wrong")).as(() -> notes.text("wrong")).isFalse();
             assertThat(notes.between("fault", "ended")).as(output).isLessThan(TIMEOUT.plus(SLACK));
             assertThat(output)
-                    .doesNotContain("A fatal error has been detected", "gpu emulator: a", "is stuck in native code");
+                    .doesNotContain("A fatal error has been detected", "is stuck in native code")
+                    .doesNotContainPattern("gpu emulator: (?!leaked)");
             assertThat(temporary).isEmptyDirectory();
             try (Stream<Path> shared = Files.list(Path.of("/dev/shm"))) {
                 assertThat(shared).noneMatch(file -> file.toString().contains("jccl"));

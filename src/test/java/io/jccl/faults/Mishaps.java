@@ -18,6 +18,7 @@ final class Mishaps {
         HALT,
         EXIT_WITH_WORK,
         TWO_CALLS,
+        SPLIT,
         GARBAGE,
         FORGET,
         FULL_HEAP,
@@ -46,10 +47,12 @@ final class Mishaps {
             hideRankZero();
         }
         notes.meet(rank, Ranks.size());
+        notes.write("joining." + rank, "");
         switch (program) {
             case HALT -> halt();
             case EXIT_WITH_WORK -> exitWithWork();
             case TWO_CALLS -> underRun(this::twoCalls);
+            case SPLIT -> underRun(Communicator::splitLocal);
             case GARBAGE -> garbage();
             case FORGET -> forget();
             case FULL_HEAP -> underRun(this::fillHeap);

@@ -25,8 +25,11 @@ class ProcessFaultsIT {
         HALT,
         EXIT_WITH_WORK,
         FULL_HEAP,
+        STUCK_INIT,
+        STUCK_SPLIT,
         STUCK_CALL,
         STUCK_DESTROY,
+        UNSENT_AT_EXIT,
         STUCK_KERNEL_AND_ABORT,
         FAILED_KERNEL,
         FORGOTTEN,
@@ -46,7 +49,7 @@ class ProcessFaultsIT {
             Notes notes = notesOf(each);
             Files.createDirectory(notes.folder());
             JOBS.put(each, start(each, notes));
-            JOBS.get(each).awaitNote(notes, "joined.0");
+            JOBS.get(each).awaitNote(notes, each == Case.STUCK_INIT ? "joining.0" : "joined.0");
         }
     }
 
@@ -63,6 +66,11 @@ class ProcessFaultsIT {
             case EXIT_WITH_WORK -> Cluster.withoutLauncher(2, rank -> job(notes, Program.EXIT_WITH_WORK));
             case FULL_HEAP ->
                 Cluster.withoutLauncher(2, rank -> job(notes, Program.FULL_HEAP).jvm("-Xmx16m"));
+            case STUCK_INIT -> emulated(notes, Program.TWO_CALLS, "ncclCommInitRank:hang");
+            case STUCK_SPLIT -> emulated(notes, Program.SPLIT, "ncclCommSplit:hang");
+            case UNSENT_AT_EXIT ->
+                Cluster.withoutLauncher(
+                        2, rank -> apart(emulated(notes, Program.TWO_CALLS, rank, "ncclCommDestroy:hang")));
             case STUCK_CALL -> emulated(notes, Program.TWO_CALLS, "ncclAllReduce:hang@2");
             case STUCK_DESTROY -> emulated(notes, Program.TWO_CALLS, "ncclCommDestroy:hang");
             case STUCK_KERNEL_AND_ABORT -> emulated(notes, Program.GARBAGE, "kernel:hang@2,ncclCommAbort:hang");
@@ -117,6 +125,21 @@ class ProcessFaultsIT {
         assertThat(JOBS.get(Case.STUCK_CALL).await(1).failed())
                 .contains(report + "; " + RANK_1 + " is stuck in native code in allReduce #2");
         assertThat(notesOf(Case.STUCK_CALL).between("calling.1", "exiting.1")).isLessThan(BOUND);
+    }
+
+    @Test
+    void aTimeoutInsideNcclsInitOrSplitSaysSo() {
+        JOBS.get(Case.STUCK_INIT).awaitAll().forEach(outcome -> assertThat(outcome.failed())
+                .containsPattern("init.* timed out after 4 s: .*ncclCommInitRank"));
+        JOBS.get(Case.STUCK_SPLIT).awaitAll().forEach(outcome -> assertThat(outcome.failed())
+                .containsPattern("split.* timed out after 4 s: "));
+    }
+
+    @Test
+    void withoutMpiAnExitingRankWaitsABoundedTimeForNcclToSend() {
+        assertThat(JOBS.get(Case.UNSENT_AT_EXIT).await(0).succeeded()).isEmpty();
+        assertThat(JOBS.get(Case.UNSENT_AT_EXIT).await(1).succeeded())
+                .contains(RANK_1 + " is exiting, and waits up to 4 s in ncclCommDestroy");
     }
 
     @Test
@@ -183,10 +206,17 @@ class ProcessFaultsIT {
 
     /** Two ranks, of which rank 1 has the emulator's faults. */
     private static Cluster emulated(Notes notes, Program program, String faults) {
-        return Cluster.withoutLauncher(2, rank -> {
-            Job job = Cluster.onEmulatedGpus(hasty(notes, program), 2);
-            return rank == 1 ? job.env("JCCL_EMULATOR_FAULTS", faults) : job;
-        });
+        return Cluster.withoutLauncher(2, rank -> emulated(notes, program, rank, faults));
+    }
+
+    private static Job emulated(Notes notes, Program program, int rank, String faults) {
+        Job job = Cluster.onEmulatedGpus(hasty(notes, program), 2);
+        return rank == 1 ? job.env("JCCL_EMULATOR_FAULTS", faults) : job;
+    }
+
+    /** A rank that cannot see the others' processes counts as a machine of its own. */
+    private static Job apart(Job job) {
+        return job.under("unshare", "--pid", "--fork", "--mount-proc", "--kill-child");
     }
 
     private static Job hasty(Notes notes, Program program) {

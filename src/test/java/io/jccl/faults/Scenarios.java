@@ -11,6 +11,7 @@ import io.jccl.Work;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.function.Consumer;
 import jdk.jfr.Recording;
 
@@ -56,12 +57,14 @@ final class Scenarios {
         play("closeAside", PATIENT, world -> disturbBarrier(world, world::close));
         play("abortAside", PATIENT, world -> disturbBarrier(world, () -> world.abort("enough")));
         play("late", HASTY, this::beLate);
+        play("giveUp", PATIENT, this::giveUpOnALateRank);
         play("dropped", HASTY, this::dropWork);
         play("unchecked", HASTY, this::mismatchSilently);
         if (!comparesAlways) {
             System.setProperty("jccl.check", "1");
         }
         mismatches();
+        mismatchedTransfers();
         System.clearProperty("jccl.check");
         play("idle", PATIENT, this::idle);
     }
@@ -158,6 +161,30 @@ final class Scenarios {
         }
     }
 
+    /** Rank 0 gives up and refills its buffer. Rank 3 then arrives, and finds every rank's offer still standing. */
+    private void giveUpOnALateRank(Communicator world) {
+        int[] values = new int[100_000];
+        Arrays.fill(values, 1);
+        DeviceBuffer buffer = world.allocate(DataType.INT32, values.length);
+        buffer.copyFrom(values);
+        if (rank == 0) {
+            Ranks.inBackground(() -> {
+                Ranks.awaitInside(main, "execute");
+                Ranks.sleep(50);
+                main.interrupt();
+            });
+        } else if (rank == 3) {
+            notes.await("giveUp.0");
+        }
+        String failure = Ranks.failureOf(() -> world.allReduce(buffer, ReduceOp.SUM));
+        Thread.interrupted();
+        buffer.copyFrom(values);
+        notes.write("giveUp." + rank, failure);
+        referee.barrier();
+        buffer.copyTo(values);
+        notes.write("giveUp-intact." + rank, Arrays.stream(values).allMatch(value -> value == 1));
+    }
+
     /** Rank 1 issues a call that rank 3 never joins, and does not wait for it. Rank 0 is not in their communicator. */
     private void dropWork(Communicator world) {
         try (Communicator half = world.split(rank % 2, rank)) {
@@ -196,6 +223,39 @@ final class Scenarios {
             } else {
                 world.allReduce(world.allocate(DataType.FLOAT32, 1000), ReduceOp.SUM);
             }
+        });
+    }
+
+    /** Rank 0 sends 1000 elements to rank 2, which expects 998. */
+    private void mismatchedTransfers() {
+        mismatch("transfer", world -> {
+            DeviceBuffer values = world.allocate(DataType.FLOAT32, rank == 0 ? 1000 : 998);
+            if (rank == 0) {
+                world.send(values, 2);
+            } else if (rank == 2) {
+                world.recv(values, 0);
+            }
+            world.barrier();
+        });
+        mismatch("exchange", world -> {
+            DeviceBuffer out = world.allocate(DataType.FLOAT32, 1000);
+            DeviceBuffer in = world.allocate(DataType.FLOAT32, rank == 2 ? 998 : 1000);
+            world.async()
+                    .group(group -> {
+                        group.send(out, rank ^ 2);
+                        group.recv(in, rank ^ 2);
+                    })
+                    .await();
+            world.barrier();
+        });
+        mismatch("block", world -> {
+            long[] expected = {rank == 2 ? 998 : 1000, 1000, 1000, 1000};
+            world.allToAll(
+                    world.allocate(DataType.FLOAT32, 4000),
+                    new long[] {1000, 1000, 1000, 1000},
+                    world.allocate(DataType.FLOAT32, expected[0] + 3000),
+                    expected);
+            world.barrier();
         });
     }
 

@@ -83,4 +83,25 @@ class NativeMpiIT {
                 .succeeded();
         assertThat(output).contains("missed 100, UCX true", "rank 0 of 1 has 1");
     }
+
+    /** NCCL's network plugins load it too. */
+    @Test
+    void ucxLeavesThemInAJobWithoutMpi() {
+        assertThat(Job.main(Programs.class, "load-ucx-and-catch-null-pointers")
+                        .jvm("-Xbatch")
+                        .run()
+                        .succeeded())
+                .contains("missed 100, UCX true");
+    }
+
+    @Test
+    void inheritedVariablesThatUndoMpirunGetOneWarning() {
+        assertThat(Job.main(Programs.class, "sum")
+                        .env("RANK", "0")
+                        .env("WORLD_SIZE", "1")
+                        .mpirun(2)
+                        .run()
+                        .succeeded())
+                .containsOnlyOnce("WORLD_SIZE=1 makes each of the 2 processes");
+    }
 }

@@ -5,6 +5,7 @@ import io.jccl.Jccl;
 import io.jccl.Options;
 import io.jccl.ReduceOp;
 import io.jccl.internal.core.Team;
+import io.jccl.internal.os.Linux;
 import io.jccl.store.Store;
 import io.jccl.store.TcpStore;
 import io.jccl.testing.Rig;
@@ -29,6 +30,11 @@ public final class Programs {
             case "rounds-on-store" -> rounds(Options.defaults().withStore(store(args[1])));
             case "exit-after-init" -> exitAfterInit(store(args[1]));
             case "catch-null-pointers" -> Jccl.run(Programs::catchNullPointers);
+            case "load-ucx-and-catch-null-pointers" ->
+                Jccl.run(world -> {
+                    Linux.loadLibrary("libucs.so.0");
+                    catchNullPointers(world);
+                });
             case "fail-first-attempt" -> Jccl.run(Programs::failFirstAttempt);
             case "spawn" -> System.exit(Jccl.spawn(2, Programs.class, Arrays.copyOfRange(args, 1, args.length)));
             case "describe" -> describe(args);

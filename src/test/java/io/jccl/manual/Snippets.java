@@ -19,7 +19,7 @@ public final class Snippets {
     private static final Pattern CLASS = Pattern.compile("(?m)^public (?:final )?class (\\w+)");
     private static final String IMPORTS =
             "import io.jccl.*; import io.jccl.store.*; import java.net.*; import java.nio.*;"
-                    + " import java.nio.file.*; import java.time.*; import java.util.*;\n";
+                    + " import java.nio.charset.*; import java.nio.file.*; import java.time.*; import java.util.*;\n";
 
     private Snippets() {}
 

@@ -47,6 +47,17 @@ class ExamplesIT {
         assertThat(run("hello", backend, 2)).isEqualTo("[0.5, 5.0] on " + device + "\n");
     }
 
+    @Test
+    void helloIsQuietOnEveryJdk() {
+        for (String jdk : Job.jdks()) {
+            Job job = Job.command(
+                    jdk + "/bin/java",
+                    "-jar",
+                    folder.resolve("hello/target/app.jar").toString());
+            assertThat(job.mpirun(2).run().succeeded()).as(jdk).isEqualTo("[0.5, 5.0] on host\n");
+        }
+    }
+
     @ParameterizedTest
     @CsvSource({"HOST, 1", "HOST, 2", "HOST, 3", "HOST, 4", "NCCL, 1", "NCCL, 2", "NCCL, 3", "NCCL, 4"})
     void theSolverReachesTheKnownSolution(BackendKind backend, int ranks) {

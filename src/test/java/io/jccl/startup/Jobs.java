@@ -1,7 +1,6 @@
 package io.jccl.startup;
 
 import io.jccl.testing.Job;
-import java.io.File;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -16,12 +15,6 @@ final class Jobs {
             .replace("path:libdir:", ""));
 
     private Jobs() {}
-
-    /** The JDKs that {@code mpi-launch/test} found, or else only the one that runs the tests. */
-    static List<String> jdks() {
-        return List.of(
-                System.getProperty("test.jdks", System.getProperty("java.home")).split(File.pathSeparator, -1));
-    }
 
     /** A main class that does little enough to be quickest without the optimising compiler. */
     static Job brief(Class<?> main, String... arguments) {

@@ -18,7 +18,7 @@ class PlainCommandIT {
     Path folder;
 
     @ParameterizedTest
-    @MethodSource("io.jccl.startup.Jobs#jdks")
+    @MethodSource("io.jccl.testing.Job#jdks")
     void runsOnTheHostWithNothingOnStandardError(String jdk) {
         assertThat(runQuietly(plain(jdk).mpirun(3).env("CUDA_VISIBLE_DEVICES", "")))
                 .containsPattern("ranks: +3\naddress: +127.0.0.1\nback end: +host\nstart-up: +MPI, .*Java bindings")
@@ -26,7 +26,7 @@ class PlainCommandIT {
     }
 
     @ParameterizedTest
-    @MethodSource("io.jccl.startup.Jobs#jdks")
+    @MethodSource("io.jccl.testing.Job#jdks")
     void runsOnEmulatedGpusWithNothingOnStandardError(String jdk) {
         assertThat(runQuietly(plain(jdk).mpirun(2).emulatedGpus(2)))
                 .containsPattern("back end: +nccl")
@@ -34,7 +34,7 @@ class PlainCommandIT {
     }
 
     @ParameterizedTest
-    @MethodSource("io.jccl.startup.Jobs#jdks")
+    @MethodSource("io.jccl.testing.Job#jdks")
     void runsAloneWithAnEmptyPathAndLoadsNoMpi(String jdk) throws IOException {
         Path linkerLog = Files.createDirectory(folder.resolve("linker"));
         Job job = plain(jdk).under("env", "PATH=", "LD_DEBUG=files", "LD_DEBUG_OUTPUT=" + linkerLog.resolve("log"));

@@ -3,11 +3,13 @@ package io.jccl.startup;
 import static io.jccl.BackendKind.NCCL;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jccl.BackendKind;
 import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
 import io.jccl.JcclException;
+import io.jccl.Options;
 import io.jccl.ReduceOp;
 import io.jccl.testing.Job;
 import java.io.IOException;
@@ -59,6 +61,22 @@ class ScarcityIT {
                 .succeeded();
 
         assertThat(output).isEqualTo("the guard is tripped: true\nlast value 7\n");
+    }
+
+    @Test
+    void aFullEmulatedGpuReusesBuffersThatItCannotYetFree() {
+        String output = Jobs.brief(FullGpu.class)
+                .mpirun(2)
+                .emulatedGpus(2)
+                .env("JCCL_BACKEND", "nccl")
+                .env("JCCL_EMULATOR_MEMORY", String.valueOf(FullGpu.BYTES * 7 / 2))
+                .env("JCCL_EMULATOR_LEAKS", "fail")
+                .run()
+                .succeeded();
+
+        assertThat(output)
+                .contains("20 fresh buffers")
+                .contains(3 * FullGpu.BYTES + " bytes of closed buffers will be freed once no call is in flight");
     }
 
     @Test
@@ -115,6 +133,44 @@ class ScarcityIT {
                 }
                 System.out.println("wrong elements: " + wrong);
             });
+        }
+    }
+
+    /** Rank 0 allocates and closes while its barrier waits for rank 1, which is when freeing would wait too. */
+    static final class FullGpu {
+        static final int BYTES = 4 << 20;
+
+        public static void main(String[] args) {
+            Jccl.run(world -> {
+                try (Communicator aside = Jccl.init(Options.defaults().withBackend(BackendKind.HOST))) {
+                    if (world.isMain()) {
+                        world.async().barrier();
+                        churn(world);
+                    }
+                    aside.barrier();
+                    if (!world.isMain()) {
+                        world.barrier();
+                    }
+                }
+            });
+        }
+
+        private static void churn(Communicator world) {
+            int fresh = 0;
+            for (int round = 0; round < 20; round++) {
+                try (DeviceBuffer buffer = world.allocate(DataType.INT8, BYTES)) {
+                    byte[] last = new byte[1];
+                    buffer.slice(BYTES - 1, 1).copyTo(last);
+                    fresh += last[0] == 0 ? 1 : 0;
+                    buffer.slice(BYTES - 1, 1).copyFrom(new byte[] {1});
+                }
+            }
+            System.out.println(fresh + " fresh buffers");
+            try {
+                world.allocate(DataType.INT8, 2 * BYTES).close();
+            } catch (JcclException e) {
+                System.out.println(e.getMessage());
+            }
         }
     }
 

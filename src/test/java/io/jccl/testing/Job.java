@@ -38,6 +38,12 @@ public final class Job {
 
     private Job() {}
 
+    /** The JDKs that {@code mpi-launch/test} found, or else only the one that runs the tests. */
+    public static List<String> jdks() {
+        return List.of(
+                System.getProperty("test.jdks", System.getProperty("java.home")).split(File.pathSeparator, -1));
+    }
+
     /** The runnable jar with those arguments, and no JVM flag. */
     public static Job jar(String... arguments) {
         Job job = new Job();

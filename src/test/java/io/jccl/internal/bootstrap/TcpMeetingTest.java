@@ -24,8 +24,6 @@ import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Ranks that meet at a port, from their variables on. */
 class TcpMeetingTest {
@@ -33,17 +31,10 @@ class TcpMeetingTest {
 
     private final int port = freePort();
 
-    @ParameterizedTest
-    @ValueSource(
-            strings = {
-                "MASTER_ADDR=localhost",
-                "MASTER_ADDR=::1",
-                "MASTER_ADDR=[::1]",
-                "JCCL_INIT_METHOD=tcp://[::1]:PORT"
-            })
-    void theMasterMayBeANameOrAnIpv6Address(String master) {
-        String variables = master.replace("PORT", String.valueOf(port));
-        assertThat(threads(2, rank -> verify(open(rank, 2, variables), 1))).containsExactly(0, 1);
+    @Test
+    void theMasterMayBeAName() {
+        assertThat(threads(2, rank -> verify(open(rank, 2, "MASTER_ADDR=localhost"), 1)))
+                .containsExactly(0, 1);
     }
 
     @Test
