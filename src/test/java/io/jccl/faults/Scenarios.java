@@ -167,6 +167,7 @@ final class Scenarios {
         Arrays.fill(values, 1);
         DeviceBuffer buffer = world.allocate(DataType.INT32, values.length);
         buffer.copyFrom(values);
+        referee.barrier();
         if (rank == 0) {
             Ranks.inBackground(() -> {
                 Ranks.awaitInside(main, "execute");
@@ -200,6 +201,8 @@ final class Scenarios {
     /** Each pair of ranks, which may have a machine to itself, waits for a broadcast from the other. */
     private void mismatchSilently(Communicator world) {
         DeviceBuffer value = world.allocate(DataType.INT32, 1);
+        // A slower rank could otherwise find the communicator dead as it allocates.
+        referee.barrier();
         expectFailure("", () -> {
             world.broadcast(value, rank < 2 ? 2 : 0);
             world.barrier();
