@@ -23,21 +23,29 @@ final class Buffer implements DeviceBuffer {
     private final DataType type;
     private final long count;
     private final Device device;
-    private final boolean isSlice;
+
+    /** Of a slice, the buffer that was allocated or wrapped, however many slices lie between. */
+    private final @Nullable Buffer whole;
+
     private volatile boolean closed;
 
     Buffer(Region region, DataType type, Device device, Ownership ownership, boolean readOnly) {
-        this(region, type, device, ownership, readOnly, false);
+        this(region, type, device, ownership, readOnly, null);
     }
 
     private Buffer(
-            Region region, DataType type, Device device, Ownership ownership, boolean readOnly, boolean isSlice) {
+            Region region,
+            DataType type,
+            Device device,
+            Ownership ownership,
+            boolean readOnly,
+            @Nullable Buffer whole) {
         this.region = region;
         this.type = type;
         this.device = device;
         this.ownership = ownership;
         this.readOnly = readOnly;
-        this.isSlice = isSlice;
+        this.whole = whole;
         count = region.bytes() / type.bytes();
     }
 
@@ -97,7 +105,12 @@ final class Buffer implements DeviceBuffer {
                     + "; they must lie within the buffer's " + count + " elements");
         }
         return new Buffer(
-                region.slice(offset * type.bytes(), length * type.bytes()), type, device, ownership, readOnly, true);
+                region.slice(offset * type.bytes(), length * type.bytes()),
+                type,
+                device,
+                ownership,
+                readOnly,
+                whole == null ? this : whole);
     }
 
     @Override
@@ -209,7 +222,7 @@ final class Buffer implements DeviceBuffer {
     @Override
     public void close() {
         closed = true;
-        if (!isSlice) {
+        if (whole == null) {
             ownership.close();
         }
     }
@@ -234,7 +247,7 @@ final class Buffer implements DeviceBuffer {
     }
 
     private void requireOpen(String method, String name) {
-        if (closed || ownership.isClosed()) {
+        if (closed || (whole != null && whole.closed) || ownership.isClosed()) {
             throw closedError(method, name);
         }
     }
