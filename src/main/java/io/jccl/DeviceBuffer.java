@@ -128,7 +128,7 @@ public interface DeviceBuffer extends AutoCloseable {
     long address();
 
     /**
-     * Borrows part of this buffer. The slice is closed when this buffer is.
+     * Borrows part of this buffer. The slice is closed with the buffer that was allocated or wrapped.
      *
      * @param offset the first element
      * @param count the number of elements

@@ -12,7 +12,6 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
 import org.bytedeco.cuda.cudart.CUctx_st;
 import org.jspecify.annotations.Nullable;
 
@@ -115,17 +114,17 @@ public final class Gpu {
 
     /** Copies from the host to this GPU, and waits for the end. */
     public void upload(Region source, long target) {
-        copy(ready -> ready.upload(source, target));
+        copy(source, 0, target, Region.NONE, source.bytes());
     }
 
     /** Copies from this GPU to the host, and waits for the end. */
     public void download(long source, Region target) {
-        copy(ready -> ready.download(source, target));
+        copy(Region.NONE, source, 0, target, target.bytes());
     }
 
     /** Copies to this GPU from any, and waits for the end. */
     public void copyWithin(long source, long target, long bytes) {
-        copy(ready -> ready.copy(source, target, bytes));
+        copy(Region.NONE, source, target, Region.NONE, bytes);
     }
 
     /** A program that always has a call in flight never gets to free, so a full GPU falls back on what it has let go. */
@@ -149,14 +148,21 @@ public final class Gpu {
                 refusal);
     }
 
-    private void copy(Consumer<Copier> use) {
+    /** Blocking calls come this way and must not allocate, which rules out passing a lambda. */
+    private void copy(Region hostSource, long source, long target, Region hostTarget, long bytes) {
         retain();
         try {
             synchronized (this) {
                 Copier ready = copier();
                 current.enter();
                 try {
-                    use.accept(ready);
+                    if (hostSource.isPresent()) {
+                        ready.upload(hostSource, target);
+                    } else if (hostTarget.isPresent()) {
+                        ready.download(source, hostTarget);
+                    } else {
+                        ready.copy(source, target, bytes);
+                    }
                 } finally {
                     current.leave();
                 }
