@@ -38,7 +38,8 @@ record MpiLauncher(Place place) implements Launcher {
             @Nullable Place place, @Nullable Object communicator, Settings settings, StartupDeadline deadline) {
         deadline.setPhase("starting MPI, which waits for every rank to start");
         try {
-            return launch(place, communicator, MpiRuntime.open(settings.mpi(), communicator, deadline));
+            return launch(
+                    place, communicator, MpiRuntime.open(settings.mpi(), communicator, deadline, Preloader::start));
         } catch (JcclException e) {
             MpiRuntime.noteFailure();
             throw e;

@@ -96,10 +96,11 @@ final class Waiter {
 
     private void rest() {
         Objects.requireNonNull(deadline).check();
-        if (mpi != null) {
+        long nanos = backoff.yieldOrSleepNanos();
+        // With nothing of ours under way a poll is only a precaution, which can wait until the wait is long.
+        if (mpi != null && (nanos > 0 || mpi.isBusy())) {
             mpi.poll();
         }
-        long nanos = backoff.yieldOrSleepNanos();
         if (nanos == 0) {
             return;
         }

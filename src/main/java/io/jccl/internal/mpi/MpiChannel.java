@@ -98,6 +98,11 @@ public final class MpiChannel {
         progress.poll(this);
     }
 
+    /** Whether any operation of this process is unfinished. */
+    public boolean isBusy() {
+        return progress.isBusy();
+    }
+
     void poke() {
         if (usable) {
             comm.poke();

@@ -6,6 +6,7 @@ import io.jccl.internal.os.Log;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.Helper;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +14,8 @@ import org.jspecify.annotations.Nullable;
  * does, so that the caller keeps its deadline; that thread then waits to finalize, as the standard asks.
  */
 public final class MpiRuntime {
+    private static final long BUSY_START_NANOS = 40_000_000;
+
     private static @Nullable MpiRuntime instance;
     private static volatile boolean failed;
 
@@ -32,13 +35,22 @@ public final class MpiRuntime {
         }
     }
 
-    /** Loads and starts MPI if need be, and opens a private channel among all ranks or the program's communicator's. */
-    public static MpiChannel open(Binding binding, @Nullable Object communicator, Deadline deadline) {
+    /**
+     * Loads and starts MPI if need be, and opens a private channel among all ranks or the program's communicator's.
+     *
+     * @param meanwhile run if MPI takes a while to start, once its own first burst of work is over
+     */
+    public static MpiChannel open(
+            Binding binding, @Nullable Object communicator, Deadline deadline, Runnable meanwhile) {
         JavaBindings programs = communicator == null ? null : JavaBindings.of(communicator);
         if (programs != null && !programs.isInitialized()) {
             throw new IllegalStateException("withMpiCommunicator: MPI has not been started; call MPI.Init first");
         }
         MpiRuntime runtime = get(binding, programs);
+        if (!runtime.started.isDone()) {
+            LockSupport.parkNanos(BUSY_START_NANOS);
+            meanwhile.run();
+        }
         Progress progress = Helper.await(runtime.started, deadline);
         runtime.requireLive();
         return programs != null && communicator != null

@@ -26,6 +26,7 @@ final class Progress {
     private final List<Operation> running = new ArrayList<>();
     private long lastStartNanos = System.nanoTime();
     private boolean finished;
+    private volatile boolean anyRunning;
 
     Progress(Mpi mpi, boolean startedByUs) {
         this.mpi = mpi;
@@ -61,8 +62,13 @@ final class Progress {
                 channel.poke();
             }
         } finally {
+            anyRunning = !running.isEmpty();
             lock.unlock();
         }
+    }
+
+    boolean isBusy() {
+        return anyRunning || !queued.isEmpty();
     }
 
     /** Queues a call that does not wait and whose result nobody needs. */

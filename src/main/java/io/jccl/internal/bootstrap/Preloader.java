@@ -1,0 +1,58 @@
+package io.jccl.internal.bootstrap;
+
+import io.jccl.Jccl;
+import io.jccl.internal.control.ControlLink;
+import io.jccl.internal.core.Team;
+import io.jccl.internal.host.Joining;
+import io.jccl.internal.os.Daemon;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * Loading classes is most of the handshake's time, and MPI sleeps for most of its own start-up. This overlaps the two. It
+ * runs none of their code: MPI sleeps inside {@code dlopen}, whose lock the first call of any native method needs.
+ */
+final class Preloader {
+    private static final AtomicBoolean STARTED = new AtomicBoolean();
+
+    private Preloader() {}
+
+    static void start() {
+        if (!STARTED.getAndSet(true)) {
+            Daemon.start("preload", Preloader::run);
+        }
+    }
+
+    @SuppressWarnings("EmptyCatch") // Whatever fails here is either not needed, or fails again where it is reported.
+    private static void run() {
+        try {
+            link(List.of(Handshake.class, ControlLink.class, Joining.class, Team.class));
+        } catch (LinkageError e) {
+        }
+    }
+
+    /** Asking for a class's members verifies it and loads their types, but initializes nothing. */
+    private static void link(List<Class<?>> roots) {
+        Queue<Class<?>> due = new ArrayDeque<>(roots);
+        Set<Class<?>> seen = new HashSet<>();
+        for (Class<?> next; (next = due.poll()) != null; ) {
+            if (next.getName().startsWith(Jccl.class.getPackageName()) && seen.add(next)) {
+                for (Field field : next.getDeclaredFields()) {
+                    due.add(field.getType());
+                }
+                for (Method method : next.getDeclaredMethods()) {
+                    due.add(method.getReturnType());
+                    Collections.addAll(due, method.getParameterTypes());
+                }
+                Collections.addAll(due, next.getDeclaredClasses());
+            }
+        }
+    }
+}
