@@ -42,12 +42,13 @@ final class LocalCopies {
         long done = 0;
         do {
             long length = Math.min(tuning.chunkBytes(), bytes - done);
+            long drift = bytes > tuning.chunkBytes() ? steps.drift(length, tuning.chunkBytes()) : 0;
             if (isRoot) {
-                steps.put(buffer, at + done, steps.outbox(length), length);
+                steps.put(buffer, at + done, steps.outbox(length) + drift, length);
             }
             steps.meet();
             if (!isRoot && buffer.isPresent()) {
-                fetch(steps.inbox(root, length), buffer, at + done, length);
+                fetch(steps.inbox(root, length) + drift, buffer, at + done, length);
             }
             done += length;
         } while (done < bytes);

@@ -93,6 +93,14 @@ final class Steps {
         return bytes > INLINE_BYTES ? box(peer, step) : segment.base + segment.header(peer, step & 1) + INLINE;
     }
 
+    /**
+     * An offset into the coming step's boxes that goes round them a chunk at a time. Where data flows one way, writing
+     * over lines that are still in a reader's cache is three times slower than over lines that it has dropped.
+     */
+    long drift(long bytes, int chunkBytes) {
+        return bytes <= INLINE_BYTES ? 0 : (long) (step >>> 1) % (segment.slotBytes / chunkBytes) * chunkBytes;
+    }
+
     /** {@link Window#UNPINNED_BYTES} of this rank's own, which {@link #put} and {@link #get} reach. */
     long scratch() {
         return segment.base + draft + Segment.SCRATCH_BYTES - Window.UNPINNED_BYTES;
