@@ -15,11 +15,13 @@ import org.jspecify.annotations.Nullable;
  * <p>Where a buffer has a block per rank, the chunk holds a piece of each block, machine by machine.
  */
 final class ManyMachines implements Collectives {
-    private static final int CHUNK_BYTES_PER_MACHINE = 1 << 20;
+    private static final int CHUNK_BYTES_PER_MACHINE = 512 << 10;
+    private static final int LONG_EXCHANGE_BYTES = 512 << 10;
     private static final int MAX_CHUNK_BYTES = 16 << 20;
 
     private final Topology topology;
     private final Steps steps;
+    private final Waiter waiter;
     private final LocalReductions reductions;
     private final LocalCopies copies;
     private final Reduction.Table table;
@@ -40,6 +42,7 @@ final class ManyMachines implements Collectives {
             Topology topology, Steps steps, Tuning tuning, MpiPort port, MpiPort.Address[] addresses, Waiter waiter) {
         this.topology = topology;
         this.steps = steps;
+        this.waiter = waiter;
         reductions = new LocalReductions(steps, tuning);
         copies = new LocalCopies(steps, tuning);
         table = new Reduction.Table(topology.size);
@@ -179,6 +182,9 @@ final class ManyMachines implements Collectives {
     /** Copies the leader's result into {@code recv} on each of this machine's ranks that has one. */
     private void shareResult(Region recv, long at, long bytes) {
         if (leaders == null) {
+            if (bytes >= LONG_EXCHANGE_BYTES) {
+                waiter.expectLongWait();
+            }
             copies.broadcast(recv, at, bytes, 0);
             return;
         }

@@ -23,6 +23,7 @@ final class Waiter {
     private final Segment segment;
     private final Topology topology;
     private final @Nullable MpiChannel mpi;
+    private final boolean crowded;
     private final Backoff backoff;
     private BooleanSupplier transfers = () -> false;
     private @Nullable Deadline deadline;
@@ -34,6 +35,7 @@ final class Waiter {
         this.segment = segment;
         this.topology = topology;
         this.mpi = mpi;
+        this.crowded = crowded;
         backoff = new Backoff(crowded ? 0 : SPINS, YIELD_NANOS);
     }
 
@@ -46,6 +48,13 @@ final class Waiter {
     void begin(Deadline callDeadline) {
         if (deadline != callDeadline) {
             deadline = callDeadline;
+        }
+    }
+
+    /** Where cores are short, even yielding through a long wait slows the ranks that work. */
+    void expectLongWait() {
+        if (crowded) {
+            backoff.skipToSleeping();
         }
     }
 
@@ -105,7 +114,7 @@ final class Waiter {
             return;
         }
         if (announced) {
-            segment.sleep(bell, topology.localRank, mpi == null ? BELL_SLEEP_NANOS : nanos);
+            segment.sleep(bell, topology.localRank, mpi == null || !mpi.isBusy() ? BELL_SLEEP_NANOS : nanos);
         } else {
             // The caller looks at its condition once more before the first sleep.
             announced = true;
