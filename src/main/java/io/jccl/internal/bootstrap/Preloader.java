@@ -4,20 +4,25 @@ import io.jccl.Jccl;
 import io.jccl.internal.control.ControlLink;
 import io.jccl.internal.core.Team;
 import io.jccl.internal.host.Joining;
+import io.jccl.internal.mpi.MpiRendezvous;
 import io.jccl.internal.os.Daemon;
+import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.nio.channels.spi.SelectorProvider;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
+import java.util.ServiceConfigurationError;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * Loading classes is most of the handshake's time, and MPI sleeps for most of its own start-up. This overlaps the two. It
- * runs none of their code: MPI sleeps inside {@code dlopen}, whose lock the first call of any native method needs.
+ * can do little but load: MPI sleeps inside {@code dlopen}, whose lock the first call of any native method needs.
  */
 final class Preloader {
     private static final AtomicBoolean STARTED = new AtomicBoolean();
@@ -33,8 +38,18 @@ final class Preloader {
     @SuppressWarnings("EmptyCatch") // Whatever fails here is either not needed, or fails again where it is reported.
     private static void run() {
         try {
-            link(List.of(Handshake.class, ControlLink.class, Joining.class, Team.class));
-        } catch (LinkageError e) {
+            link(List.of(
+                    Handshake.class,
+                    MpiRendezvous.class,
+                    Profile.class,
+                    Machines.class,
+                    Interfaces.class,
+                    ControlLink.class,
+                    Joining.class,
+                    Team.class));
+            // This opens every jar on the class path, to look for a provider.
+            SelectorProvider.provider();
+        } catch (ServiceConfigurationError | LinkageError e) {
         }
     }
 
@@ -44,6 +59,10 @@ final class Preloader {
         Set<Class<?>> seen = new HashSet<>();
         for (Class<?> next; (next = due.poll()) != null; ) {
             if (next.getName().startsWith(Jccl.class.getPackageName()) && seen.add(next)) {
+                due.add(Objects.requireNonNullElse(next.getSuperclass(), Object.class));
+                for (Constructor<?> constructor : next.getDeclaredConstructors()) {
+                    Collections.addAll(due, constructor.getParameterTypes());
+                }
                 for (Field field : next.getDeclaredFields()) {
                     due.add(field.getType());
                 }
