@@ -96,7 +96,7 @@ class FileStoreTest {
     void aMissingFolderIsNamed() {
         assertThatThrownBy(() -> FileStore.open(file.resolve("inner")))
                 .isInstanceOf(JcclException.class)
-                .hasMessageContainingAll(file.toString(), "No such file or directory");
+                .hasMessageEndingWith("there is no folder " + file);
     }
 
     private void assertRefusedUntouched(byte[] content, String reason) throws IOException {

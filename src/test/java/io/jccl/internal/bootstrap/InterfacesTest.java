@@ -63,10 +63,10 @@ class InterfacesTest {
         Interfaces isolated = table("lo 127.0.0.1", "lo 127.0.1.1", "lo ::1", "veth3a fe80::1");
         assertThatExceptionOfType(JcclException.class)
                 .isThrownBy(() -> isolated.forOtherMachines(null, address("127.0.1.1")))
-                .withMessageContainingAll("no address that another could reach", "lo (127.0.1.1)", "veth3a");
+                .withMessageContainingAll("no address that another machine could reach", "lo (127.0.1.1)", "veth3a");
         assertThatExceptionOfType(JcclException.class)
                 .isThrownBy(() -> NODE.forOtherMachines(setting("lo"), null))
-                .withMessageContaining("NCCL_SOCKET_IFNAME=lo selects no address that another could reach");
+                .withMessageContaining("NCCL_SOCKET_IFNAME=lo selects no address that another machine could reach");
     }
 
     @ParameterizedTest
