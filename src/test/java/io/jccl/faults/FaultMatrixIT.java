@@ -173,6 +173,14 @@ class FaultMatrixIT {
             return "init (timed out after 4 s|failed): (a )?rank .* was \\w+ing ";
         }
         String culprit = "rank " + cell.culprit() + " \\(" + Cluster.HOST + "\\) ";
+        // Rank 0's end of the link exists before the others have connected to it.
+        boolean mayBeUnlinked = cell.phase() == Phase.LATE_INIT && cell.culprit() == 0;
+        String unlinked =
+                "|init.*" + culprit + "(was lost before the control link was made|has left or was never reached)";
+        return overTheLink(cell, culprit) + (mayBeUnlinked ? unlinked : "");
+    }
+
+    private static String overTheLink(Cell cell, String culprit) {
         return switch (cell.fault()) {
             case KILL -> culprit + "died";
             case STOP -> "timed out after 4 s: .*" + culprit + "is not answering";

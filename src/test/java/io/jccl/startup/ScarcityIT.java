@@ -80,6 +80,15 @@ class ScarcityIT {
     }
 
     @Test
+    void aRefusedDestroyDoesNotStopFrees() {
+        Job job = Join.with(NCCL)
+                .emulatedGpus(1)
+                .env("JCCL_EMULATOR_FAULTS", "ncclCommDestroy:3")
+                .env("JCCL_EMULATOR_LOG", "1");
+        assertThat(job.run().succeeded()).containsSubsequence("could not release its NCCL communicator", "cudaFree");
+    }
+
+    @Test
     void ranksStartTogetherOnAnEmptyJavaCppCache() {
         assertAllJoin(fourRanks(folder));
         assertThat(folder).isDirectoryRecursivelyContaining("glob:**/.javacpp/cache/**/libjninccl.so");

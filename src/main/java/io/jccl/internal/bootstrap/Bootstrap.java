@@ -25,14 +25,16 @@ public final class Bootstrap {
         StartupDeadline deadline = new StartupDeadline(settings.timeoutNanos());
         NativeLibrary.load();
         keepTheJvmsSignals();
-        ExitHook.install();
-        Launch launch = Launchers.open(choices, settings, environment, deadline);
+
         Runnable onStuck = () -> {
             if (mayExit) {
                 Daemon.start("stuck", Bootstrap::exit);
             }
         };
-        return new Handshake(choices, settings, launch, deadline, onStuck).run();
+        return ExitHook.during(() -> {
+            Launch launch = Launchers.open(choices, settings, environment, deadline);
+            return new Handshake(choices, settings, launch, deadline, onStuck).run();
+        });
     }
 
     /** Prints the rank and the trace, tells the other ranks, and exits with status 1. */

@@ -9,6 +9,8 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 
 /**
  * At JVM exit, says the goodbyes of jobs that are still open and only then finalizes MPI. Finalizing waits for every
@@ -17,6 +19,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 final class ExitHook {
     private static final Set<Job> OPEN = ConcurrentHashMap.newKeySet();
     private static final AtomicBoolean INSTALLED = new AtomicBoolean();
+    private static final AtomicInteger JOINING = new AtomicInteger();
 
     private static final Queue<Sender> SENDERS = new ConcurrentLinkedQueue<>();
     private static final long QUIET_NANOS = 3_000_000_000L;
@@ -24,7 +27,8 @@ final class ExitHook {
     /** A back end whose last messages to other machines may still be in this process. */
     private record Sender(Job job, Backend backend, String who, long timeoutNanos) {
         void drain() {
-            if (!job.hasFailed() && !drains(Math.min(QUIET_NANOS, timeoutNanos))) {
+            // After a failure, some of it may have no receiver left.
+            if (!drains(Math.min(QUIET_NANOS, timeoutNanos)) && !job.hasFailed()) {
                 // By now the JVM's own hook may have shut logging down.
                 System.err.println("JCCL: " + who + " is exiting, and waits up to " + Durations.format(timeoutNanos)
                         + " in ncclCommDestroy for the other ranks to receive what it has sent");
@@ -40,7 +44,18 @@ final class ExitHook {
 
     private ExitHook() {}
 
-    static void install() {
+    /** Runs a start-up. An exit in the middle of it is a failure: the other ranks are not on their way to MPI's finalize. */
+    static <T> T during(Supplier<T> startUp) {
+        install();
+        JOINING.incrementAndGet();
+        try {
+            return startUp.get();
+        } finally {
+            JOINING.decrementAndGet();
+        }
+    }
+
+    private static void install() {
         if (!INSTALLED.getAndSet(true)) {
             Runtime.getRuntime().addShutdownHook(new Thread(ExitHook::run, "jccl-exit"));
         }
@@ -54,11 +69,14 @@ final class ExitHook {
 
     /** Keeps the JVM, at its exit, until what that back end has sent has left. */
     static void drainAtExit(Job job, Backend backend, String who, long timeoutNanos) {
-        SENDERS.removeIf(sender -> sender.job().hasFailed() || sender.backend().isDrained());
+        SENDERS.removeIf(sender -> sender.backend().isDrained());
         SENDERS.add(new Sender(job, backend, who, timeoutNanos));
     }
 
     private static void run() {
+        if (JOINING.get() > 0) {
+            MpiRuntime.noteFailure();
+        }
         OPEN.forEach(Job::exit);
         SENDERS.forEach(Sender::drain);
         MpiRuntime.finishAtExit();

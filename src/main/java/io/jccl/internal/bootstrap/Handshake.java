@@ -107,7 +107,7 @@ final class Handshake {
         if (settings.trace() != null) {
             joining.traceInto(settings.trace(), announcement.start());
         }
-        return joining.finishInit(backend, announcement.address(), ExitHook.watch(joining));
+        return joining.finishInit(backend, announcement.address());
     }
 
     private BackendChoice meet() {
@@ -201,17 +201,33 @@ final class Handshake {
         }
         joining.link().start();
         Deadline deadline = advancing(joining.beginInit());
-        List<byte[]> problems = agreement.gather(deadline, () -> {
-            if (unspread != null) {
-                throw unspread;
-            }
-            return linkProblem.getBytes(StandardCharsets.UTF_8);
-        });
+        joining.whenClosed(ExitHook.watch(joining));
+        List<byte[]> problems = gatherLinkProblems(deadline);
         joining.link().stopListening();
         if (rank == 0 && announcement != null) {
             warnOfUnlinked(problems, announcement);
         }
         return deadline;
+    }
+
+    private List<byte[]> gatherLinkProblems(Deadline deadline) {
+        try {
+            return agreement.gather(deadline, () -> {
+                if (unspread != null) {
+                    throw unspread;
+                }
+                return linkProblem.getBytes(StandardCharsets.UTF_8);
+            });
+        } catch (JcclException e) {
+            if (rank == 0 || linkProblem.isEmpty() || agreement.failedEverywhere()) {
+                throw e;
+            }
+            // A firewall would have cut the link alone.
+            throw new JcclException(
+                    "rank 0 (" + profiles.get(0).host() + ") was lost before the control link was made (" + linkProblem
+                            + "); " + e.getMessage(),
+                    e);
+        }
     }
 
     private static void warnOfUnlinked(List<byte[]> problems, Announcement announcement) {

@@ -199,7 +199,8 @@ final class StoreRendezvous implements Rendezvous {
         try {
             result = errands.run(deadline, errand);
         } catch (JcclException e) {
-            throw errands.storeFailed() ? e : withAbsentees(e);
+            // Once there is a control link, its report says more, and sooner.
+            throw errands.storeFailed() || !(deadline instanceof StartupDeadline) ? e : withAbsentees(e);
         }
         if (!result.error().isEmpty()) {
             errands.runAfterFailure(this::leave);

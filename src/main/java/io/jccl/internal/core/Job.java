@@ -37,6 +37,7 @@ public final class Job {
     private volatile @Nullable Backend backend;
     private volatile Runnable onClose = () -> {};
     private volatile String initFunction = "";
+    private volatile boolean failed;
     private Thread caller = Thread.currentThread();
 
     public Job(JobFacts facts) {
@@ -69,8 +70,9 @@ public final class Job {
         initFunction = function;
     }
 
+    /** Whether any of its communicators has failed. */
     public boolean hasFailed() {
-        return !world.isAlive();
+        return failed;
     }
 
     public boolean hasBegun() {
@@ -82,11 +84,15 @@ public final class Job {
         timeline.open(folder, start);
     }
 
-    /** Ends start-up. The callback is run when the communicator has closed. */
-    public Communicator finishInit(Backend joined, InetAddress master, Runnable closed) {
+    public void whenClosed(Runnable callback) {
+        onClose = callback;
+    }
+
+    /** Ends start-up. */
+    public Communicator finishInit(Backend joined, InetAddress master) {
         world.issuing.end();
         backend = joined;
-        onClose = closed;
+
         return new Team(Parts.of(world, joined), master, null);
     }
 
@@ -134,6 +140,7 @@ public final class Job {
     }
 
     void noteFailure() {
+        failed = true;
         facts.onFailure().run();
     }
 

@@ -64,7 +64,7 @@ final class HostBackend implements Backend {
                 ? new OneMachine(steps, tuning)
                 : new ManyMachines(topology, steps, tuning, port, addresses, waiter);
         transfers = new Transfers(topology, this::openLane, port);
-        waiter.alsoAdvance(transfers::advance);
+        waiter.alsoAdvance(transfers);
     }
 
     @Override
@@ -109,9 +109,7 @@ final class HostBackend implements Backend {
 
     @Override
     public void assist() {
-        if (mpi != null) {
-            mpi.poll();
-        }
+        waiter.pollMpi();
     }
 
     @Override

@@ -6,7 +6,6 @@ import io.jccl.internal.mpi.Operation;
 import io.jccl.internal.os.Backoff;
 import io.jccl.internal.spi.Deadline;
 import java.util.Objects;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +24,8 @@ final class Waiter {
     private final @Nullable MpiChannel mpi;
     private final boolean crowded;
     private final Backoff backoff;
-    private BooleanSupplier transfers = () -> false;
+    private @Nullable Transfers transfers;
+    private boolean onOperation;
     private @Nullable Deadline deadline;
     private boolean announced;
     private int bell;
@@ -39,9 +39,8 @@ final class Waiter {
         backoff = new Backoff(crowded ? 0 : SPINS, YIELD_NANOS);
     }
 
-    /** Takes what advances the pending transfers, and tells whether any moved. */
-    void alsoAdvance(BooleanSupplier pendingTransfers) {
-        transfers = pendingTransfers;
+    void alsoAdvance(Transfers pending) {
+        transfers = pending;
     }
 
     @SuppressWarnings("ReferenceEquality") // Skips the collector's write barrier on the hot path.
@@ -59,7 +58,7 @@ final class Waiter {
     }
 
     void pause() {
-        if (transfers.getAsBoolean()) {
+        if (transfers != null && transfers.advance()) {
             backoff.reset();
         } else if (!backoff.spin()) {
             rest();
@@ -75,13 +74,22 @@ final class Waiter {
     }
 
     void await(Operation operation) {
+        onOperation = true;
         while (!isDone(operation)) {
             Objects.requireNonNull(mpi).poll();
             if (!isDone(operation)) {
                 pause();
             }
         }
+        onOperation = false;
         done();
+    }
+
+    /** Advances MPI, if the job spans machines. Any thread may call it. */
+    void pollMpi() {
+        if (mpi != null && (topology.machines() > 1 || mpi.concernsThisThread())) {
+            mpi.poll();
+        }
     }
 
     /** An error from MPI usually means that the other rank is gone. */
@@ -108,18 +116,23 @@ final class Waiter {
         long nanos = backoff.yieldOrSleepNanos();
         // With nothing of ours under way a poll is only a precaution, which can wait until the wait is long.
         if (mpi != null && (nanos > 0 || mpi.isBusy())) {
-            mpi.poll();
+            pollMpi();
         }
         if (nanos == 0) {
             return;
         }
         if (announced) {
-            segment.sleep(bell, topology.localRank, mpi == null || !mpi.isBusy() ? BELL_SLEEP_NANOS : nanos);
+            segment.sleep(bell, topology.localRank, dependsOnMpi() ? nanos : BELL_SLEEP_NANOS);
         } else {
             // The caller looks at its condition once more before the first sleep.
             announced = true;
             segment.addSleepers(1);
         }
         bell = segment.bell();
+    }
+
+    /** MPI rings no bell, and the poll just made may have finished the very operation that is awaited. */
+    private boolean dependsOnMpi() {
+        return mpi != null && (onOperation || mpi.isBusy() || (transfers != null && transfers.arePending()));
     }
 }

@@ -103,6 +103,11 @@ public final class MpiChannel {
         return progress.isBusy();
     }
 
+    /** Whether a thread that is not itself using MPI should poll. Unless MPI is thread-safe, another may be inside it. */
+    public boolean concernsThisThread() {
+        return progress.concernsThisThread();
+    }
+
     void poke() {
         if (usable) {
             comm.poke();

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes all of this process's MPI calls for JCCL, one at a time.
@@ -27,6 +28,7 @@ final class Progress {
     private long lastStartNanos = System.nanoTime();
     private boolean finished;
     private volatile boolean anyRunning;
+    private volatile @Nullable Thread lastStarter;
 
     Progress(Mpi mpi, boolean startedByUs) {
         this.mpi = mpi;
@@ -49,6 +51,7 @@ final class Progress {
             for (Operation next = queued.poll(); next != null; next = queued.poll()) {
                 running.add(next);
                 lastStartNanos = System.nanoTime();
+                lastStarter = Thread.currentThread();
                 if (live) {
                     next.start();
                 }
@@ -69,6 +72,10 @@ final class Progress {
 
     boolean isBusy() {
         return anyRunning || !queued.isEmpty();
+    }
+
+    boolean concernsThisThread() {
+        return anyThread || isBusy() || Thread.currentThread().equals(lastStarter);
     }
 
     /** Queues a call that does not wait and whose result nobody needs. */

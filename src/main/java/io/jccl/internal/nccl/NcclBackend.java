@@ -382,10 +382,10 @@ public final class NcclBackend implements Backend {
         inside.lock();
         try {
             context.run(() -> {
-                if (abort) {
+                if (abort || comm.hasFailed()) {
                     comm.abort();
                 } else {
-                    comm.destroy();
+                    destroy();
                 }
                 events.forEach(Event::destroy);
             });
@@ -394,10 +394,23 @@ public final class NcclBackend implements Backend {
             gpu.release();
             Frees.endHold();
         } catch (JcclException e) {
-            Log.warning("rank " + rank + " could not release its NCCL communicator: " + e.getMessage());
+            warnOfLeak(e);
         } finally {
             inside.unlock();
         }
+    }
+
+    /** No kernel is running, so a refusal need not keep the process from freeing memory. */
+    private void destroy() {
+        try {
+            comm.destroy();
+        } catch (JcclException e) {
+            warnOfLeak(e);
+        }
+    }
+
+    private void warnOfLeak(JcclException error) {
+        Log.warning("rank " + rank + " could not release its NCCL communicator: " + error.getMessage());
     }
 
     private record GpuMemory(Gpu gpu, Region region) implements Allocation {

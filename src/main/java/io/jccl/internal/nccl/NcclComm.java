@@ -147,6 +147,15 @@ final class NcclComm {
         inProgress = status == Nccl.IN_PROGRESS;
     }
 
+    boolean hasFailed() {
+        try {
+            poll();
+            return false;
+        } catch (JcclException e) {
+            return true;
+        }
+    }
+
     void awaitSettled(Deadline deadline) {
         backoff.reset();
         for (poll(); inProgress; poll()) {

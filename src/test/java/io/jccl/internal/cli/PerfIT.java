@@ -120,7 +120,7 @@ class PerfIT {
                 .env("JCCL_BACKEND", "neither")
                 .run();
         assertThat(outcome.status()).isEqualTo(2);
-        assertThat(outcome.output()).startsWith("-n is 0").doesNotContain("neither");
+        assertThat(outcome.output()).startsWith("JCCL: -n is 0").doesNotContain("neither");
     }
 
     private static void hasAnAllReducesBandwidths(JsonElement result) {
