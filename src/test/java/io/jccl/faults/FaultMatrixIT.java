@@ -174,7 +174,7 @@ class FaultMatrixIT {
         }
         String culprit = "rank " + cell.culprit() + " \\(" + Cluster.HOST + "\\) ";
         // Rank 0's end of the link exists before the others have connected to it.
-        boolean mayBeUnlinked = cell.phase() == Phase.LATE_INIT && cell.culprit() == 0;
+        boolean mayBeUnlinked = cell.phase() == Phase.LATE_INIT && cell.culprit() == 0 && !cell.mpirun();
         String unlinked =
                 "|init.*" + culprit + "(was lost before the control link was made|has left or was never reached)";
         return overTheLink(cell, culprit) + (mayBeUnlinked ? unlinked : "");

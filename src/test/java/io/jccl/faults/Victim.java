@@ -59,7 +59,12 @@ final class Victim {
             return;
         }
         if (guilty && phase == Phase.LATE_INIT) {
-            strikeWhen(() -> Notes.await("the link", Victim::hasWatchdog));
+            strikeWhen(this::awaitLink);
+        } else if (phase == Phase.LATE_INIT) {
+            Ranks.inBackground(() -> {
+                Notes.await("the link", Victim::hasWatchdog);
+                notes.write("linked." + rank, "");
+            });
         }
         Jccl.run(world -> {
             try {
@@ -139,6 +144,14 @@ final class Victim {
                 main.interrupt();
             }
             case SKIP -> {}
+        }
+    }
+
+    /** Rank 0's end comes first. A launcher would kill ranks that had yet to connect, before they had anything to say. */
+    private void awaitLink() {
+        Notes.await("the link", Victim::hasWatchdog);
+        for (int other = 1; rank == 0 && System.getenv("RANK") == null && other < Ranks.size(); other++) {
+            notes.await("linked." + other);
         }
     }
 

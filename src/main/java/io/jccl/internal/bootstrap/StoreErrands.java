@@ -5,6 +5,7 @@ import io.jccl.internal.os.Daemon;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.Helper;
 import io.jccl.store.Store;
+import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
@@ -12,6 +13,8 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs requests to a store on a helper thread. A store knows nothing of deadlines and may be the program's own, so any
@@ -51,6 +54,11 @@ final class StoreErrands {
             });
         } catch (JcclException e) {
             cancelled = true;
+            // A silent store is a wait like any other, and the control link's report of it names the rank.
+            while (storeFailed && isSilence(e) && !(deadline instanceof StartupDeadline)) {
+                deadline.check();
+                LockSupport.parkNanos(CHECK_MILLIS * 1_000_000);
+            }
             throw storeFailed ? deadline.explain(e) : e;
         }
     }
@@ -108,6 +116,10 @@ final class StoreErrands {
     void close() {
         cancelled = true;
         queue.add(() -> closed = true);
+    }
+
+    private static boolean isSilence(@Nullable Throwable error) {
+        return error != null && (error instanceof SocketTimeoutException || isSilence(error.getCause()));
     }
 
     private <T> T call(Deadline deadline, Callable<T> errand) {
