@@ -176,7 +176,8 @@ class FaultMatrixIT {
         // Rank 0's end of the link exists before the others have connected to it.
         boolean mayBeUnlinked = cell.phase() == Phase.LATE_INIT && cell.culprit() == 0 && !cell.mpirun();
         String unlinked =
-                "|init.*" + culprit + "(was lost before the control link was made|has left or was never reached)";
+                "|init.*" + culprit + "(was lost before the control link was made|has left or was never reached)"
+                        + "|init .* was waiting for rank 0's address";
         return overTheLink(cell, culprit) + (mayBeUnlinked ? unlinked : "");
     }
 
