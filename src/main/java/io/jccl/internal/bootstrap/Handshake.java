@@ -27,7 +27,6 @@ import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -128,11 +127,8 @@ final class Handshake {
 
     private BackendChoice chooseBackend() {
         BackendChoice choice = BackendChoice.make(profiles, machines);
-        int far = 0;
-        while (far < machines.size() && machines.get(far) == 0) {
-            far++;
-        }
-        if (choice.kind() == BackendKind.HOST && launch.mpi() == null && far < machines.size()) {
+        if (choice.kind() == BackendKind.HOST && launch.mpi() == null && spansMachines()) {
+            int far = firstRankElsewhere();
             throw new JcclException("rank 0 (" + profiles.get(0).host() + ") and rank " + far + " ("
                     + profiles.get(far).host()
                     + ") share no memory, and the host back end needs MPI between machines; start the job with mpirun");
@@ -259,7 +255,16 @@ final class Handshake {
     }
 
     private boolean spansMachines() {
-        return Collections.frequency(machines, machines.get(0)) < machines.size();
+        return firstRankElsewhere() < machines.size();
+    }
+
+    /** The lowest rank that is not on rank 0's machine, or the job's size if there is none. */
+    private int firstRankElsewhere() {
+        int far = 0;
+        while (far < machines.size() && machines.get(far) == 0) {
+            far++;
+        }
+        return far;
     }
 
     private Backend joinHost(Deadline deadline) {
@@ -311,20 +316,12 @@ final class Handshake {
     }
 
     private Deadline advancing(Deadline deadline) {
-        return new Deadline() {
-            @Override
-            public void check() {
-                if (!Daemon.isCurrent()) {
-                    rendezvous.advance();
-                }
-                deadline.check();
+        return deadline.checkedBy(() -> {
+            if (!Daemon.isCurrent()) {
+                rendezvous.advance();
             }
-
-            @Override
-            public JcclException explain(JcclException symptom) {
-                return deadline.explain(symptom);
-            }
-        };
+            deadline.check();
+        });
     }
 
     private boolean isOneNetwork() {

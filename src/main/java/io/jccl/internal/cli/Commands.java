@@ -25,13 +25,10 @@ final class Commands implements Callable<Integer> {
         line.getSubcommands().values().forEach(command -> command.getCommandSpec()
                 .version(version));
         // Every rank prints this, so it is one line.
-        line.setParameterExceptionHandler((error, given) -> {
-            CommandLine command = error.getCommandLine();
-            command.getErr()
-                    .println("JCCL: " + error.getMessage() + "; see "
-                            + command.getCommandSpec().qualifiedName() + " --help");
-            return Session.USAGE;
-        });
+        line.setParameterExceptionHandler((error, given) -> Session.report(
+                error.getMessage() + "; see "
+                        + error.getCommandLine().getCommandSpec().qualifiedName() + " --help",
+                Session.USAGE));
         return line.execute(args);
     }
 

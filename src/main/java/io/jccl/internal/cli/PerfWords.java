@@ -7,6 +7,7 @@ import java.util.Locale;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** nccl-tests' spelling of sizes, types and the rest. A bad word is an {@link IllegalArgumentException}. */
 final class PerfWords {
@@ -35,15 +36,11 @@ final class PerfWords {
     }
 
     static List<DataType> types(String word) {
-        return word.equals(ALL)
-                ? List.of(DataType.values())
-                : List.of(find("-d", word, DataType.values(), PerfWords::name));
+        return oneOrAll("-d", word, DataType.values(), PerfWords::name);
     }
 
     static List<ReduceOp> ops(String word) {
-        return word.equals(ALL)
-                ? List.of(ReduceOp.values())
-                : List.of(find("-o", word, ReduceOp.values(), PerfWords::name));
+        return oneOrAll("-o", word, ReduceOp.values(), PerfWords::name);
     }
 
     static long bytes(String flag, String word) {
@@ -59,16 +56,22 @@ final class PerfWords {
         throw new IllegalArgumentException(flag + " is \"" + word + "\"; expected a size such as 8, 64K, 1.5M or 2G");
     }
 
+    private static <T extends Enum<T>> List<T> oneOrAll(
+            String flag, String word, T[] values, Function<T, String> name) {
+        return word.equals(ALL) ? List.of(values) : List.of(find(flag, word, values, name, ALL));
+    }
+
     /** JCCL's own names, such as float32, are taken too. */
-    private static <T extends Enum<T>> T find(String what, String word, T[] values, Function<T, String> name) {
+    private static <T extends Enum<T>> T find(
+            String what, String word, T[] values, Function<T, String> name, String... otherWords) {
         for (T value : values) {
             if (name.apply(value).equalsIgnoreCase(word) || value.name().equalsIgnoreCase(word)) {
                 return value;
             }
         }
-        List<String> names = List.of(values).stream().map(name).toList();
-        throw new IllegalArgumentException(what + " is \"" + word + "\"; expected one of " + String.join(", ", names)
-                + (what.startsWith("-") ? ", " + ALL : ""));
+        List<String> names = Stream.concat(Stream.of(values).map(name), Stream.of(otherWords))
+                .toList();
+        throw new IllegalArgumentException(what + " is \"" + word + "\"; expected one of " + String.join(", ", names));
     }
 
     private static String lower(Enum<?> value) {

@@ -1,7 +1,6 @@
 package io.jccl.internal.core;
 
 import io.jccl.DataType;
-import io.jccl.JcclException;
 import io.jccl.ReduceOp;
 import io.jccl.internal.cuda.Gpu;
 import io.jccl.internal.os.Region;
@@ -62,17 +61,9 @@ final class Announcements {
 
     /** A deadline that also ends a wait at the first mismatch. */
     Deadline watching(Deadline deadline) {
-        return new Deadline() {
-            @Override
-            public void check() {
-                deadline.check();
-                compareArrived();
-            }
-
-            @Override
-            public JcclException explain(JcclException symptom) {
-                return deadline.explain(symptom);
-            }
-        };
+        return deadline.checkedBy(() -> {
+            deadline.check();
+            compareArrived();
+        });
     }
 }

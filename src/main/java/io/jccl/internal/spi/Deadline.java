@@ -16,4 +16,19 @@ public interface Deadline {
      * account, and falls back on {@code symptom}.
      */
     JcclException explain(JcclException symptom);
+
+    /** This deadline with another {@link #check}, which should call this one's. */
+    default Deadline checkedBy(Runnable check) {
+        return new Deadline() {
+            @Override
+            public void check() {
+                check.run();
+            }
+
+            @Override
+            public JcclException explain(JcclException symptom) {
+                return Deadline.this.explain(symptom);
+            }
+        };
+    }
 }
