@@ -5,11 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jccl.internal.os.Host;
 import io.jccl.testing.Job;
 import io.jccl.testing.Outcome;
+import io.jccl.testing.Proc;
 import io.jccl.testing.Rig;
 import io.jccl.testing.Running;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -77,12 +75,7 @@ final class Cluster implements AutoCloseable {
 
     /** Whether a rank has ended. One that nobody has reaped yet counts. */
     static boolean hasEnded(Notes notes, int rank) {
-        try {
-            String stat = Files.readString(Path.of("/proc", notes.text("pid." + rank), "stat"));
-            return stat.charAt(stat.lastIndexOf(')') + 2) == 'Z';
-        } catch (IOException gone) {
-            return true;
-        }
+        return !Proc.isRunning(Long.parseLong(notes.text("pid." + rank)));
     }
 
     /** Waits for a note, and fails with the job's output if the job ends without it. */

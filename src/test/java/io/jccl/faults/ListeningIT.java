@@ -8,15 +8,10 @@ import io.jccl.Options;
 import io.jccl.internal.os.Host;
 import io.jccl.store.FileStore;
 import io.jccl.store.Store;
+import io.jccl.testing.Proc;
+import io.jccl.testing.Rig;
 import java.io.File;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Proxy;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
@@ -41,43 +36,20 @@ class ListeningIT {
         Notes notes = new Notes(Path.of(arguments[0]));
         Set<String> seen = ConcurrentHashMap.newKeySet();
         try (Store file = FileStore.open(notes.folder().resolve("store"));
-                Communicator world = Jccl.init(Options.defaults().withStore(watched(file, seen)))) {
+                Communicator world = Jccl.init(Options.defaults()
+                        .withStore(Rig.watched(file, () -> seen.addAll(listeningAddresses()), () -> {})))) {
             Notes.await("the port to close", () -> listeningAddresses().isEmpty());
             notes.write("addresses." + world.rank(), seen);
         }
-    }
-
-    private static Store watched(Store store, Set<String> seen) {
-        return (Store) Proxy.newProxyInstance(
-                Store.class.getClassLoader(), new Class<?>[] {Store.class}, (proxy, method, values) -> {
-                    seen.addAll(listeningAddresses());
-                    try {
-                        return method.isDefault()
-                                ? InvocationHandler.invokeDefault(proxy, method, values)
-                                : method.invoke(store, values);
-                    } catch (InvocationTargetException e) {
-                        throw e.getCause();
-                    }
-                });
     }
 
     private static List<String> listeningAddresses() {
         List<String> own = Arrays.stream(new File("/proc/self/fd").listFiles())
                 .map(fd -> Host.link(fd.getPath()))
                 .toList();
-        List<String> addresses = new ArrayList<>();
-        try {
-            for (Path table : List.of(Path.of("/proc/net/tcp"), Path.of("/proc/net/tcp6"))) {
-                for (String line : Files.exists(table) ? Files.readAllLines(table) : List.<String>of()) {
-                    String[] fields = line.strip().split(" +", -1);
-                    if (fields[3].equals("0A") && own.contains("socket:[" + fields[9] + "]")) {
-                        addresses.add(fields[1].substring(0, fields[1].indexOf(':')));
-                    }
-                }
-            }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-        return addresses;
+        return Proc.listeners().stream()
+                .filter(listener -> own.contains("socket:[" + listener.inode() + "]"))
+                .map(Proc.Listener::address)
+                .toList();
     }
 }

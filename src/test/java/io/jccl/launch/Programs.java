@@ -8,6 +8,7 @@ import io.jccl.internal.core.Team;
 import io.jccl.internal.os.Linux;
 import io.jccl.store.Store;
 import io.jccl.store.TcpStore;
+import io.jccl.testing.Proc;
 import io.jccl.testing.Rig;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -102,13 +103,10 @@ public final class Programs {
     }
 
     private static void describe(String[] args) throws IOException {
-        String port = String.format(":%04X ", Integer.parseInt(System.getenv("MASTER_PORT")));
-        for (String table : new String[] {"/proc/net/tcp", "/proc/net/tcp6"}) {
-            for (String line : Files.readAllLines(Path.of(table))) {
-                String[] fields = line.strip().split(" +", -1);
-                if ((fields[1] + " ").endsWith(port) && fields[3].equals("0A")) {
-                    System.out.println("the store listens at " + fields[1]);
-                }
+        int port = Integer.parseInt(System.getenv("MASTER_PORT"));
+        for (Proc.Listener listener : Proc.listeners()) {
+            if (listener.port() == port) {
+                System.out.println("the store listens at " + listener.address() + ":" + port);
             }
         }
         System.err.println(Arrays.toString(args) + " with " + System.getProperty("jccl.note") + " and "

@@ -6,11 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import io.jccl.Jccl;
 import io.jccl.testing.Job;
 import io.jccl.testing.Outcome;
+import io.jccl.testing.Proc;
 import io.jccl.testing.Rig;
 import io.jccl.testing.Running;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -38,7 +36,7 @@ class SpawnIT {
         Outcome outcome = Job.main(Programs.class, "spawn", "hang", "fail").run();
         assertThat(outcome.failed()).contains("rank 1 exited with status 7");
         assertThat(outcome.status()).isEqualTo(7);
-        assertThat(hanging(outcome.output())).hasSize(1).noneMatch(SpawnIT::isRunning);
+        assertThat(hanging(outcome.output())).hasSize(1).noneMatch(Proc::isRunning);
     }
 
     @Test
@@ -53,13 +51,13 @@ class SpawnIT {
             List<Long> pids =
                     hanging(parent.awaitOutput(output -> hanging(output).size() == 2));
             List<ProcessHandle> ranks = parent.process().children().toList();
-            assertThat(pids).allMatch(SpawnIT::isRunning);
+            assertThat(pids).allMatch(Proc::isRunning);
             parent.process().destroyForcibly();
             try {
-                for (int tries = 0; tries < 3000 && pids.stream().anyMatch(SpawnIT::isRunning); tries++) {
+                for (int tries = 0; tries < 3000 && pids.stream().anyMatch(Proc::isRunning); tries++) {
                     Rig.sleep(Duration.ofMillis(10));
                 }
-                assertThat(pids).noneMatch(SpawnIT::isRunning);
+                assertThat(pids).noneMatch(Proc::isRunning);
             } finally {
                 ranks.forEach(ProcessHandle::destroyForcibly);
             }
@@ -85,14 +83,5 @@ class SpawnIT {
                 .results()
                 .map(match -> Long.valueOf(match.group(1)))
                 .toList();
-    }
-
-    /** An orphan stays a zombie in a container whose first process reaps nothing. */
-    private static boolean isRunning(long pid) {
-        try {
-            return !Files.readString(Path.of("/proc/" + pid + "/stat")).contains(") Z ");
-        } catch (IOException e) {
-            return false;
-        }
     }
 }

@@ -10,6 +10,7 @@ import io.jccl.Options;
 import io.jccl.store.FileStore;
 import io.jccl.store.Store;
 import io.jccl.testing.Job;
+import io.jccl.testing.Rig;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -19,8 +20,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -73,7 +72,6 @@ class ManualTest {
     @Test
     void theRecipesForVaryingCountsWork(@TempDir Path folder) throws Exception {
         Snippets.compile("docs/migrating.md", folder);
-        ExecutorService threads = Executors.newFixedThreadPool(COUNTS.length);
         try (URLClassLoader loader = new URLClassLoader(
                         new URL[] {folder.toUri().toURL()}, getClass().getClassLoader());
                 Store store = FileStore.open(folder.resolve("store"))) {
@@ -85,13 +83,11 @@ class ManualTest {
             List<Future<String>> results = new ArrayList<>();
             for (int rank = 0; rank < COUNTS.length; rank++) {
                 Options ofRank = options.withRank(rank, COUNTS.length);
-                results.add(threads.submit(() -> gatherBothWays(recipes, ofRank)));
+                results.add(Rig.inThread(() -> gatherBothWays(recipes, ofRank)));
             }
             assertThat(results.get(0).get()).isEqualTo("[0, 0, 0, 0, 0] [1, 1, 3, 3, 3]");
             assertThat(results.get(1).get()).isEqualTo("[0, 0, 0, 0, 0] [1, 1, 3, 3, 3]");
             assertThat(results.get(2).get()).isEqualTo("[1, 1, 3, 3, 3] [1, 1, 3, 3, 3]");
-        } finally {
-            threads.shutdownNow();
         }
     }
 

@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 import javax.tools.ToolProvider;
 
 /** The code blocks of the manual. */
-public final class Snippets {
+final class Snippets {
     private static final Pattern CLASS = Pattern.compile("(?m)^public (?:final )?class (\\w+)");
     private static final String IMPORTS =
             "import io.jccl.*; import io.jccl.store.*; import java.net.*; import java.nio.*;"
@@ -24,7 +24,7 @@ public final class Snippets {
     private Snippets() {}
 
     /** A page's blocks in one language, in order. */
-    public static List<String> of(String page, String language) throws IOException {
+    static List<String> of(String page, String language) throws IOException {
         return Pattern.compile("(?ms)^```" + language + "\n(.*?)^```$")
                 .matcher(Files.readString(Job.ROOT.resolve(page)))
                 .results()

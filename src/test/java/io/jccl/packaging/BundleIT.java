@@ -19,6 +19,8 @@ class BundleIT {
     @TempDir
     static Path folder;
 
+    private static Path emulator;
+
     @BeforeAll
     static void unpack() {
         String archive = folder.resolve("bundle.tar.gz").toString();
@@ -27,7 +29,7 @@ class BundleIT {
                 .run()
                 .succeeded();
         Job.command("tar", "xzf", archive, "-C", folder.toString()).run().succeeded();
-        Job.command("true").emulatedGpus(1).run().succeeded();
+        emulator = Job.emulatorLibraries();
     }
 
     @Test
@@ -92,8 +94,6 @@ class BundleIT {
     }
 
     private static void place(String library, Path into) throws IOException {
-        Files.copy(
-                Job.ROOT.resolve("target/emulator/lib").resolve(library),
-                Files.createDirectories(into).resolve(library));
+        Files.copy(emulator.resolve(library), Files.createDirectories(into).resolve(library));
     }
 }

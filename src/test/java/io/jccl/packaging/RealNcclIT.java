@@ -10,6 +10,7 @@ import io.jccl.internal.mpi.MpiRendezvous;
 import io.jccl.internal.mpi.MpiRuntime;
 import io.jccl.internal.nccl.Nccl;
 import io.jccl.internal.spi.Deadline;
+import io.jccl.launch.Peers;
 import io.jccl.testing.Job;
 import java.nio.file.Path;
 import java.util.HexFormat;
@@ -22,8 +23,6 @@ import org.junit.jupiter.api.Test;
 /** NVIDIA's own NCCL and CUDA runtime, on the stub of the driver that needs no GPU. */
 @Tag("peers")
 class RealNcclIT {
-    private static final Path LIBRARIES = Path.of(System.getProperty("user.home"), ".cache/jccl/peers/nccl/lib");
-
     @Test
     void everyFunctionThatWeCallIsThere() {
         Set<String> called = new TreeSet<>();
@@ -40,7 +39,7 @@ class RealNcclIT {
                             "--dynamic",
                             "--defined-only",
                             "--format=just-symbols",
-                            LIBRARIES.resolve(library).toString())
+                            Peers.file("nccl", "lib/" + library))
                     .run()
                     .succeeded()
                     .lines()
@@ -77,8 +76,7 @@ class RealNcclIT {
     /** Emulated GPUs get start-up as far as the real NCCL's init, which then finds no driver that it can use. */
     @Test
     void ncclsErrorBecomesOurs() {
-        Job.command("true").emulatedGpus(2).run().succeeded();
-        Path emulator = Job.ROOT.resolve("target/emulator/lib");
+        Path emulator = Job.emulatorLibraries();
         String output = real(Job.jar().mpirun(2))
                 .env("LD_PRELOAD", emulator.resolve("libcuda.so.1") + ":" + emulator.resolve("libcudart.so.13"))
                 .env("JCCL_EMULATOR_GPUS", "2")
@@ -91,10 +89,9 @@ class RealNcclIT {
     }
 
     private static Job real(Job job) {
-        assertThat(LIBRARIES.resolve("libnccl.so.2"))
-                .as("mpi-launch/install-peers nccl installs it")
-                .exists();
-        return job.env("LD_LIBRARY_PATH", LIBRARIES.toString());
+        return job.env(
+                "LD_LIBRARY_PATH",
+                Path.of(Peers.file("nccl", "lib/libnccl.so.2")).getParent().toString());
     }
 
     static final class CarryId {

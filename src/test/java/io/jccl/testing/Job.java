@@ -44,6 +44,12 @@ public final class Job {
                 System.getProperty("test.jdks", System.getProperty("java.home")).split(File.pathSeparator, -1));
     }
 
+    /** Builds the emulator if need be, and returns the folder of its libraries. */
+    public static Path emulatorLibraries() {
+        command("true").emulatedGpus(1).run().succeeded();
+        return ROOT.resolve("target/emulator/lib");
+    }
+
     /** The runnable jar with those arguments, and no JVM flag. */
     public static Job jar(String... arguments) {
         Job job = new Job();

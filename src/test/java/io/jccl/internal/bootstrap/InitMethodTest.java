@@ -73,26 +73,20 @@ class InitMethodTest {
 
     @Test
     void aDamagedUrlIsRefusedByNameOrStillMakesSense() {
-        Random random = new Random(2);
-        int refused = 0;
-        int rounds = 20_000;
-        for (int round = 0; round < rounds; round++) {
-            String url = Mutations.of(
-                    round % 4 == 0 ? "file:///a%20b/c?rank=1&world_size=12" : write(randomTcp(random)), random);
-            try {
-                InitMethod method = parse(url);
-                if (method.scheme() == Scheme.TCP) {
-                    assertThat(method.endpoint().port()).as(url).isBetween(1, 65_535);
-                    assertThat(parse(write(method))).as(url).isEqualTo(method);
-                } else {
-                    assertThat(method.file()).as(url).isAbsolute();
-                }
-            } catch (IllegalArgumentException e) {
-                assertThat(e).hasMessageContainingAll("JCCL_INIT_METHOD", url, "it must be");
-                refused++;
-            }
-        }
-        assertThat(refused).isStrictlyBetween(rounds / 10, rounds * 9 / 10);
+        Mutations.assertRefusedOrSound(
+                2,
+                (round, random) -> round % 4 == 0 ? "file:///a%20b/c?rank=1&world_size=12" : write(randomTcp(random)),
+                url -> {
+                    InitMethod method = parse(url);
+                    if (method.scheme() == Scheme.TCP) {
+                        assertThat(method.endpoint().port()).as(url).isBetween(1, 65_535);
+                        assertThat(parse(write(method))).as(url).isEqualTo(method);
+                    } else {
+                        assertThat(method.file()).as(url).isAbsolute();
+                    }
+                },
+                "JCCL_INIT_METHOD",
+                "it must be");
     }
 
     private static InitMethod randomTcp(Random random) {

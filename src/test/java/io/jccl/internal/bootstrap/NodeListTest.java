@@ -46,19 +46,11 @@ class NodeListTest {
 
     @Test
     void aDamagedListIsRefusedByNameOrGivesAHostName() {
-        Random random = new Random(4);
-        int refused = 0;
-        int rounds = 20_000;
-        for (int round = 0; round < rounds; round++) {
-            String list = Mutations.of(randomList(random).list(), random);
-            try {
-                assertThat(firstHost(list)).as(list).matches("[A-Za-z0-9._-]+");
-            } catch (IllegalArgumentException e) {
-                assertThat(e).hasMessageContainingAll("SLURM_STEP_NODELIST", list);
-                refused++;
-            }
-        }
-        assertThat(refused).isStrictlyBetween(rounds / 10, rounds * 9 / 10);
+        Mutations.assertRefusedOrSound(
+                4,
+                (round, random) -> randomList(random).list(),
+                list -> assertThat(firstHost(list)).as(list).matches("[A-Za-z0-9._-]+"),
+                "SLURM_STEP_NODELIST");
     }
 
     private static Sample randomList(Random random) {

@@ -28,21 +28,16 @@ class TimeoutParsingTest {
 
     @Test
     void damagedTextIsRefusedByNameOrGivesTimeThatFitsNanoseconds() {
-        Random random = new Random(6);
-        int refused = 0;
-        int rounds = 20_000;
-        for (int round = 0; round < rounds; round++) {
-            String text = Mutations.of(
-                    (random.nextLong() >>> (1 + random.nextInt(63))) + UNITS.get(random.nextInt(UNITS.size())), random);
-            try {
-                assertThat(parse(text).toNanos()).as(text).isPositive();
-                assertThat(text).matches("(?i)[0-9][0-9.]* ?[mhs]*");
-            } catch (IllegalArgumentException e) {
-                assertThat(e).hasMessageContainingAll("JCCL_TIMEOUT", text, "a duration above zero");
-                refused++;
-            }
-        }
-        assertThat(refused).isStrictlyBetween(rounds / 10, rounds * 9 / 10);
+        Mutations.assertRefusedOrSound(
+                6,
+                (round, random) ->
+                        (random.nextLong() >>> (1 + random.nextInt(63))) + UNITS.get(random.nextInt(UNITS.size())),
+                text -> {
+                    assertThat(parse(text).toNanos()).as(text).isPositive();
+                    assertThat(text).matches("(?i)[0-9][0-9.]* ?[mhs]*");
+                },
+                "JCCL_TIMEOUT",
+                "a duration above zero");
     }
 
     private static Duration parse(String text) {
