@@ -243,6 +243,8 @@ final class Scenarios {
         mismatch("exchange", world -> {
             DeviceBuffer out = world.allocate(DataType.FLOAT32, 1000);
             DeviceBuffer in = world.allocate(DataType.FLOAT32, rank == 2 ? 998 : 1000);
+            // Rank 3 may hear of the mismatch before it begins. Rank 1 must not be left in NCCL, connecting to it.
+            world.allToAll(out, world.allocate(DataType.FLOAT32, 1000));
             world.async()
                     .group(group -> {
                         group.send(out, rank ^ 2);
