@@ -7,6 +7,7 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.ReduceOp;
+import io.jccl.testing.GpuUse;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
@@ -17,8 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import org.bytedeco.cuda.global.cudart;
-import org.bytedeco.javacpp.SizeTPointer;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -190,17 +189,8 @@ final class ResourcesContract extends Contract {
                 "shared mappings",
                 mappings.stream().filter(line -> line.contains("memfd:jccl")).count());
         holdings.put("bytes in arenas", mappedBytes("jccl-arena", "Rss:"));
-        holdings.put("bytes on the GPU", onNccl ? gpuBytes() : 0);
+        holdings.put("bytes on the GPU", onNccl ? GpuUse.bytes(world.device().ordinal()) : 0);
         return holdings;
-    }
-
-    private long gpuBytes() {
-        try (SizeTPointer free = new SizeTPointer(1);
-                SizeTPointer total = new SizeTPointer(1)) {
-            assertThat(cudart.cudaSetDevice(world.device().ordinal())).isZero();
-            assertThat(cudart.cudaMemGetInfo(free, total)).isZero();
-            return total.get() - free.get();
-        }
     }
 
     private void measured(String figure) {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.jccl.JcclException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Arrays;
 import java.util.concurrent.locks.LockSupport;
 
 /** What the programs of these tests have in common. */
@@ -59,14 +60,12 @@ final class Ranks {
 
     /** Waits until a thread is inside a method of that name. */
     static void awaitInside(Thread thread, String method) {
-        Notes.await(method, () -> {
-            for (StackTraceElement frame : thread.getStackTrace()) {
-                if (frame.getMethodName().equals(method)) {
-                    return true;
-                }
-            }
-            return false;
-        });
+        Notes.await(method, () -> isInside(thread, method));
+    }
+
+    static boolean isInside(Thread thread, String method) {
+        return Arrays.stream(thread.getStackTrace())
+                .anyMatch(frame -> frame.getMethodName().equals(method));
     }
 
     static void sleep(long millis) {

@@ -12,9 +12,10 @@ import java.util.concurrent.atomic.AtomicInteger;
  * this thread's next call, that is a deadlock with no deadline. So frees are put off while anything holds them.
  */
 public final class Frees {
-    private static final int FREEING = -1;
+    private static final int FREEING = 1;
+    private static final int HOLD = 2;
 
-    /** The number of holds, or {@link #FREEING}. */
+    /** {@link #HOLD} for each hold, plus {@link #FREEING} while a free runs. */
     private static final AtomicInteger STATE = new AtomicInteger();
 
     private static final Queue<Runnable> DUE = new ConcurrentLinkedQueue<>();
@@ -23,17 +24,21 @@ public final class Frees {
 
     /** Puts off frees until {@link #endHold}, because a kernel that depends on other ranks is about to run. */
     public static void hold() {
-        Backoff backoff = null;
-        for (int holds; (holds = STATE.get()) == FREEING || !STATE.compareAndSet(holds, holds + 1); ) {
-            if (holds == FREEING) {
-                backoff = backoff == null ? new Backoff() : backoff;
+        if ((STATE.addAndGet(HOLD) & FREEING) != 0) {
+            Backoff backoff = new Backoff();
+            while ((STATE.get() & FREEING) != 0) {
                 backoff.rest();
             }
         }
     }
 
+    /** A hold that does not wait for a free in progress, which may itself be waiting for the caller to stop a kernel. */
+    public static void holdLaterOnes() {
+        STATE.addAndGet(HOLD);
+    }
+
     public static void endHold() {
-        STATE.decrementAndGet();
+        STATE.addAndGet(-HOLD);
         runDue();
     }
 
@@ -51,7 +56,7 @@ public final class Frees {
                     free.run();
                 }
             } finally {
-                STATE.set(0);
+                STATE.addAndGet(-FREEING);
             }
         }
     }

@@ -8,7 +8,10 @@ import static org.bytedeco.cuda.global.cudart.cudaMalloc;
 
 import io.jccl.JcclException;
 import io.jccl.internal.os.Region;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -29,6 +32,9 @@ public final class Gpu {
 
     /** The same of those whose {@linkplain Frees free is put off}. */
     private final Map<Long, Long> unused = new HashMap<>();
+
+    /** The buffer addresses of calls that are stuck. */
+    private final List<long[]> kept = new ArrayList<>();
 
     private @Nullable Copier copier;
     private long copierMemory;
@@ -96,20 +102,38 @@ public final class Gpu {
         synchronized (this) {
             unused.put(address, Objects.requireNonNull(inUse.remove(address)));
         }
-        free(() -> {
-            if (unused.remove(address) != null) {
-                Cuda.check(cudaFree(new Address().at(address)), "cudaFree");
-            }
-        });
+        freeUnused(address);
+    }
+
+    /** Keeps the allocations that hold these addresses from being freed or reused, until {@link #letGo}. */
+    public synchronized void keep(long[] addresses) {
+        kept.add(addresses);
+    }
+
+    /** Takes the array that {@link #keep} took. */
+    public void letGo(long[] addresses) {
+        List<Long> waiting;
+        synchronized (this) {
+            kept.remove(addresses);
+            waiting = List.copyOf(unused.keySet());
+        }
+        waiting.forEach(this::freeUnused);
     }
 
     public void freePinned(long address) {
         free(() -> freePinnedNow(address));
     }
 
-    public synchronized void zero(long address, long bytes) {
-        Copier ready = copier();
-        current.run(() -> ready.zero(address, bytes));
+    public void zero(long address, long bytes) {
+        retain();
+        try {
+            synchronized (this) {
+                Copier ready = copier();
+                current.run(() -> ready.zero(address, bytes));
+            }
+        } finally {
+            release();
+        }
     }
 
     /** Copies from the host to this GPU, and waits for the end. */
@@ -130,12 +154,26 @@ public final class Gpu {
     /** A program that always has a call in flight never gets to free, so a full GPU falls back on what it has let go. */
     private long reuse(long bytes, JcclException refusal) {
         long address = unused.entrySet().stream()
-                .filter(block -> block.getValue() >= bytes)
+                .filter(block -> block.getValue() >= bytes && !isKept(block.getKey(), block.getValue()))
                 .min(Map.Entry.comparingByValue())
                 .orElseThrow(() -> full(bytes, refusal))
                 .getKey();
         inUse.put(address, Objects.requireNonNull(unused.remove(address)));
         return address;
+    }
+
+    private void freeUnused(long address) {
+        free(() -> {
+            Long bytes = unused.get(address);
+            if (bytes != null && !isKept(address, bytes)) {
+                unused.remove(address);
+                Cuda.check(cudaFree(new Address().at(address)), "cudaFree");
+            }
+        });
+    }
+
+    private boolean isKept(long start, long bytes) {
+        return kept.stream().flatMapToLong(Arrays::stream).anyMatch(each -> each >= start && each < start + bytes);
     }
 
     private JcclException full(long bytes, JcclException refusal) {

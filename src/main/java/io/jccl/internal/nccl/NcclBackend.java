@@ -36,7 +36,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Everything goes on the communicator's own stream, which keeps calls in order; events tie it to a program's stream.
  * NCCL calls that can wait for a peer run on a helper thread, and all others on the caller's. Whoever is inside NCCL
- * holds {@link #inside}. An abort needs that too, so a communicator with a thread stuck in it is abandoned instead.
+ * holds {@link #inside}. An abort needs that too, so a communicator with a thread stuck in it is {@linkplain Abandonment
+ * abandoned} instead.
  */
 public final class NcclBackend implements Backend {
     private static final int SPINS = 2_000;
@@ -326,7 +327,7 @@ public final class NcclBackend implements Backend {
         }
         try {
             if (ended) {
-                throw deadline.explain(new JcclException("the NCCL communicator has been aborted"));
+                throw deadline.explain(NcclComm.aborted());
             }
             context.enter();
         } catch (RuntimeException e) {
@@ -369,7 +370,7 @@ public final class NcclBackend implements Backend {
             if (thread == null) {
                 ended = true;
                 aborted = abort;
-                Frees.hold();
+                Frees.holdLaterOnes();
                 thread = Daemon.start(abort ? "nccl-abort" : "nccl-destroy", () -> tearDown(abort));
                 ending = thread;
             }
@@ -377,10 +378,10 @@ public final class NcclBackend implements Backend {
         thread.awaitEnd(waitNanos);
     }
 
-    /** While a thread is stuck inside NCCL this waits with it, and frees stay put off: a kernel may be stuck too. */
+    /** If the abort hangs or fails, frees stay put off, because a kernel may still be stuck. */
     private void tearDown(boolean abort) {
-        inside.lock();
         try {
+            Abandonment.await(inside, gpu, comm.stream(), staging);
             context.run(() -> {
                 if (abort || comm.hasFailed()) {
                     comm.abort();

@@ -66,6 +66,11 @@ final class NcclComm {
         return ready(handle, deadline);
     }
 
+    /** What a call throws when another thread has ended its communicator. */
+    static JcclException aborted() {
+        return new JcclException("the NCCL communicator has been aborted");
+    }
+
     /** Splits this communicator, waiting for all of its ranks. A negative colour gives null. */
     @Nullable
     NcclComm split(int color, int key, Deadline deadline) {

@@ -3,11 +3,14 @@ package io.jccl.internal.nccl;
 import io.jccl.internal.cuda.Gpu;
 import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Call;
+import java.util.Arrays;
 
 /**
  * Stands in for a call's host buffers with memory that NCCL can use. Small ones go to pinned memory, which kernels
  * reach directly. Large ones go to the GPU whole: a call cannot be cut into chunks, because another rank may have
  * passed a GPU buffer and be making it in one piece.
+ *
+ * <p>An abort may {@link #free} it on another thread at any moment. A copy in progress ends first, and later ones throw.
  */
 final class Staging {
     private static final int PINNED_BYTES = 64 << 10;
@@ -21,6 +24,9 @@ final class Staging {
 
     /** Each call's send and recv address, in pairs. */
     private long[] addresses = new long[2];
+
+    private int callCount;
+    private boolean freed;
 
     Staging(Gpu gpu) {
         this.gpu = gpu;
@@ -37,10 +43,10 @@ final class Staging {
         if (addresses.length < 2 * calls.length) {
             addresses = new long[2 * calls.length];
         }
+        callCount = calls.length;
         long needed = stagedBytes(calls);
         if (needed > PINNED_BYTES && needed > device.bytes()) {
-            freeDevice();
-            device = new Region(null, gpu.allocate(needed), needed, true);
+            grow(needed);
         }
         area = needed > PINNED_BYTES ? device : pinned;
         long next = area.address();
@@ -64,6 +70,11 @@ final class Staging {
         return addresses[2 * call + 1];
     }
 
+    /** Every address that the latest calls were given. */
+    long[] addresses() {
+        return Arrays.copyOf(addresses, 2 * callCount);
+    }
+
     /** Copies out the host buffers that the finished calls wrote. */
     void finish(Call[] calls) {
         for (int i = 0; i < calls.length; i++) {
@@ -76,12 +87,20 @@ final class Staging {
         }
     }
 
-    void free() {
+    synchronized void free() {
+        freed = true;
         freeDevice();
         gpu.freePinned(pinned.address());
     }
 
-    private void copyIn(Region source, long address) {
+    private synchronized void grow(long bytes) {
+        requireNotFreed();
+        freeDevice();
+        device = new Region(null, gpu.allocate(bytes), bytes, true);
+    }
+
+    private synchronized void copyIn(Region source, long address) {
+        requireNotFreed();
         if (area.onGpu()) {
             gpu.upload(source, address);
         } else {
@@ -89,7 +108,8 @@ final class Staging {
         }
     }
 
-    private void copyOut(long address, Region target) {
+    private synchronized void copyOut(long address, Region target) {
+        requireNotFreed();
         if (area.onGpu()) {
             gpu.download(address, target);
         } else {
@@ -102,7 +122,13 @@ final class Staging {
         return isStaged(region) ? next : region.bytes() > 0 ? region.address() : pinned.address();
     }
 
-    private void freeDevice() {
+    private void requireNotFreed() {
+        if (freed) {
+            throw NcclComm.aborted();
+        }
+    }
+
+    private synchronized void freeDevice() {
         if (device.isPresent()) {
             gpu.free(device.address());
             device = Region.NONE;

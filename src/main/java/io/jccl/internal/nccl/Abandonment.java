@@ -1,0 +1,54 @@
+package io.jccl.internal.nccl;
+
+import io.jccl.JcclException;
+import io.jccl.internal.cuda.Frees;
+import io.jccl.internal.cuda.Gpu;
+import io.jccl.internal.cuda.Stream;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
+
+/**
+ * The wait for the last thread to leave a communicator that has ended. It may last for good, as when NCCL is connecting
+ * to a peer that has given up, so it must not keep the process from freeing the rest of its memory.
+ */
+final class Abandonment {
+    private static final long LOOK_MILLIS = 100;
+
+    private Abandonment() {}
+
+    /** Takes the lock. The caller {@linkplain Frees#hold holds frees}, and does so again on return. */
+    static void await(Lock inside, Gpu gpu, Stream stream, Staging staging) {
+        while (!tryLock(inside)) {
+            if (hasNoKernel(gpu, stream)) {
+                // Should the stuck call return, its kernel starts on these before the abort can stop it.
+                long[] addresses = staging.addresses();
+                gpu.keep(addresses);
+                try {
+                    Frees.endHold();
+                } finally {
+                    inside.lock();
+                    Frees.holdLaterOnes();
+                    gpu.letGo(addresses);
+                }
+                return;
+            }
+        }
+    }
+
+    private static boolean tryLock(Lock lock) {
+        try {
+            return lock.tryLock(LOOK_MILLIS, TimeUnit.MILLISECONDS);
+        } catch (InterruptedException e) {
+            // The thread is JCCL's own, and has nobody to give way to.
+            return false;
+        }
+    }
+
+    private static boolean hasNoKernel(Gpu gpu, Stream stream) {
+        try {
+            return gpu.newContextSwitch().test(stream::isIdle);
+        } catch (JcclException e) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,161 @@
+package io.jccl.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.jccl.Communicator;
+import io.jccl.DeviceBuffer;
+import io.jccl.Jccl;
+import io.jccl.JcclException;
+import io.jccl.ReduceOp;
+import io.jccl.internal.nccl.Nccl;
+import io.jccl.internal.nccl.NcclBackend;
+import io.jccl.internal.spi.Allocation;
+import io.jccl.internal.spi.Backend;
+import io.jccl.internal.spi.Call;
+import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Kind;
+import io.jccl.testing.GpuUse;
+import java.util.Arrays;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * The programs of {@link TeardownIT}. Those with two ranks drive the back end itself, because the control link would
+ * keep rank 1 from ever making its late call.
+ */
+final class Teardowns {
+    enum Program {
+        STUCK_CONNECTING,
+        STUCK_BEHIND_A_KERNEL,
+        ABORT_WHILE_STAGING
+    }
+
+    /** A GPU has room for one large buffer and one small, but not for two large. */
+    static final long GPU_BYTES = 64 << 20;
+
+    private static final long LARGE = 40 << 20;
+    private static final long SMALL = 8 << 20;
+
+    private static final Deadline NEVER = new Deadline() {
+        @Override
+        public void check() {}
+
+        @Override
+        public JcclException explain(JcclException symptom) {
+            return symptom;
+        }
+    };
+
+    private Teardowns() {}
+
+    public static void main(String[] arguments) {
+        switch (Program.valueOf(arguments[0])) {
+            case STUCK_CONNECTING -> stuckConnecting(join(2));
+            case STUCK_BEHIND_A_KERNEL -> stuckBehindAKernel(join(2).get(0));
+            case ABORT_WHILE_STAGING -> List.of("copyIn", "copyOut").forEach(Teardowns::abortInside);
+        }
+    }
+
+    private static void stuckConnecting(List<Backend> ranks) {
+        long before = GpuUse.bytes(0);
+        Allocation sent = ranks.get(0).allocate(LARGE);
+        Allocation other = ranks.get(0).allocate(SMALL);
+        giveUpConnecting(ranks.get(0), sent);
+        sent.free();
+        other.free();
+        Notes.await("the other buffer alone to be freed", () -> GpuUse.bytes(0) == before + LARGE);
+
+        Backend next = join(1).get(0);
+        assertThatThrownBy(() -> next.allocate(LARGE)).hasMessageStartingWith("cannot allocate");
+        next.allocate(SMALL).free();
+        next.close(0);
+        Notes.await("a later communicator to leave nothing", () -> GpuUse.bytes(0) == before + LARGE);
+
+        Allocation received = ranks.get(1).allocate(LARGE);
+        Backend.Enqueued late = ranks.get(1).enqueue(call(Kind.RECV, received), OptionalLong.empty(), NEVER);
+        ranks.get(1).abort();
+        late.discard();
+        received.free();
+        Notes.await("both communicators to end", () -> !anyThreadIsInside("tearDown"));
+        assertThat(GpuUse.bytes(0)).isZero();
+    }
+
+    /** A free would wait for the kernel, which nothing can stop. */
+    private static void stuckBehindAKernel(Backend rank) {
+        Allocation reduced = rank.allocate(SMALL);
+        Allocation sent = rank.allocate(SMALL);
+        Allocation other = rank.allocate(SMALL);
+        long before = GpuUse.bytes(0);
+        Backend.Enqueued kernel = rank.enqueue(call(Kind.ALL_REDUCE, reduced), OptionalLong.empty(), NEVER);
+        giveUpConnecting(rank, sent);
+        kernel.discard();
+        other.free();
+        assertThat(GpuUse.bytes(0)).isEqualTo(before);
+    }
+
+    private static void abortInside(String method) {
+        List<int[]> arrays = Arrays.asList(new int[32][1 << 18]);
+        arrays.forEach(array -> Arrays.fill(array, 7));
+        try (Communicator world = Jccl.init()) {
+            Ranks.inBackground(() -> {
+                Notes.await(method, () -> anyThreadIsInside(method));
+                world.abort("enough");
+            });
+            assertThatThrownBy(() -> {
+                        while (true) {
+                            world.async()
+                                    .group(group -> arrays.forEach(array -> {
+                                        var unused = group.allReduce(DeviceBuffer.wrap(array), ReduceOp.SUM);
+                                    }))
+                                    .await();
+                        }
+                    })
+                    .isInstanceOf(JcclException.class)
+                    .hasMessageEndingWith("aborted: enough");
+        }
+        assertThat(arrays.stream().flatMapToInt(Arrays::stream).distinct()).containsExactly(7);
+    }
+
+    private static List<Backend> join(int size) {
+        Nccl.load();
+        byte[] id = Nccl.uniqueId();
+        CompletableFuture<Backend> first = CompletableFuture.supplyAsync(
+                () -> NcclBackend.join(0, id.clone(), 0, size, NEVER), Ranks::inBackground);
+        if (size == 1) {
+            return List.of(first.join());
+        }
+        Backend second = NcclBackend.join(1, id.clone(), 1, size, NEVER);
+        return List.of(first.join(), second);
+    }
+
+    /** Makes a first send to rank 1, and gives up once NCCL is waiting for that rank. */
+    private static void giveUpConnecting(Backend rank, Allocation sent) {
+        Deadline impatient = NEVER.checkedBy(() -> {
+            if (anyThreadIsInside("ncclGroupEnd")) {
+                throw new JcclException("gave up");
+            }
+        });
+        assertThatThrownBy(() -> rank.run(call(Kind.SEND, sent), impatient)).hasMessage("gave up");
+    }
+
+    /** A send goes from rank 0 to rank 1. */
+    private static Call[] call(Kind kind, Allocation memory) {
+        Call call = new Call();
+        call.kind = kind;
+        call.root = kind == Kind.SEND ? 1 : 0;
+        call.count = memory.region().bytes();
+        if (kind != Kind.RECV) {
+            call.send = memory.region();
+        }
+        if (kind != Kind.SEND) {
+            call.recv = memory.region();
+        }
+        return new Call[] {call};
+    }
+
+    private static boolean anyThreadIsInside(String method) {
+        return Thread.getAllStackTraces().keySet().stream().anyMatch(thread -> Ranks.isInside(thread, method));
+    }
+}
