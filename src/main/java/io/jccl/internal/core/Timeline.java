@@ -5,7 +5,6 @@ import io.jccl.internal.os.Log;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
 
 /** One rank's share of the job's timeline, in Chrome's trace format. It reaches the {@link TraceFile} every second. */
@@ -29,7 +28,7 @@ final class Timeline {
 
     /** Starts recording. The job's start, by rank 0's wall clock, names the file and is its time zero. */
     synchronized void open(Path folder, Instant start) {
-        originNanos = System.nanoTime() - start.until(Instant.now(), ChronoUnit.NANOS);
+        originNanos = Clocks.nanosAt(start, System::nanoTime, Instant::now);
         event("process_name", 'M', 0)
                 .append(",\"args\":{\"name\":")
                 .append(quote("rank " + rank + " (" + host + ")"))
