@@ -55,6 +55,11 @@ public final class StartupDeadline implements Deadline {
         return new JcclException(failure() + ": " + symptom.getMessage(), symptom);
     }
 
+    @Override
+    public boolean reportsRanks() {
+        return false;
+    }
+
     private String failure() {
         String outcome = Thread.currentThread().isInterrupted()
                 ? "was interrupted"

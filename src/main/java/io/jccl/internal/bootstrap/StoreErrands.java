@@ -55,7 +55,7 @@ final class StoreErrands {
         } catch (JcclException e) {
             cancelled = true;
             // A silent store is a wait like any other, and the control link's report of it names the rank.
-            while (storeFailed && isSilence(e) && !(deadline instanceof StartupDeadline)) {
+            while (storeFailed && isSilence(e) && deadline.reportsRanks()) {
                 deadline.check();
                 LockSupport.parkNanos(CHECK_MILLIS * 1_000_000);
             }

@@ -200,7 +200,7 @@ final class StoreRendezvous implements Rendezvous {
             result = errands.run(deadline, errand);
         } catch (JcclException e) {
             // Once there is a control link, its report says more, and sooner.
-            throw errands.storeFailed() || !(deadline instanceof StartupDeadline) ? e : withAbsentees(e);
+            throw errands.storeFailed() || deadline.reportsRanks() ? e : withAbsentees(e);
         }
         if (!result.error().isEmpty()) {
             errands.runAfterFailure(this::leave);

@@ -17,6 +17,11 @@ public interface Deadline {
      */
     JcclException explain(JcclException symptom);
 
+    /** Whether a timeout comes with a report of where every rank is. Early in start-up there is no link to ask over. */
+    default boolean reportsRanks() {
+        return true;
+    }
+
     /** This deadline with another {@link #check}, which should call this one's. */
     default Deadline checkedBy(Runnable check) {
         return new Deadline() {
@@ -28,6 +33,11 @@ public interface Deadline {
             @Override
             public JcclException explain(JcclException symptom) {
                 return Deadline.this.explain(symptom);
+            }
+
+            @Override
+            public boolean reportsRanks() {
+                return Deadline.this.reportsRanks();
             }
         };
     }
