@@ -46,7 +46,7 @@ final class Mishaps {
         if (program == Program.FIREWALL) {
             hideRankZero();
         }
-        notes.meet(rank, Ranks.size());
+        Ranks.getReady(notes);
         notes.write("joining." + rank, "");
         switch (program) {
             case HALT -> halt();
@@ -101,6 +101,7 @@ final class Mishaps {
     private void exitWithWork() {
         Communicator world = join();
         if (rank == 1) {
+            notes.await("joined.0");
             var unused = world.async().barrier();
             System.exit(0);
         }

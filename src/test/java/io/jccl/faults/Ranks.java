@@ -3,6 +3,7 @@ package io.jccl.faults;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.jccl.JcclException;
+import io.jccl.internal.nccl.Nccl;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
@@ -22,6 +23,14 @@ final class Ranks {
 
     static int size() {
         return Integer.parseInt(System.getenv().getOrDefault("WORLD_SIZE", System.getenv("OMPI_COMM_WORLD_SIZE")));
+    }
+
+    /** Loads NCCL if the job uses it, and waits for the other ranks: either could take much of a short timeout. */
+    static void getReady(Notes notes) {
+        if ("nccl".equals(System.getenv("JCCL_BACKEND"))) {
+            Nccl.load();
+        }
+        notes.meet(rank(), size());
     }
 
     static String failureOf(Runnable call) {

@@ -307,8 +307,12 @@ final class Scenarios {
                     notes.await("traced.1");
                     notes.await("traced.3");
                     Ranks.sleep(LATE_MILLIS);
+                } else {
+                    Ranks.inBackground(() -> {
+                        Ranks.awaitInside(main, "execute");
+                        notes.write("traced." + rank, "");
+                    });
                 }
-                notes.write("traced." + rank, "");
                 world.allReduce(values, ReduceOp.SUM);
                 world.async().broadcast(values, 3).await();
             });

@@ -52,7 +52,7 @@ final class Victim {
     }
 
     private void run() {
-        notes.meet(rank, Ranks.size());
+        Ranks.getReady(notes);
         if (guilty && phase == Phase.EARLY_INIT) {
             Ranks.sleep(delayMillis);
             strike();
