@@ -8,6 +8,8 @@ import org.junit.jupiter.api.Test;
 
 /** What becomes of GPU memory when an NCCL communicator ends while a thread is still using it. */
 class TeardownIT {
+    private static final String LEAKED = "gpu emulator: leaked at exit: ";
+
     @Test
     void anAbandonedCommunicatorKeepsOnlyWhatItsStuckCallMayUseAndOnlyUntilThatReturns() {
         assertThat(run(Program.STUCK_CONNECTING)).isEmpty();
@@ -15,7 +17,7 @@ class TeardownIT {
 
     @Test
     void freesStayPutOffWhileAnAbandonedCommunicatorHasAKernel() {
-        assertThat(run(Program.STUCK_BEHIND_A_KERNEL)).startsWith("gpu emulator: leaked at exit: ");
+        assertThat(run(Program.STUCK_BEHIND_A_KERNEL)).startsWith(LEAKED);
     }
 
     @Test
@@ -23,9 +25,20 @@ class TeardownIT {
         assertThat(run(Program.ABORT_WHILE_STAGING)).isEmpty();
     }
 
-    private static String run(Program program) {
+    @Test
+    void aCallThatAnotherThreadAbortsWaitsForItsKernelToStop() {
+        assertThat(run(Program.ABORT_ASIDE, "ncclCommAbort:hang")).startsWith(LEAKED);
+    }
+
+    @Test
+    void aDestroyThatWaitsForOtherRanksPutsOffNoFree() {
+        assertThat(run(Program.SLOW_DESTROY, "ncclCommDestroy:hang")).startsWith(LEAKED);
+    }
+
+    private static String run(Program program, String... faults) {
         return Cluster.onEmulatedGpus(Job.main(Teardowns.class, program.name()), 2)
                 .env("JCCL_EMULATOR_MEMORY", String.valueOf(Teardowns.GPU_BYTES))
+                .env("JCCL_EMULATOR_FAULTS", String.join(",", faults))
                 .env("NCCL_RUNTIME_CONNECT", "0")
                 .run()
                 .succeeded();

@@ -8,6 +8,7 @@ import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
 import io.jccl.JcclException;
 import io.jccl.ReduceOp;
+import io.jccl.internal.cuda.Gpu;
 import io.jccl.internal.nccl.Nccl;
 import io.jccl.internal.nccl.NcclBackend;
 import io.jccl.internal.spi.Allocation;
@@ -16,10 +17,13 @@ import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.Kind;
 import io.jccl.testing.GpuUse;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * The programs of {@link TeardownIT}. Those with two ranks drive the back end itself, because the control link would
@@ -29,7 +33,9 @@ final class Teardowns {
     enum Program {
         STUCK_CONNECTING,
         STUCK_BEHIND_A_KERNEL,
-        ABORT_WHILE_STAGING
+        ABORT_WHILE_STAGING,
+        ABORT_ASIDE,
+        SLOW_DESTROY
     }
 
     /** A GPU has room for one large buffer and one small, but not for two large. */
@@ -55,6 +61,8 @@ final class Teardowns {
             case STUCK_CONNECTING -> stuckConnecting(join(2));
             case STUCK_BEHIND_A_KERNEL -> stuckBehindAKernel(join(2).get(0));
             case ABORT_WHILE_STAGING -> List.of("copyIn", "copyOut").forEach(Teardowns::abortInside);
+            case ABORT_ASIDE -> abortAside(join(2).get(0));
+            case SLOW_DESTROY -> slowDestroy(join(1).get(0));
         }
     }
 
@@ -68,30 +76,78 @@ final class Teardowns {
         Notes.await("the other buffer alone to be freed", () -> GpuUse.bytes(0) == before + LARGE);
 
         Backend next = join(1).get(0);
-        assertThatThrownBy(() -> next.allocate(LARGE)).hasMessageStartingWith("cannot allocate");
+        assertNoRoom(next);
         next.allocate(SMALL).free();
         next.close(0);
         Notes.await("a later communicator to leave nothing", () -> GpuUse.bytes(0) == before + LARGE);
 
         Allocation received = ranks.get(1).allocate(LARGE);
+        // A free that starts just after rank 0's late kernel waits for the abort, which must not wait for it.
+        AtomicBoolean over = new AtomicBoolean();
+        CompletableFuture<Void> frees = CompletableFuture.runAsync(() -> freeUntil(over), Ranks::inBackground);
         Backend.Enqueued late = ranks.get(1).enqueue(call(Kind.RECV, received), OptionalLong.empty(), NEVER);
         ranks.get(1).abort();
         late.discard();
         received.free();
         Notes.await("both communicators to end", () -> !anyThreadIsInside("tearDown"));
+        over.set(true);
+        frees.join();
         assertThat(GpuUse.bytes(0)).isZero();
+    }
+
+    private static void freeUntil(AtomicBoolean over) {
+        Gpu gpu = Gpu.of(0);
+        while (!over.get()) {
+            gpu.free(gpu.allocate(1));
+        }
     }
 
     /** A free would wait for the kernel, which nothing can stop. */
     private static void stuckBehindAKernel(Backend rank) {
-        Allocation reduced = rank.allocate(SMALL);
+        Allocation reduced = rank.allocate(LARGE);
         Allocation sent = rank.allocate(SMALL);
         Allocation other = rank.allocate(SMALL);
         long before = GpuUse.bytes(0);
         Backend.Enqueued kernel = rank.enqueue(call(Kind.ALL_REDUCE, reduced), OptionalLong.empty(), NEVER);
         giveUpConnecting(rank, sent);
         kernel.discard();
+        reduced.free();
         other.free();
+        assertThat(GpuUse.bytes(0)).isEqualTo(before);
+
+        Backend next = join(1).get(0);
+        assertNoRoom(next);
+        // The GPU has room for only one more, so these are reused.
+        for (int i = 0; i < 3; i++) {
+            next.allocate(SMALL / 2).free();
+        }
+    }
+
+    private static void assertNoRoom(Backend backend) {
+        assertThatThrownBy(() -> backend.allocate(LARGE))
+                .hasMessageStartingWith("cannot allocate")
+                .hasMessageEndingWith("bytes of closed buffers are kept for a failed call that NCCL has not stopped");
+    }
+
+    /** NCCL's abort hangs, so the call may throw only when the second that an abort is given has passed. */
+    private static void abortAside(Backend rank) {
+        Call[] call = call(Kind.ALL_REDUCE, rank.allocate(SMALL));
+        AtomicLong abortNanos = new AtomicLong();
+        Deadline aborting = NEVER.checkedBy(() -> {
+            if (abortNanos.compareAndSet(0, System.nanoTime())) {
+                Ranks.inBackground(rank::abort);
+            }
+        });
+        assertThatThrownBy(() -> rank.run(call, aborting)).hasMessageEndingWith("has been aborted");
+        assertThat(Duration.ofNanos(System.nanoTime() - abortNanos.get()))
+                .isGreaterThanOrEqualTo(Duration.ofSeconds(1));
+    }
+
+    private static void slowDestroy(Backend rank) {
+        long before = GpuUse.bytes(0);
+        Allocation memory = rank.allocate(SMALL);
+        rank.close(0);
+        memory.free();
         assertThat(GpuUse.bytes(0)).isEqualTo(before);
     }
 

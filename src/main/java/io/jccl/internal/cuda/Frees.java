@@ -33,7 +33,7 @@ public final class Frees {
     }
 
     /** A hold that does not wait for a free in progress, which may itself be waiting for the caller to stop a kernel. */
-    public static void holdLaterOnes() {
+    static void holdLaterOnes() {
         STATE.addAndGet(HOLD);
     }
 

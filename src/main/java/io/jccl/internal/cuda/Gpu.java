@@ -8,13 +8,16 @@ import static org.bytedeco.cuda.global.cudart.cudaMalloc;
 
 import io.jccl.JcclException;
 import io.jccl.internal.os.Region;
-import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.bytedeco.cuda.cudart.CUctx_st;
 import org.jspecify.annotations.Nullable;
 
@@ -27,14 +30,14 @@ public final class Gpu {
     private final ContextSwitch current;
     private final AtomicInteger users = new AtomicInteger();
 
-    /** The sizes of the device allocations in use, by address. */
-    private final Map<Long, Long> inUse = new HashMap<>();
+    /** The device allocations in use, by address. */
+    private final Map<Long, Block> inUse = new HashMap<>();
 
-    /** The same of those whose {@linkplain Frees free is put off}. */
-    private final Map<Long, Long> unused = new HashMap<>();
+    /** Those whose {@linkplain Frees free is put off}. */
+    private final Set<Block> unused = new HashSet<>();
 
-    /** The buffer addresses of calls that are stuck. */
-    private final List<long[]> kept = new ArrayList<>();
+    private final AtomicLong serials = new AtomicLong();
+    private final Set<Quarantine> quarantines = ConcurrentHashMap.newKeySet();
 
     private @Nullable Copier copier;
     private long copierMemory;
@@ -88,8 +91,7 @@ public final class Gpu {
         } catch (JcclException e) {
             return reuse(bytes, e);
         }
-        inUse.put(result.address(), bytes);
-        return result.address();
+        return use(result.address(), bytes);
     }
 
     public synchronized long allocatePinned(long bytes) {
@@ -99,25 +101,28 @@ public final class Gpu {
     }
 
     public void free(long address) {
+        Block block;
         synchronized (this) {
-            unused.put(address, Objects.requireNonNull(inUse.remove(address)));
+            block = Objects.requireNonNull(inUse.remove(address));
+            unused.add(block);
         }
-        freeUnused(address);
+        freeUnused(block);
     }
 
-    /** Keeps the allocations that hold these addresses from being freed or reused, until {@link #letGo}. */
-    public synchronized void keep(long[] addresses) {
-        kept.add(addresses);
+    /** Waits for nothing, not even this GPU's lock. */
+    public Quarantine quarantine() {
+        Quarantine quarantine = new Quarantine(this, serials.get());
+        quarantines.add(quarantine);
+        return quarantine;
     }
 
-    /** Takes the array that {@link #keep} took. */
-    public void letGo(long[] addresses) {
-        List<Long> waiting;
+    void lift(Quarantine quarantine) {
+        List<Block> passedOver;
         synchronized (this) {
-            kept.remove(addresses);
-            waiting = List.copyOf(unused.keySet());
+            quarantines.remove(quarantine);
+            passedOver = unused.stream().filter(quarantine::covers).toList();
         }
-        waiting.forEach(this::freeUnused);
+        passedOver.forEach(this::freeUnused);
     }
 
     public void freePinned(long address) {
@@ -153,37 +158,45 @@ public final class Gpu {
 
     /** A program that always has a call in flight never gets to free, so a full GPU falls back on what it has let go. */
     private long reuse(long bytes, JcclException refusal) {
-        long address = unused.entrySet().stream()
-                .filter(block -> block.getValue() >= bytes && !isKept(block.getKey(), block.getValue()))
-                .min(Map.Entry.comparingByValue())
-                .orElseThrow(() -> full(bytes, refusal))
-                .getKey();
-        inUse.put(address, Objects.requireNonNull(unused.remove(address)));
+        Block block = unused.stream()
+                .filter(each -> each.bytes() >= bytes && !isQuarantined(each))
+                .min(Comparator.comparingLong(Block::bytes))
+                .orElseThrow(() -> full(bytes, refusal));
+        unused.remove(block);
+        return use(block.address(), block.bytes());
+    }
+
+    private long use(long address, long bytes) {
+        inUse.put(address, new Block(address, bytes, serials.incrementAndGet()));
         return address;
     }
 
-    private void freeUnused(long address) {
+    private void freeUnused(Block block) {
         free(() -> {
-            Long bytes = unused.get(address);
-            if (bytes != null && !isKept(address, bytes)) {
-                unused.remove(address);
-                Cuda.check(cudaFree(new Address().at(address)), "cudaFree");
+            if (!isQuarantined(block) && unused.remove(block)) {
+                Cuda.check(cudaFree(new Address().at(block.address())), "cudaFree");
             }
         });
     }
 
-    private boolean isKept(long start, long bytes) {
-        return kept.stream().flatMapToLong(Arrays::stream).anyMatch(each -> each >= start && each < start + bytes);
+    private boolean isQuarantined(Block block) {
+        return quarantines.stream().anyMatch(quarantine -> quarantine.covers(block));
     }
 
     private JcclException full(long bytes, JcclException refusal) {
-        long waiting = unused.values().stream().mapToLong(Long::longValue).sum();
         return new JcclException(
                 "cannot allocate " + bytes + " bytes on cuda:" + ordinal + ": " + refusal.getMessage()
-                        + (waiting == 0
-                                ? ""
-                                : "; " + waiting + " bytes of closed buffers will be freed once no call is in flight"),
+                        + closedBuffers(false, "will be freed once no call is in flight")
+                        + closedBuffers(true, "are kept for a failed call that NCCL has not stopped"),
                 refusal);
+    }
+
+    private String closedBuffers(boolean quarantined, String fate) {
+        long bytes = unused.stream()
+                .filter(block -> isQuarantined(block) == quarantined)
+                .mapToLong(Block::bytes)
+                .sum();
+        return bytes == 0 ? "" : "; " + bytes + " bytes of closed buffers " + fate;
     }
 
     /** Blocking calls come this way and must not allocate, which rules out passing a lambda. */

@@ -1,14 +1,14 @@
 package io.jccl.internal.nccl;
 
 import io.jccl.JcclException;
-import io.jccl.internal.cuda.Frees;
 import io.jccl.internal.cuda.Gpu;
+import io.jccl.internal.cuda.Quarantine;
 import io.jccl.internal.cuda.Stream;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 
 /**
- * The wait for the last thread to leave a communicator that has ended. It may last for good, as when NCCL is connecting
+ * The wait for the last thread to leave a communicator that is to be aborted. It may last for good, as when NCCL is connecting
  * to a peer that has given up, so it must not keep the process from freeing the rest of its memory.
  */
 final class Abandonment {
@@ -16,20 +16,14 @@ final class Abandonment {
 
     private Abandonment() {}
 
-    /** Takes the lock. The caller {@linkplain Frees#hold holds frees}, and does so again on return. */
-    static void await(Lock inside, Gpu gpu, Stream stream, Staging staging) {
+    /** Takes the lock. */
+    static void await(Lock inside, Gpu gpu, Stream stream, Staging staging, Quarantine quarantine) {
         while (!tryLock(inside)) {
             if (hasNoKernel(gpu, stream)) {
                 // Should the stuck call return, its kernel starts on these before the abort can stop it.
-                long[] addresses = staging.addresses();
-                gpu.keep(addresses);
-                try {
-                    Frees.endHold();
-                } finally {
-                    inside.lock();
-                    Frees.holdLaterOnes();
-                    gpu.letGo(addresses);
-                }
+                quarantine.narrowTo(staging.addresses());
+                inside.lock();
+                quarantine.holdFreesAgain();
                 return;
             }
         }

@@ -7,6 +7,7 @@ import io.jccl.internal.cuda.ContextSwitch;
 import io.jccl.internal.cuda.Event;
 import io.jccl.internal.cuda.Frees;
 import io.jccl.internal.cuda.Gpu;
+import io.jccl.internal.cuda.Quarantine;
 import io.jccl.internal.cuda.Stream;
 import io.jccl.internal.os.Backoff;
 import io.jccl.internal.os.Daemon;
@@ -65,6 +66,7 @@ public final class NcclBackend implements Backend {
     private volatile boolean ended;
     private volatile boolean aborted;
     private @Nullable Daemon ending;
+    private long endedNanos;
 
     private NcclBackend(Gpu gpu, NcclComm comm, int rank, int size) {
         this.gpu = gpu;
@@ -362,28 +364,34 @@ public final class NcclBackend implements Backend {
 
     private void end(boolean abort, long waitNanos) {
         Daemon thread;
+        long nanos = waitNanos;
         synchronized (this) {
             thread = ending;
-            if (thread != null && abort) {
-                return;
-            }
             if (thread == null) {
                 ended = true;
                 aborted = abort;
-                Frees.holdLaterOnes();
-                thread = Daemon.start(abort ? "nccl-abort" : "nccl-destroy", () -> tearDown(abort));
+                endedNanos = System.nanoTime();
+                Quarantine quarantine = abort ? gpu.quarantine() : null;
+                thread = Daemon.start(abort ? "nccl-abort" : "nccl-destroy", () -> tearDown(quarantine));
                 ending = thread;
+            } else if (abort) {
+                // The call that another thread's abort ends must not throw while its kernel still writes.
+                nanos -= System.nanoTime() - endedNanos;
             }
         }
-        thread.awaitEnd(waitNanos);
+        thread.awaitEnd(nanos);
     }
 
-    /** If the abort hangs or fails, frees stay put off, because a kernel may still be stuck. */
-    private void tearDown(boolean abort) {
+    /** An abort has a quarantine. If it hangs or fails, that stays, because a kernel may still be stuck. */
+    private void tearDown(@Nullable Quarantine quarantine) {
+        if (quarantine == null) {
+            inside.lock();
+        } else {
+            Abandonment.await(inside, gpu, comm.stream(), staging, quarantine);
+        }
         try {
-            Abandonment.await(inside, gpu, comm.stream(), staging);
             context.run(() -> {
-                if (abort || comm.hasFailed()) {
+                if (quarantine != null || comm.hasFailed()) {
                     comm.abort();
                 } else {
                     destroy();
@@ -393,7 +401,9 @@ public final class NcclBackend implements Backend {
             staging.free();
             gpu.free(barrierSlots);
             gpu.release();
-            Frees.endHold();
+            if (quarantine != null) {
+                quarantine.lift();
+            }
         } catch (JcclException e) {
             warnOfLeak(e);
         } finally {
