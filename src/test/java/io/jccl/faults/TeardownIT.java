@@ -21,6 +21,11 @@ class TeardownIT {
     }
 
     @Test
+    void anAbortNeverWaitsForAFreeThatWaitsForIt() {
+        assertThat(run(Program.STUCK_FREE)).startsWith(LEAKED);
+    }
+
+    @Test
     void anAbortFreesNothingUnderACopyOfHostBuffers() {
         assertThat(run(Program.ABORT_WHILE_STAGING)).isEmpty();
     }

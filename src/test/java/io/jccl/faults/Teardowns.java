@@ -9,6 +9,7 @@ import io.jccl.Jccl;
 import io.jccl.JcclException;
 import io.jccl.ReduceOp;
 import io.jccl.internal.cuda.Gpu;
+import io.jccl.internal.cuda.Quarantine;
 import io.jccl.internal.nccl.Nccl;
 import io.jccl.internal.nccl.NcclBackend;
 import io.jccl.internal.spi.Allocation;
@@ -22,7 +23,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
@@ -33,6 +33,7 @@ final class Teardowns {
     enum Program {
         STUCK_CONNECTING,
         STUCK_BEHIND_A_KERNEL,
+        STUCK_FREE,
         ABORT_WHILE_STAGING,
         ABORT_ASIDE,
         SLOW_DESTROY
@@ -60,6 +61,7 @@ final class Teardowns {
         switch (Program.valueOf(arguments[0])) {
             case STUCK_CONNECTING -> stuckConnecting(join(2));
             case STUCK_BEHIND_A_KERNEL -> stuckBehindAKernel(join(2).get(0));
+            case STUCK_FREE -> stuckFree(join(2).get(0));
             case ABORT_WHILE_STAGING -> List.of("copyIn", "copyOut").forEach(Teardowns::abortInside);
             case ABORT_ASIDE -> abortAside(join(2).get(0));
             case SLOW_DESTROY -> slowDestroy(join(1).get(0));
@@ -82,24 +84,32 @@ final class Teardowns {
         Notes.await("a later communicator to leave nothing", () -> GpuUse.bytes(0) == before + LARGE);
 
         Allocation received = ranks.get(1).allocate(LARGE);
-        // A free that starts just after rank 0's late kernel waits for the abort, which must not wait for it.
-        AtomicBoolean over = new AtomicBoolean();
-        CompletableFuture<Void> frees = CompletableFuture.runAsync(() -> freeUntil(over), Ranks::inBackground);
         Backend.Enqueued late = ranks.get(1).enqueue(call(Kind.RECV, received), OptionalLong.empty(), NEVER);
         ranks.get(1).abort();
         late.discard();
         received.free();
         Notes.await("both communicators to end", () -> !anyThreadIsInside("tearDown"));
-        over.set(true);
-        frees.join();
         assertThat(GpuUse.bytes(0)).isZero();
     }
 
-    private static void freeUntil(AtomicBoolean over) {
-        Gpu gpu = Gpu.of(0);
-        while (!over.get()) {
-            gpu.free(gpu.allocate(1));
-        }
+    /** The state just after a stuck call has returned: a kernel with no hold, and a free that waits for it. */
+    private static void stuckFree(Backend rank) {
+        Allocation reduced = rank.allocate(SMALL);
+        Allocation other = rank.allocate(SMALL);
+        rank.enqueue(call(Kind.ALL_REDUCE, reduced), OptionalLong.empty(), NEVER)
+                .discard();
+        CompletableFuture<Void> free = CompletableFuture.runAsync(other::free, Ranks::inBackground);
+        Notes.await("the free", () -> anyThreadIsInside("cudaFree"));
+
+        Quarantine quarantine = Gpu.of(0).quarantine();
+        quarantine.narrowTo(new long[0]);
+        quarantine.holdFreesAgain();
+        assertThat(free).isNotDone();
+        rank.abort();
+        free.join();
+        quarantine.lift();
+        reduced.free();
+        Notes.await("everything to be freed", () -> GpuUse.bytes(0) == 0);
     }
 
     /** A free would wait for the kernel, which nothing can stop. */
