@@ -155,7 +155,10 @@ class FaultMatrixIT {
             survivors(cell)
                     .forEach(rank -> assertThat(outcomes.get(rank).failed()).containsPattern(diagnosis));
         } else if (cell.phase() != Phase.EARLY_INIT || cell.fault() == Fault.STOP) {
-            assertThat(outcomes.get(0).failed()).containsPattern(diagnosis);
+            // The culprit's own output is in there too, and could match although the others were never told.
+            assertThat(outcomes.get(0).failed())
+                    .containsPattern(diagnosis)
+                    .doesNotContainPattern("rank [^" + cell.culprit() + "] \\(" + Cluster.HOST + "\\) (died|exited)");
         } else {
             // The launcher sees the rank end, and ends the rest before they have anything to say.
             outcomes.get(0).failed();

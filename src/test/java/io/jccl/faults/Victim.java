@@ -147,11 +147,13 @@ final class Victim {
         }
     }
 
-    /** Rank 0's end comes first. A launcher would kill ranks that had yet to connect, before they had anything to say. */
+    /** A launcher would kill ranks that had yet to connect, before they had anything to say. */
     private void awaitLink() {
         Notes.await("the link", Victim::hasWatchdog);
-        for (int other = 1; rank == 0 && System.getenv("RANK") == null && other < Ranks.size(); other++) {
-            notes.await("linked." + other);
+        for (int other = 0; System.getenv("RANK") == null && other < Ranks.size(); other++) {
+            if (other != rank) {
+                notes.await("linked." + other);
+            }
         }
     }
 

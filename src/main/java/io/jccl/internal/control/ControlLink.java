@@ -21,6 +21,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -134,6 +135,18 @@ public final class ControlLink {
         submit(() -> sendToPeers(Connection.encode(TO_ALL, message), rank));
     }
 
+    /**
+     * Makes a change and, if that returns true, sends the news of it to every other rank. A thread that sees the change
+     * and closes the link cannot get its goodbye in first.
+     */
+    public synchronized boolean sendToAllIf(BooleanSupplier change, byte[] news) {
+        boolean changed = change.getAsBoolean();
+        if (changed) {
+            sendToAll(news);
+        }
+        return changed;
+    }
+
     /** Sends to rank 0, which may be this one. */
     public void sendToHub(byte[] message) {
         submit(() -> {
@@ -157,12 +170,7 @@ public final class ControlLink {
             release();
             return;
         }
-        submit(() -> {
-            closeServer();
-            sendToPeers(Connection.encode(GOODBYE, new byte[0]), rank);
-            leaving = true;
-            leftNanos = System.nanoTime();
-        });
+        sayGoodbye();
         running.awaitEnd(2 * GOODBYE_NANOS);
     }
 
@@ -183,6 +191,15 @@ public final class ControlLink {
         } catch (IOException e) {
             // The caller reports why the connection failed.
         }
+    }
+
+    private synchronized void sayGoodbye() {
+        submit(() -> {
+            closeServer();
+            sendToPeers(Connection.encode(GOODBYE, new byte[0]), rank);
+            leaving = true;
+            leftNanos = System.nanoTime();
+        });
     }
 
     private void submit(Runnable task) {

@@ -146,9 +146,8 @@ final class Health {
 
     /** Fails the communicator on every rank, unless it has failed already. */
     void failEverywhere(String message, @Nullable Throwable cause) {
-        if (record(new Failure(message, cause, true, System.nanoTime()))) {
-            job.tellAll(new Notice.Failed(id, message));
-        }
+        job.tellAllIf(
+                () -> record(new Failure(message, cause, true, System.nanoTime())), new Notice.Failed(id, message));
     }
 
     /** Takes in the news of a failure on another rank, and tells whether it was news. */
@@ -158,9 +157,9 @@ final class Health {
 
     /** Tells the other ranks how far this one got, and "closed the communicator" or "exited". */
     void sayGoodbye(String how) {
-        if (!saidGoodbye.getAndSet(true) && isAlive()) {
-            job.tellAll(new Notice.Left(id, member, how, recorder.collectives(), recorder.tallies()));
-        }
+        job.tellAllIf(
+                () -> !saidGoodbye.getAndSet(true) && isAlive(),
+                new Notice.Left(id, member, how, recorder.collectives(), recorder.tallies()));
     }
 
     /** Nothing for the world, and otherwise which communicator this is, to follow the name of a call. */

@@ -17,6 +17,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -164,6 +165,11 @@ public final class Job {
         link.sendToAll(notice.encode());
     }
 
+    /** Makes a change that may lead another thread to close the link, and if that returns true, tells of it first. */
+    boolean tellAllIf(BooleanSupplier change, Notice notice) {
+        return link.sendToAllIf(change, notice.encode());
+    }
+
     /** Acts on a notice, from the link or from this rank's own surveys. */
     void hear(Notice notice) {
         Health health = watched.get(notice.communicator());
@@ -213,8 +219,7 @@ public final class Job {
         @Override
         public void onLost(int rank) {
             String message = name(rank) + " died: its connection ended without a goodbye";
-            if (world.failedElsewhere(message)) {
-                tellAll(new Notice.Failed(WORLD, message));
+            if (tellAllIf(() -> world.failedElsewhere(message), new Notice.Failed(WORLD, message))) {
                 link.afterSending(() -> Log.error(message));
             }
         }

@@ -145,6 +145,24 @@ class ControlLinkTest {
     }
 
     @Test
+    void aGoodbyeCannotOvertakeTheNewsThatCausedIt() throws Exception {
+        End failing = join(1);
+        Thread closer = new Thread(failing.link::close);
+        failing.link.sendToAllIf(
+                () -> {
+                    closer.start();
+                    while (closer.getState() == Thread.State.RUNNABLE) {
+                        Thread.onSpinWait();
+                    }
+                    return true;
+                },
+                new byte[] {1});
+        closer.join();
+        join(2).link.sendToHub(new byte[] {2});
+        assertThat(hub.heard.take()).isEqualTo("01");
+    }
+
+    @Test
     void aRankThatConnectsLateHearsTheNewsSoFar() throws Exception {
         join(1).link.sendToAll(new byte[] {1});
         assertThat(hub.heard.take()).isEqualTo("01");
