@@ -5,7 +5,6 @@ import static org.bytedeco.cuda.global.cudart.cuCtxSetCurrent;
 import static org.bytedeco.cuda.global.cudart.cudaSetDevice;
 
 import io.jccl.JcclException;
-import java.util.function.BooleanSupplier;
 import org.bytedeco.cuda.cudart.CUctx_st;
 
 /**
@@ -52,17 +51,9 @@ public final class ContextSwitch {
 
     /** Runs calls that do not park with the GPU current. */
     public void run(Runnable calls) {
-        test(() -> {
-            calls.run();
-            return true;
-        });
-    }
-
-    /** The same for a query. */
-    public boolean test(BooleanSupplier query) {
         enter();
         try {
-            return query.getAsBoolean();
+            calls.run();
         } finally {
             leave();
         }

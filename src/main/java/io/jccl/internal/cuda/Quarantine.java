@@ -4,6 +4,7 @@ import io.jccl.JcclException;
 import io.jccl.internal.os.Daemon;
 import io.jccl.internal.os.Log;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Guards a GPU's memory while a communicator's kernels may outlive their calls, which is until its abort returns. What it
@@ -14,8 +15,7 @@ import java.util.Arrays;
 public final class Quarantine {
     private final Gpu gpu;
     private final long newestSerial;
-    private volatile long[] onlyAddresses = {};
-    private volatile boolean narrowed;
+    private volatile long @Nullable [] onlyAddresses;
 
     Quarantine(Gpu gpu, long newestSerial) {
         this.gpu = gpu;
@@ -26,7 +26,6 @@ public final class Quarantine {
     /** Covers only the allocations with these addresses in them, and lets the others go until {@link #holdFreesAgain}. */
     public void narrowTo(long[] addresses) {
         onlyAddresses = addresses;
-        narrowed = true;
         Daemon.start("gpu-free", () -> {
             try {
                 Frees.endHold();
@@ -46,6 +45,9 @@ public final class Quarantine {
     }
 
     boolean covers(Block block) {
-        return narrowed ? Arrays.stream(onlyAddresses).anyMatch(block::contains) : block.serial() <= newestSerial;
+        long[] only = onlyAddresses;
+        return only == null
+                ? block.serial() <= newestSerial
+                : Arrays.stream(only).anyMatch(block::contains);
     }
 }

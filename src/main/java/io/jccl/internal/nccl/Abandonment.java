@@ -1,6 +1,7 @@
 package io.jccl.internal.nccl;
 
 import io.jccl.JcclException;
+import io.jccl.internal.cuda.ContextSwitch;
 import io.jccl.internal.cuda.Gpu;
 import io.jccl.internal.cuda.Quarantine;
 import io.jccl.internal.cuda.Stream;
@@ -8,8 +9,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 
 /**
- * The wait for the last thread to leave a communicator that is to be aborted. It may last for good, as when NCCL is connecting
- * to a peer that has given up, so it must not keep the process from freeing the rest of its memory.
+ * The wait for the last thread to leave a communicator that is to be aborted. It may last for good, as when NCCL is
+ * connecting to a peer that has given up, so it must not keep the process from freeing the rest of its memory.
  */
 final class Abandonment {
     private static final long LOOK_MILLIS = 100;
@@ -39,8 +40,14 @@ final class Abandonment {
     }
 
     private static boolean hasNoKernel(Gpu gpu, Stream stream) {
+        ContextSwitch context = gpu.newContextSwitch();
         try {
-            return gpu.newContextSwitch().test(stream::isIdle);
+            context.enter();
+            try {
+                return stream.isIdle();
+            } finally {
+                context.leave();
+            }
         } catch (JcclException e) {
             return false;
         }
