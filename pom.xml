@@ -5,7 +5,7 @@
 
   <groupId>io.jccl</groupId>
   <artifactId>jccl</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0-SNAPSHOT</version>
 
   <name>JCCL</name>
   <description>NCCL's collectives for Java programs, on GPUs and on the host.</description>
