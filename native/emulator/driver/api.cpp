@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
+#include "driver/call.h"
 #include "driver/device.h"
 #include "driver/diagnostics.h"
-#include "driver/faults.h"
 
 using namespace jccl::emulator;
 
@@ -18,17 +18,6 @@ int deviceOf(CUcontext context) {
   const uintptr_t device = reinterpret_cast<uintptr_t>(context) - kFirstContext;
   require(device < static_cast<uintptr_t>(deviceCount()), cudaErrorDeviceUninitialized);
   return static_cast<int>(device);
-}
-
-template <typename Body>
-CUresult driverCall(const char* function, Body body) {
-  try {
-    injectFault(function);
-    body();
-    return cudaSuccess;
-  } catch (const Failure& failure) {
-    return failure.status;
-  }
 }
 
 }  // namespace
