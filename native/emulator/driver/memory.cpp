@@ -217,6 +217,12 @@ Placement placementOf(const void* address) {
   return live ? entry->allocation->placement : Placement{MemoryKind::kPageable, 0};
 }
 
+size_t bytesFrom(const void* address) {
+  const auto* start = static_cast<const char*>(address);
+  const auto entry = AddressSpace::instance().find(start);
+  return entry && entry->allocation ? std::max<ptrdiff_t>(0, entry->start + entry->bytes - start) : 0;
+}
+
 size_t allocatedBytes(int device) { return AddressSpace::instance().deviceBytes(device); }
 
 }  // namespace jccl::emulator

@@ -53,6 +53,9 @@ void freeMemory(void* address, MemoryKind kind, const char* function);
 /// What a pointer refers to. Freed memory counts as pageable here, as it does for cudaPointerGetAttributes.
 Placement placementOf(const void* address);
 
+/// The bytes from a pointer to the end of its buffer, or 0 if it is in no live buffer.
+size_t bytesFrom(const void* address);
+
 size_t allocatedBytes(int device);
 
 }  // namespace jccl::emulator

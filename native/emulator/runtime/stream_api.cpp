@@ -1,4 +1,6 @@
 // Streams, events, and as much of graph capture as a program needs to notice it.
+#include <chrono>
+
 #include "driver/handles.h"
 #include "runtime/call.h"
 
@@ -7,18 +9,30 @@ using namespace jccl::emulator;
 namespace {
 
 constexpr unsigned kEventFlags = 7;
+constexpr unsigned kEventDisableTiming = 2;
 
 // Captured work is dropped, so all graphs are the same empty one.
 char emptyGraph;
 
 class Event {
  public:
-  explicit Event(int device) : device_(device) {}
+  using Clock = std::chrono::steady_clock;
+
+  Event(int device, bool timed) : device_(device), timed_(timed) {}
 
   void record(Stream& stream) {
     require(stream.device == device_, cudaErrorInvalidResourceHandle);
     const std::lock_guard lock(mutex_);
-    marker_ = stream.mark();
+    if (timed_) time_ = std::make_shared<Clock::time_point>();
+    marker_ = timed_ ? stream.enqueue([time = time_] { *time = Clock::now(); }) : stream.mark();
+  }
+
+  /// When its stream reached the latest recording.
+  Clock::time_point time() {
+    const std::lock_guard lock(mutex_);
+    require(time_ != nullptr, cudaErrorInvalidResourceHandle);
+    require(marker_.reached(), cudaErrorNotReady);
+    return *time_;
   }
 
   Marker marker() {
@@ -28,8 +42,10 @@ class Event {
 
  private:
   const int device_;
+  const bool timed_;
   std::mutex mutex_;
   Marker marker_;
+  std::shared_ptr<Clock::time_point> time_;
 };
 
 HandleTable<cudaEvent_t, Event>& events() {
@@ -59,7 +75,7 @@ cudaError_t createStreamCall(const char* name, cudaStream_t* stream, unsigned fl
 cudaError_t createEventCall(const char* name, cudaEvent_t* event, unsigned flags) {
   return contextCall(name, [&](int device, const char*) {
     require(event != nullptr && (flags & ~kEventFlags) == 0, cudaErrorInvalidValue);
-    *event = events().add(std::make_shared<Event>(device));
+    *event = events().add(std::make_shared<Event>(device, (flags & kEventDisableTiming) == 0));
   });
 }
 
@@ -146,6 +162,13 @@ cudaError_t cudaEventQuery(cudaEvent_t event) {
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return contextCall(__func__, [&](int, const char* function) { findEvent(event, function)->marker().wait(); });
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  return contextCall(__func__, [&](int, const char* function) {
+    const auto from = findEvent(start, function)->time();
+    output(milliseconds) = std::chrono::duration<float, std::milli>(findEvent(end, function)->time() - from).count();
+  });
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
