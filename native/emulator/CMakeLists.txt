@@ -57,3 +57,5 @@ if(JCCL_EMULATOR_TESTS)
   enable_testing()
   add_subdirectory(test)
 endif()
+
+add_subdirectory(nvrtc)
