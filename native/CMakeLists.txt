@@ -24,7 +24,10 @@ elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
 endif()
 
 add_library(jccl MODULE copy.cpp jni_kernels.cpp jni_linux.cpp jni_memory.cpp jni_mpi.cpp)
-target_link_libraries(jccl PRIVATE kernels jni_headers ${CMAKE_DL_LIBS})
+target_link_libraries(jccl PRIVATE kernels jni_headers)
+# For glibc 2.28 (see old_glibc.h): it has dlopen in libdl, which -ldl no longer links, and cannot read the packed
+# relocations that some distributions make by default.
+target_link_options(jccl PRIVATE LINKER:--no-as-needed,-l:libdl.so.2 LINKER:-z,nopack-relative-relocs)
 target_link_options(jccl PRIVATE -s -static-libgcc LINKER:--as-needed LINKER:--no-undefined)
 set_target_properties(jccl PROPERTIES OUTPUT_NAME jccl-${CMAKE_SYSTEM_PROCESSOR} LIBRARY_OUTPUT_DIRECTORY ${JCCL_OUTPUT})
 

@@ -8,12 +8,14 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
 
 #include "jni_support.h"
+#include "old_glibc.h"
 
 using namespace jccl;
 

@@ -1,5 +1,6 @@
 package io.jccl.packaging;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.testing.Job;
@@ -88,7 +89,7 @@ class PackagingIT {
     }
 
     @Test
-    void theNativeLibraryNeedsOnlyGlibc(@TempDir Path folder) throws IOException {
+    void theNativeLibraryNeedsOnlyGlibc228(@TempDir Path folder) throws IOException {
         try (ZipFile jar = new ZipFile(Installed.file(".jar").toFile())) {
             ZipEntry entry = jar.stream()
                     .filter(each -> each.getName().endsWith(".so"))
@@ -97,6 +98,21 @@ class PackagingIT {
             Files.copy(jar.getInputStream(entry), folder.resolve("libjccl.so"));
         }
         assertNeedsOnlyGlibc(folder.resolve("libjccl.so"));
+    }
+
+    @Test
+    void tooOldAGlibcIsNamedAsTheCause(@TempDir Path folder) throws IOException {
+        String name = "META-INF/jccl/libjccl-" + System.getProperty("os.arch").replace("amd64", "x86_64") + ".so";
+        try (ZipFile jar = new ZipFile(Job.JAR.toFile())) {
+            String library = new String(jar.getInputStream(jar.getEntry(name)).readAllBytes(), ISO_8859_1);
+            Files.createDirectories(folder.resolve(name).getParent());
+            // No glibc is new enough for this copy.
+            Files.writeString(folder.resolve(name), library.replace("GLIBC_2.27", "GLIBC_2.99"), ISO_8859_1);
+        }
+        Job job = Job.command(Job.JAVA, "-cp", folder + File.pathSeparator + Job.JAR, "io.jccl.internal.cli.Main");
+        assertThat(job.run().failed())
+                .contains("this machine's glibc is too old: JCCL's native library needs glibc 2.99")
+                .doesNotContain("java.io.tmpdir");
     }
 
     @Test
@@ -128,9 +144,15 @@ class PackagingIT {
                         .map(match -> match.group(1)))
                 .contains("libc.so.6")
                 .allMatch(name -> name.matches("lib(c|m|dl)\\.so.*|ld-linux.*"));
+        String versions = Job.command("readelf", "--version-info", library.toString())
+                .run()
+                .succeeded();
+        assertThat(Pattern.compile("Name: (\\S+)").matcher(versions).results().map(match -> match.group(1)))
+                .isNotEmpty()
+                .allMatch(name -> name.matches("GLIBC_2\\.(1?[0-9]|2[0-8])(\\.[0-9]+)?"));
     }
 
-    private static List<String> entries(Path jar) throws IOException {
+    static List<String> entries(Path jar) throws IOException {
         try (ZipFile zip = new ZipFile(jar.toFile())) {
             return zip.stream().map(ZipEntry::getName).toList();
         }

@@ -42,6 +42,13 @@ public final class NativeLibrary {
                 loaded = true;
                 return;
             } catch (IOException | UnsatisfiedLinkError e) {
+                String glibc = Glibc.missingVersion(e);
+                if (glibc != null) {
+                    throw new JcclException(
+                            "this machine's glibc is too old: JCCL's native library needs glibc " + glibc
+                                    + "; run on a newer system, or in a container that has one",
+                            e);
+                }
                 attempts.append("\n  ").append(folder).append(": ").append(e.getMessage());
             }
         }
@@ -70,7 +77,8 @@ public final class NativeLibrary {
         try (InputStream in = NativeLibrary.class.getResourceAsStream("/META-INF/jccl/libjccl-" + cpu + ".so")) {
             if (in == null || !system.equals("Linux")) {
                 throw new JcclException("this jar has no native library for " + system + " on " + cpu
-                        + "; JCCL runs on Linux, and must be built for the CPU that it runs on");
+                        + "; JCCL runs on Linux. Build it on this machine, or use the jars of mpi-launch/release, which "
+                        + "are for both x86-64 and aarch64");
             }
             return in.readAllBytes();
         } catch (IOException e) {
