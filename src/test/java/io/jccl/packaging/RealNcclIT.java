@@ -8,6 +8,7 @@ import io.jccl.internal.bootstrap.StartupDeadline;
 import io.jccl.internal.mpi.Binding;
 import io.jccl.internal.mpi.MpiRendezvous;
 import io.jccl.internal.mpi.MpiRuntime;
+import io.jccl.internal.mpi.ThreadLevel;
 import io.jccl.internal.nccl.Nccl;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.launch.Peers;
@@ -98,7 +99,7 @@ class RealNcclIT {
         public static void main(String[] args) {
             String version = Nccl.load();
             Deadline deadline = new StartupDeadline(60_000_000_000L);
-            try (MpiRendezvous mpi = new MpiRendezvous(MpiRuntime.open(Binding.JAVA, null, deadline, () -> {}))) {
+            try (MpiRendezvous mpi = new MpiRendezvous(MpiRuntime.open(Binding.JAVA, ThreadLevel.MULTIPLE, null, deadline, () -> {}))) {
                 byte[] id = mpi.broadcast(mpi.rank() == 0 ? Nccl.uniqueId() : new byte[0], deadline);
                 System.out.println("NCCL " + version + " " + HexFormat.of().formatHex(id));
             }

@@ -39,7 +39,9 @@ record MpiLauncher(Place place) implements Launcher {
         deadline.setPhase("starting MPI, which waits for every rank to start");
         try {
             return launch(
-                    place, communicator, MpiRuntime.open(settings.mpi(), communicator, deadline, Preloader::start));
+                    place,
+                    communicator,
+                    MpiRuntime.open(settings.mpi(), settings.mpiThreads(), communicator, deadline, Preloader::start));
         } catch (JcclException e) {
             MpiRuntime.noteFailure();
             throw e;

@@ -3,6 +3,7 @@ package io.jccl.internal.bootstrap;
 import io.jccl.BackendKind;
 import io.jccl.internal.bootstrap.Environment.Value;
 import io.jccl.internal.mpi.Binding;
+import io.jccl.internal.mpi.ThreadLevel;
 import java.math.BigDecimal;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -18,6 +19,7 @@ public record Settings(
         long timeoutNanos,
         @Nullable Value initMethod,
         Binding mpi,
+        ThreadLevel mpiThreads,
         @Nullable Value interfaces,
         boolean check,
         @Nullable Path trace) {
@@ -43,6 +45,7 @@ public record Settings(
                                 choices.initMethod().strip())
                         : environment.setting("JCCL_INIT_METHOD"),
                 oneOf(environment.setting("JCCL_MPI"), Binding.AUTO, "auto, java or native"),
+                oneOf(environment.setting("JCCL_MPI_THREADS"), ThreadLevel.MULTIPLE, "multiple or serialized"),
                 interfaces != null ? interfaces : environment.variable("GLOO_SOCKET_IFNAME"),
                 flag(environment.setting("JCCL_CHECK")),
                 folder(environment.setting("JCCL_TRACE")));

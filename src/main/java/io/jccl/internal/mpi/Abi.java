@@ -13,6 +13,7 @@ record Abi(
         Constant byteType,
         Constant errorsReturn,
         long statusIgnore,
+        int threadSerialized,
         int threadMultiple) {
     static final Abi OPEN_MPI = new Abi(
             List.of("libmpi.so.40"),
@@ -20,6 +21,7 @@ record Abi(
             addressOf("ompi_mpi_byte"),
             addressOf("ompi_mpi_errors_return"),
             0,
+            2,
             3);
 
     /** Shared by the libraries derived from MPICH. Debian gives it a name of its own. */
@@ -29,17 +31,25 @@ record Abi(
             number(0x4c00010d),
             number(0x54000001),
             1,
+            2,
             3);
 
     /** The standard ABI of MPI 5. */
     static final Abi STANDARD =
-            new Abi(List.of("libmpi_abi.so.1"), number(0x101), number(0x247), number(0x143), 0, 4096);
+            new Abi(List.of("libmpi_abi.so.1"), number(0x101), number(0x247), number(0x143), 0, 2048, 4096);
 
     /** A predefined handle: the address of a symbol, or a number if the symbol is empty. */
     record Constant(String symbol, long number) {
         long in(long library) {
             return symbol.isEmpty() ? number : CFunction.symbol(library, symbol);
         }
+    }
+
+    int threadLevel(ThreadLevel level) {
+        return switch (level) {
+            case MULTIPLE -> threadMultiple;
+            case SERIALIZED -> threadSerialized;
+        };
     }
 
     private static Constant addressOf(String symbol) {

@@ -83,8 +83,8 @@ final class JavaBindings implements Mpi {
     }
 
     @Override
-    public void init() {
-        call(method(mpi, "InitThread", String[].class, int.class), null, new String[0], constant("THREAD_MULTIPLE"));
+    public void init(ThreadLevel level) {
+        call(method(mpi, "InitThread", String[].class, int.class), null, new String[0], constant("THREAD_" + level));
     }
 
     @Override

@@ -47,8 +47,8 @@ interface Mpi {
 
     boolean isFinalized();
 
-    /** Starts MPI, asking for {@code MPI_THREAD_MULTIPLE}. */
-    void init();
+    /** Starts MPI, which may grant another level than the one asked for. */
+    void init(ThreadLevel level);
 
     /** Whether MPI, once started, runs at {@code MPI_THREAD_MULTIPLE}. */
     boolean allowsAnyThread();

@@ -24,29 +24,30 @@ public final class MpiRuntime {
     private final CompletableFuture<Boolean> exiting = new CompletableFuture<>();
     private final @Nullable Daemon owner;
 
-    private MpiRuntime(Mpi mpi) {
+    private MpiRuntime(Mpi mpi, ThreadLevel level) {
         this.mpi = mpi;
         if (mpi.isInitialized()) {
             owner = null;
             requireLive();
             started.complete(new Progress(mpi, false));
         } else {
-            owner = Daemon.start("mpi", this::startAndFinalize);
+            owner = Daemon.start("mpi", () -> startAndFinalize(level));
         }
     }
 
     /**
      * Loads and starts MPI if need be, and opens a private channel among all ranks or the program's communicator's.
      *
+     * @param level what to ask for, if this call starts MPI
      * @param meanwhile run if MPI takes a while to start, once its own first burst of work is over
      */
     public static MpiChannel open(
-            Binding binding, @Nullable Object communicator, Deadline deadline, Runnable meanwhile) {
+            Binding binding, ThreadLevel level, @Nullable Object communicator, Deadline deadline, Runnable meanwhile) {
         JavaBindings programs = communicator == null ? null : JavaBindings.of(communicator);
         if (programs != null && !programs.isInitialized()) {
             throw new IllegalStateException("withMpiCommunicator: MPI has not been started; call MPI.Init first");
         }
-        MpiRuntime runtime = get(binding, programs);
+        MpiRuntime runtime = get(binding, level, programs);
         if (!runtime.started.isDone()) {
             LockSupport.parkNanos(BUSY_START_NANOS);
             meanwhile.run();
@@ -79,9 +80,9 @@ public final class MpiRuntime {
         return instance;
     }
 
-    private static synchronized MpiRuntime get(Binding binding, @Nullable Mpi programs) {
+    private static synchronized MpiRuntime get(Binding binding, ThreadLevel level, @Nullable Mpi programs) {
         if (instance == null) {
-            instance = new MpiRuntime(programs != null ? programs : binding.load());
+            instance = new MpiRuntime(programs != null ? programs : binding.load(), level);
         }
         return instance;
     }
@@ -93,10 +94,10 @@ public final class MpiRuntime {
         }
     }
 
-    private void startAndFinalize() {
+    private void startAndFinalize(ThreadLevel level) {
         Progress progress;
         try {
-            mpi.init();
+            mpi.init(level);
             progress = new Progress(mpi, true);
         } catch (RuntimeException | LinkageError e) {
             started.completeExceptionally(e);

@@ -69,10 +69,10 @@ final class NativeMpi implements Mpi {
     }
 
     @Override
-    public void init() {
+    public void init(ThreadLevel level) {
         long provided = Memory.allocate(Integer.BYTES);
         try {
-            call(function("MPI_Init_thread"), 0, 0, abi.threadMultiple(), provided);
+            call(function("MPI_Init_thread"), 0, 0, abi.threadLevel(level), provided);
         } finally {
             Memory.free(provided);
         }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import io.jccl.BackendKind;
 import io.jccl.internal.bootstrap.Environment.Value;
 import io.jccl.internal.mpi.Binding;
+import io.jccl.internal.mpi.ThreadLevel;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,8 +26,15 @@ class SettingsTest {
 
     @Test
     void unsetAndBlankValuesGiveTheDefaults() {
-        Settings defaults =
-                new Settings(BackendKind.AUTO, Duration.ofMinutes(10).toNanos(), null, Binding.AUTO, null, false, null);
+        Settings defaults = new Settings(
+                BackendKind.AUTO,
+                Duration.ofMinutes(10).toNanos(),
+                null,
+                Binding.AUTO,
+                ThreadLevel.MULTIPLE,
+                null,
+                false,
+                null);
         assertThat(resolve()).isEqualTo(defaults);
         assertThat(Settings.resolve(Choices.NONE, new Environment(name -> " \r", name -> "")))
                 .isEqualTo(defaults);
@@ -55,8 +63,17 @@ class SettingsTest {
 
     @Test
     void spacesCarriageReturnsAndCapitalsChangeNothing() {
-        Map<String, String> words =
-                Map.of("JCCL_BACKEND", "nccl", "JCCL_TIMEOUT", "500ms", "JCCL_MPI", "native", "JCCL_CHECK", "true");
+        Map<String, String> words = Map.of(
+                "JCCL_BACKEND",
+                "nccl",
+                "JCCL_TIMEOUT",
+                "500ms",
+                "JCCL_MPI",
+                "native",
+                "JCCL_CHECK",
+                "true",
+                "JCCL_MPI_THREADS",
+                "serialized");
         variables.putAll(words);
         variables.putAll(Map.of("JCCL_SOCKET_IFNAME", "enP1", "JCCL_TRACE", "Traces", "JCCL_INIT_METHOD", "env://"));
         Settings clean = resolve();
@@ -89,6 +106,7 @@ class SettingsTest {
     @CsvSource(delimiter = '|', textBlock = """
             JCCL_BACKEND | gpu  | auto, nccl or host
             JCCL_MPI     | c    | auto, java or native
+            JCCL_MPI_THREADS | single | multiple or serialized
             JCCL_CHECK   | 2    | 1 or 0
             JCCL_TIMEOUT | 0    | a duration above zero
             JCCL_TIMEOUT | -5s  | a duration above zero

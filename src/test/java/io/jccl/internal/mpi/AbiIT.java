@@ -19,9 +19,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 @Tag("peers")
 class AbiIT {
     @ParameterizedTest
-    @CsvSource({"openmpi5, libmpi.so.40, ompi", "mpich, libmpi.so.12, mpich", "mpich, libmpi_abi.so.1, standard"})
-    void everyCallWorks(String peer, String library, String abi) {
-        Job job = Job.main(Rank.class, Peers.file(peer, "lib/" + library), abi)
+    @CsvSource({
+        "openmpi5, libmpi.so.40, ompi, MULTIPLE", "openmpi5, libmpi.so.40, ompi, SERIALIZED",
+        "mpich, libmpi.so.12, mpich, MULTIPLE", "mpich, libmpi.so.12, mpich, SERIALIZED",
+        "mpich, libmpi_abi.so.1, standard, MULTIPLE", "mpich, libmpi_abi.so.1, standard, SERIALIZED"
+    })
+    void everyCallWorks(String peer, String library, String abi, String level) {
+        Job job = Job.main(Rank.class, Peers.file(peer, "lib/" + library), abi, level)
                 .env("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe")
                 .under(Peers.file(peer, "bin/mpirun"), "-np", "2");
         assertThat(Peers.isolated(job).run().succeeded()).contains("rank 0 is done", "rank 1 is done");
@@ -36,8 +40,10 @@ class AbiIT {
             Map<String, Abi> abis = Map.of("ompi", Abi.OPEN_MPI, "mpich", Abi.MPICH, "standard", Abi.STANDARD);
             Mpi mpi = new NativeMpi(args[0], abis.get(args[1]));
             assertThat(mpi.isInitialized()).isFalse();
-            mpi.init();
-            assertThat(mpi.isInitialized() && mpi.allowsAnyThread()).isTrue();
+            ThreadLevel level = ThreadLevel.valueOf(args[2]);
+            mpi.init(level);
+            assertThat(mpi.isInitialized()).isTrue();
+            assertThat(mpi.allowsAnyThread()).isEqualTo(level == ThreadLevel.MULTIPLE);
             Mpi.Duplicate duplicate = mpi.world().startDuplicate();
             await(duplicate.request());
             int rank = exchange(duplicate.comm());
