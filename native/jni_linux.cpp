@@ -171,4 +171,18 @@ JCCL_NATIVE(jlong, Linux, dlsym)(JNIEnv* env, jclass, jlong library, jbyteArray 
   return reinterpret_cast<jlong>(dlsym(At(library), CString(env, name)));
 }
 
+JCCL_NATIVE(jbyteArray, Linux, segvHandlerFile)(JNIEnv* env, jclass) {
+  // The kernel is asked directly, because libjsig replaces sigaction and reports the handlers that the JVM chains to.
+  struct {
+    void* handler;
+    unsigned long flags;
+    void* restorer;
+    uint64_t mask;
+  } action;
+  Dl_info code;
+  bool found = syscall(SYS_rt_sigaction, SIGSEGV, nullptr, &action, sizeof action.mask) == 0 &&
+               dladdr(action.handler, &code) != 0;
+  return ToBytes(env, found ? code.dli_fname : nullptr);
+}
+
 JCCL_NATIVE(void, Linux, alarm)(JNIEnv*, jclass, jint seconds) { alarm(seconds); }

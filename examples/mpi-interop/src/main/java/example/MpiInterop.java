@@ -17,6 +17,9 @@ import org.bytedeco.javacpp.Pointer;
 /**
  * A program that owns its MPI and its memory. The even ranks and the odd ranks each run JCCL on a communicator of their
  * own, over memory that the program allocated through JavaCPP, and check the result against MPI's.
+ *
+ * <p>A program that calls {@code MPI.Init} itself must be started with an empty {@code UCX_ERROR_SIGNALS}. The script
+ * {@code run} does that.
  */
 public final class MpiInterop {
     private static final int COUNT = 3;

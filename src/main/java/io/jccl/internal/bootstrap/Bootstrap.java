@@ -24,7 +24,8 @@ public final class Bootstrap {
         Settings settings = Settings.resolve(choices, environment);
         StartupDeadline deadline = new StartupDeadline(settings.timeoutNanos());
         NativeLibrary.load();
-        keepTheJvmsSignals();
+        Signals.protect();
+        Signals.warnOfConflict();
 
         Runnable onStuck = () -> {
             if (mayExit) {
@@ -33,6 +34,8 @@ public final class Bootstrap {
         };
         return ExitHook.during(() -> {
             Launch launch = Launchers.open(choices, settings, environment, deadline);
+            // The user's own value of a variable may have let MPI's transport take the signal just now.
+            Signals.warnOfConflict();
             return new Handshake(choices, settings, launch, deadline, onStuck).run();
         });
     }
@@ -59,13 +62,6 @@ public final class Bootstrap {
     /** Ends a rank whose launcher is gone, and so could not kill it if a shutdown hook hung. */
     static void halt() {
         Runtime.getRuntime().halt(1);
-    }
-
-    /** MPI and NCCL's network plugins load these libraries, which would take over the SIGSEGV that the JVM runs on. */
-    private static void keepTheJvmsSignals() {
-        Linux.setEnvIfAbsent("UCX_ERROR_SIGNALS", "");
-        Linux.setEnvIfAbsent("IPATH_NO_BACKTRACE", "1");
-        Linux.setEnvIfAbsent("HFI_NO_BACKTRACE", "1");
     }
 
     private static void exit() {

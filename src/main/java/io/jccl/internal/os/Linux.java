@@ -57,6 +57,11 @@ public final class Linux {
         return dlsym(library, cString(name));
     }
 
+    /** The path of the library that now handles {@code SIGSEGV}, if one does. */
+    public static @Nullable String segvHandlerLibrary() {
+        return text(segvHandlerFile());
+    }
+
     public static native void close(int fd);
 
     public static native int pageBytes();
@@ -107,4 +112,6 @@ public final class Linux {
     private static native byte @Nullable [] dlopen(byte[] name, long[] handle);
 
     private static native long dlsym(long library, byte[] name);
+
+    private static native byte @Nullable [] segvHandlerFile();
 }
