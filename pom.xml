@@ -16,8 +16,9 @@
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <javacpp.version>1.5.14</javacpp.version>
     <cuda.version>13.3-9.25-1.5.14</cuda.version>
-    <cuda.major>13</cuda.major>
-    <native.platform>linux-x86_64</native.platform>
+    <!-- The newest preset for CUDA 12 whose glue runs on glibc 2.28. -->
+    <cuda12.javacpp.version>1.5.11</cuda12.javacpp.version>
+    <cuda12.version>12.6-9.5-1.5.11</cuda12.version>
     <!-- Another folder lets the jars for CUDA 12 and 13 stand side by side. -->
     <jccl.target>target</jccl.target>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
@@ -26,6 +27,7 @@
   </properties>
 
   <dependencies>
+    <!-- The glue for both CPUs, since a program is often built on one machine and run on another. -->
     <dependency>
       <groupId>org.bytedeco</groupId>
       <artifactId>javacpp</artifactId>
@@ -35,7 +37,13 @@
       <groupId>org.bytedeco</groupId>
       <artifactId>javacpp</artifactId>
       <version>${javacpp.version}</version>
-      <classifier>${native.platform}</classifier>
+      <classifier>linux-x86_64</classifier>
+    </dependency>
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>javacpp</artifactId>
+      <version>${javacpp.version}</version>
+      <classifier>linux-arm64</classifier>
     </dependency>
     <dependency>
       <groupId>org.bytedeco</groupId>
@@ -46,7 +54,13 @@
       <groupId>org.bytedeco</groupId>
       <artifactId>cuda</artifactId>
       <version>${cuda.version}</version>
-      <classifier>${native.platform}</classifier>
+      <classifier>linux-x86_64</classifier>
+    </dependency>
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>cuda</artifactId>
+      <version>${cuda.version}</version>
+      <classifier>linux-arm64</classifier>
     </dependency>
     <!-- Only the build needs the annotations, and only the commands need picocli. Users of the library get neither. -->
     <dependency>
@@ -117,10 +131,52 @@
       <plugin>
         <artifactId>maven-resources-plugin</artifactId>
         <version>3.3.1</version>
+        <executions>
+          <execution>
+            <id>cuda12-pom</id>
+            <phase>package</phase>
+            <goals>
+              <goal>copy-resources</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${project.build.directory}</outputDirectory>
+              <resources>
+                <resource>
+                  <directory>src/cuda12</directory>
+                  <filtering>true</filtering>
+                </resource>
+              </resources>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-install-plugin</artifactId>
         <version>3.1.4</version>
+        <executions>
+          <execution>
+            <id>install-cuda12</id>
+            <phase>install</phase>
+            <goals>
+              <goal>install-file</goal>
+            </goals>
+            <configuration>
+              <pomFile>${project.build.directory}/jccl-cuda12.pom</pomFile>
+              <file>${project.build.directory}/${project.build.finalName}.jar</file>
+              <sources>${sources.jar}</sources>
+              <javadoc>${javadoc.jar}</javadoc>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <!-- mpi-launch/release calls these two. -->
+      <plugin>
+        <artifactId>maven-deploy-plugin</artifactId>
+        <version>3.1.4</version>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
       </plugin>
 
       <plugin>
@@ -303,7 +359,7 @@
                   </excludes>
                 </filter>
                 <filter>
-                  <artifact>org.bytedeco:*:jar:${native.platform}</artifact>
+                  <artifact>org.bytedeco:*:jar:linux-*</artifact>
                   <includes>
                     <include>**/libjnijavacpp.so</include>
                     <include>**/libjnicudart.so</include>
@@ -353,23 +409,37 @@
   </build>
 
   <profiles>
+    <!-- Builds and tests the runnable jar with the other preset. What is installed stays the same. -->
     <profile>
       <id>cuda12</id>
       <properties>
-        <javacpp.version>1.5.12</javacpp.version>
-        <cuda.version>12.9-9.10-1.5.12</cuda.version>
-        <cuda.major>12</cuda.major>
+        <javacpp.version>${cuda12.javacpp.version}</javacpp.version>
+        <cuda.version>${cuda12.version}</cuda.version>
+      </properties>
+    </profile>
+    <!-- These name the jars that jccl-cuda12 gets too, unless the build was told not to make them. -->
+    <profile>
+      <id>sources</id>
+      <activation>
+        <property>
+          <name>maven.source.skip</name>
+          <value>!true</value>
+        </property>
+      </activation>
+      <properties>
+        <sources.jar>${project.build.directory}/${project.build.finalName}-sources.jar</sources.jar>
       </properties>
     </profile>
     <profile>
-      <id>aarch64</id>
+      <id>javadoc</id>
       <activation>
-        <os>
-          <arch>aarch64</arch>
-        </os>
+        <property>
+          <name>maven.javadoc.skip</name>
+          <value>!true</value>
+        </property>
       </activation>
       <properties>
-        <native.platform>linux-arm64</native.platform>
+        <javadoc.jar>${project.build.directory}/${project.build.finalName}-javadoc.jar</javadoc.jar>
       </properties>
     </profile>
   </profiles>

@@ -6,7 +6,7 @@ source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../mpi-launch/setup.sh"
 # Builds whatever of the library and the benchmark's classes is stale, and sets class_path.
 build_classes() {
   set_up
-  build_jar
+  build_jar "$(jar_cuda)"
   local target=$root/bench/target mpi_jar
   mpi_jar=$(ompi_info --parsable --path libdir | cut -d: -f3-)/mpi.jar
   [[ -e $mpi_jar ]] || die "the benchmark needs Open MPI with its Java bindings, but $mpi_jar is missing"

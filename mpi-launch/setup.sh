@@ -99,14 +99,18 @@ mpi_library_folder() {
   /usr/bin/ompi_info --parsable --path libdir | cut -d: -f3-
 }
 
-# Installs what it takes to build and run the jar, with whatever else is wanted so far.
-set_up() {
+want_build_tools() {
   find_jdk 17 >/dev/null || wanted+=(openjdk-17-jdk-headless)
   want make
   want g++
   want cmake
   want unzip
   has wget || want curl curl ca-certificates
+}
+
+# Installs what it takes to build and run the jar, with whatever else is wanted so far.
+set_up() {
+  want_build_tools
   want mpirun openmpi-bin
   if ! has mpirun || mpirun_is_debians; then
     # It has the link libmpi_java.so, which the bindings load.
@@ -127,20 +131,31 @@ allow_root_and_more_ranks_than_cores() {
   export PRTE_MCA_rmaps_default_mapping_policy=${PRTE_MCA_rmaps_default_mapping_policy:-:oversubscribe}
 }
 
-# Builds target/jccl.jar, without the tests, unless it is newer than all that it is made from.
+# Prints the major version of CUDA that target/jccl.jar is built for; 13 if there is no such jar.
+jar_cuda() {
+  local version
+  version=$(unzip -p "$root/target/jccl.jar" META-INF/maven/org.bytedeco/cuda/pom.properties 2>/dev/null |
+    sed -n 's/^version=\([0-9]*\).*/\1/p') || true
+  echo "${version:-13}"
+}
+
+# build_jar [CUDA]: builds target/jccl.jar for CUDA 13 or 12, without the tests, unless it is that already and newer
+# than all that it is made from.
 build_jar() (
+  local cuda=${1:-13} flags=(--batch-mode --no-transfer-progress -Dmaven.test.skip=true)
+  ((cuda == 13)) || flags+=("-Pcuda$cuda")
   cd "$root" || exit
   mkdir -p target
   exec 9>target/build.lock
   flock 9
   # Folders count too: removing a file changes nothing else.
-  if [[ -e target/jccl.jar && -z $(find pom.xml .mvn cmake native src/main \
+  if [[ -e target/jccl.jar && $(jar_cuda) == "$cuda" && -z $(find pom.xml .mvn cmake native src/main \
     -path native/emulator -prune -o -newer target/jccl.jar -print -quit) ]]; then
     exit
   fi
-  say "building target/jccl.jar"
+  say "building target/jccl.jar for CUDA $cuda"
   touch target/build.began
-  quietly ./mvnw --batch-mode --no-transfer-progress -Dmaven.test.skip=true package || die "the build failed"
+  quietly ./mvnw "${flags[@]}" package || die "the build failed"
   # An edit made during the build must count as newer.
   touch --reference target/build.began target/jccl.jar
 )

@@ -3,10 +3,12 @@ package io.jccl.internal.cli;
 import io.jccl.JcclException;
 import io.jccl.internal.bootstrap.Environment;
 import io.jccl.internal.bootstrap.Interfaces;
+import io.jccl.internal.bootstrap.Signals;
 import io.jccl.internal.bootstrap.StartupDeadline;
 import io.jccl.internal.cli.DoctorFinding.Level;
 import io.jccl.internal.cuda.Cuda;
 import io.jccl.internal.cuda.Libraries;
+import io.jccl.internal.cuda.Preset;
 import io.jccl.internal.host.Arena;
 import io.jccl.internal.nccl.Nccl;
 import io.jccl.internal.os.Build;
@@ -55,6 +57,17 @@ final class DoctorProbes {
                 : DoctorFinding.ok("cores", text);
     }
 
+    /** Asked after start-up, because starting MPI is what loads the libraries that take signals. */
+    static DoctorFinding signals() {
+        Signals.Conflict conflict = Signals.conflict();
+        return conflict != null
+                ? new DoctorFinding(Level.WARNING, "signals", conflict.problem(), conflict.remedy())
+                : DoctorFinding.ok(
+                        "signals",
+                        "no transport has taken SIGSEGV from the JVM\n"
+                                + "a program that calls MPI.Init itself must be started with UCX_ERROR_SIGNALS= (empty)");
+    }
+
     /** Which library goes with it is for the launcher to say, so start-up reports that. */
     private void mpi() {
         for (String folder : System.getenv().getOrDefault("PATH", "").split(":", -1)) {
@@ -72,7 +85,7 @@ final class DoctorProbes {
     }
 
     private boolean nativeLibrary() {
-        String remedy = "build JCCL for this machine, and point -Djava.io.tmpdir at a folder that allows execution";
+        String remedy = "see \"What JCCL needs\" in docs/installing.md";
         return probe("kernels", Level.PROBLEM, remedy, () -> {
             NativeLibrary.load();
             return Kernels.best().toString();
@@ -91,7 +104,11 @@ final class DoctorProbes {
                 }))) {
             return;
         }
-        String cuda = "CUDA " + Build.cudaMajor();
+        String presetRemedy = "depend on io.jccl:jccl or io.jccl:jccl-cuda12, and exclude none of its dependencies";
+        if (!probe("preset", Level.WARNING, presetRemedy, () -> "JavaCPP's, for " + cuda())) {
+            return;
+        }
+        String cuda = cuda();
         probe(
                 "CUDA",
                 Level.WARNING,
@@ -109,6 +126,10 @@ final class DoctorProbes {
                 Level.WARNING,
                 "install a current NCCL for " + cuda + ", and put its folder on LD_LIBRARY_PATH",
                 () -> bounded("loading NCCL", Nccl::load));
+    }
+
+    private static String cuda() {
+        return "CUDA " + Preset.onClassPath().cudaMajor();
     }
 
     private void sharedMemory() {
@@ -143,7 +164,7 @@ final class DoctorProbes {
     }
 
     /** A sick driver can hang any call into it. */
-    private static <T> T bounded(String phase, Callable<T> task) {
+    static <T> T bounded(String phase, Callable<T> task) {
         StartupDeadline deadline = new StartupDeadline(DRIVER_PATIENCE.toNanos());
         deadline.setPhase(phase);
         return Helper.call("doctor", deadline, task);

@@ -1,6 +1,7 @@
 package io.jccl.internal.cuda;
 
 import static org.bytedeco.cuda.global.cudart.cudaDeviceGetPCIBusId;
+import static org.bytedeco.cuda.global.cudart.cudaErrorInsufficientDriver;
 import static org.bytedeco.cuda.global.cudart.cudaErrorNoDevice;
 import static org.bytedeco.cuda.global.cudart.cudaGetDeviceCount;
 import static org.bytedeco.cuda.global.cudart.cudaGetErrorString;
@@ -21,6 +22,9 @@ public final class Cuda {
         Libraries.loadRuntime();
         int[] count = new int[1];
         int status = cudaGetDeviceCount(count);
+        if (status == cudaErrorInsufficientDriver) {
+            throw Preset.onClassPath().driverTooOld();
+        }
         if (status != cudaErrorNoDevice) {
             check(status, "cudaGetDeviceCount");
         }

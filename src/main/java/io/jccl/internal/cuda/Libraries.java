@@ -1,11 +1,13 @@
 package io.jccl.internal.cuda;
 
 import io.jccl.JcclException;
-import io.jccl.internal.os.Build;
+import io.jccl.internal.os.Glibc;
 import io.jccl.internal.os.Linux;
 import io.jccl.internal.os.NativeLibrary;
+import java.io.File;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Loads NVIDIA's libraries and JavaCPP's glue for them.
@@ -31,7 +33,7 @@ public final class Libraries {
 
     public static void loadRuntime() {
         loadDriver();
-        load("libcudart.so." + Build.cudaMajor(), "org.bytedeco.cuda.global.cudart");
+        load(Preset.onClassPath().runtimeLibrary(), "org.bytedeco.cuda.global.cudart");
     }
 
     public static void loadNccl() {
@@ -53,13 +55,49 @@ public final class Libraries {
         try {
             Class.forName(glueClass, true, Libraries.class.getClassLoader());
         } catch (ClassNotFoundException | LinkageError e) {
-            JcclException failure = new JcclException(
-                    linkerError != null
-                            ? library + " will not load: " + linkerError + "; add its folder to LD_LIBRARY_PATH"
-                            : "JavaCPP's glue for " + library + " will not load: " + e,
-                    e);
+            JcclException failure = new JcclException(explain(library, linkerError, e), e);
             FAILURES.put(library, failure);
             throw failure;
         }
+    }
+
+    private static String explain(String library, @Nullable String linkerError, Throwable glueError) {
+        Preset preset = Preset.onClassPath();
+        Preset other = preset.other();
+        String glibc = Glibc.missingVersion(glueError);
+        if (glibc != null && other.cudaMajor() == 12) {
+            return "this machine's glibc is too old: JavaCPP's glue for CUDA " + preset.cudaMajor() + " needs glibc "
+                    + glibc + "; " + other.asRemedy();
+        }
+        if (linkerError == null) {
+            return "JavaCPP's glue for " + library + " will not load: " + withCauses(glueError)
+                    + (glibc != null
+                            ? "; this machine's glibc is too old for it, so keep the org.bytedeco versions that "
+                                    + preset.artifact() + " brings"
+                            : "; it is unpacked into the folder that -D" + GlueCache.PROPERTY
+                                    + " names, which must allow writing, locking and running");
+        }
+        String problem = library + " will not load: " + linkerError + "; add its folder to LD_LIBRARY_PATH";
+        if (!library.equals(preset.runtimeLibrary())) {
+            return problem;
+        }
+        return isInstalled(other.runtimeLibrary())
+                ? problem + ", or " + other.asRemedy() + ", since this machine has " + other.runtimeLibrary()
+                : problem + " (CUDA " + other.cudaMajor() + " needs " + other.artifact() + " instead)";
+    }
+
+    private static boolean isInstalled(String library) {
+        try {
+            Linux.loadLibrary(library);
+            return true;
+        } catch (JcclException e) {
+            return new File("/usr/local/cuda/lib64", library).exists();
+        }
+    }
+
+    /** JavaCPP's own message says only that a library is not in {@code java.library.path}. */
+    private static String withCauses(Throwable error) {
+        Throwable cause = error.getCause();
+        return cause == null ? error.toString() : error + ", because of " + withCauses(cause);
     }
 }

@@ -10,22 +10,13 @@ public final class Build {
     private Build() {}
 
     public static String version() {
-        return property("version");
-    }
-
-    /** The major version of the CUDA runtime that the jar's JavaCPP glue links to. */
-    public static String cudaMajor() {
-        return property("cuda.major");
-    }
-
-    private static String property(String name) {
         try (InputStream in = Build.class.getResourceAsStream("/META-INF/jccl/build.properties")) {
             if (in == null) {
                 throw new IOException("the jar lacks META-INF/jccl/build.properties");
             }
             Properties properties = new Properties();
             properties.load(in);
-            return properties.getProperty(name, "");
+            return properties.getProperty("version", "");
         } catch (IOException e) {
             throw new JcclException("cannot read JCCL's build properties: " + e.getMessage(), e);
         }
