@@ -34,6 +34,16 @@ final class Jobs {
                 .under(("unshare " + namespaces).split(" ", -1));
     }
 
+    /** Compiles a C file of {@code src/test/resources/startup} into a library in that folder, and returns its path. */
+    static String library(String name, Path folder) {
+        String library = folder.resolve(name + ".so").toString();
+        String source = "src/test/resources/startup/" + name + ".c";
+        Job.command("cc", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-o", library, source)
+                .run()
+                .succeeded();
+        return library;
+    }
+
     /** The first group of each match. */
     static List<String> find(String regex, String output) {
         return Pattern.compile(regex)

@@ -52,6 +52,7 @@ public final class Libraries {
         } catch (JcclException e) {
             linkerError = e.getMessage();
         }
+        GlueCache.choose();
         try {
             Class.forName(glueClass, true, Libraries.class.getClassLoader());
         } catch (ClassNotFoundException | LinkageError e) {
