@@ -6,9 +6,7 @@ import static org.assertj.core.api.Assertions.within;
 import io.jccl.BackendKind;
 import io.jccl.testing.Job;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -26,8 +24,8 @@ class ExamplesIT {
 
     @BeforeAll
     static void buildElsewhere() throws IOException {
-        copy(Job.ROOT.resolve("examples"), folder);
-        copy(Job.ROOT.resolve(".mvn"), folder.resolve(".mvn"));
+        Projects.copy(Job.ROOT.resolve("examples"), folder);
+        Projects.copy(Job.ROOT.resolve(".mvn"), folder.resolve(".mvn"));
         assertThat(maven("package").run().succeeded()).contains("Tests run: 1, Failures: 0, Errors: 0");
     }
 
@@ -91,6 +89,18 @@ class ExamplesIT {
                         "odd ranks on " + backend + ": [2.0, 4.0, 10.0]");
     }
 
+    @Test
+    void theProgramOnMpiIsStartedSoThatUcxLeavesItsSignalsAlone() {
+        Job job = Job.command(folder.resolve("mpi-interop/run").toString(), "--mca", "osc", "ucx");
+        assertThat(job.env("UCX_TLS", "self,sm")
+                        .env("JCCL_BACKEND", "host")
+                        .run()
+                        .succeeded()
+                        .lines())
+                .containsExactlyInAnyOrder(
+                        "even ranks on HOST: [2.0, 2.0, 4.0]", "odd ranks on HOST: [2.0, 4.0, 10.0]");
+    }
+
     private static String run(String example, BackendKind backend, int ranks, String... arguments) {
         Stream<String> java = Stream.of(
                 Job.JAVA, "-jar", folder.resolve(example + "/target/app.jar").toString());
@@ -103,13 +113,7 @@ class ExamplesIT {
     }
 
     private static Job maven(String... goals) {
-        Stream<String> maven = Stream.of(
-                Job.ROOT.resolve("mvnw").toString(),
-                "--batch-mode",
-                "--file=" + folder.resolve("pom.xml"),
-                "-Dmaven.repo.local=" + Installed.REPOSITORY);
-        return Job.command(Stream.concat(maven, Stream.of(goals)).toArray(String[]::new))
-                .limit(Duration.ofMinutes(5));
+        return Projects.maven(folder.resolve("pom.xml"), Installed.REPOSITORY, goals);
     }
 
     private static List<Double> numbersAfter(String word, String output) {
@@ -118,17 +122,5 @@ class ExamplesIT {
                 .results()
                 .map(match -> Double.valueOf(match.group(1)))
                 .toList();
-    }
-
-    private static void copy(Path from, Path to) throws IOException {
-        try (Stream<Path> files = Files.walk(from)) {
-            for (Path file : files.filter(Files::isRegularFile).toList()) {
-                String relative = from.relativize(file).toString();
-                if (!relative.matches("(.*/)?target/.*")) {
-                    Files.createDirectories(to.resolve(relative).getParent());
-                    Files.copy(file, to.resolve(relative));
-                }
-            }
-        }
     }
 }

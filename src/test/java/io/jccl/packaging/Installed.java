@@ -11,6 +11,11 @@ final class Installed {
 
     /** The library's file with that ending, such as {@code -sources.jar}. */
     static Path file(String ending) {
-        return REPOSITORY.resolve("io/jccl/jccl").resolve(Build.version()).resolve("jccl-" + Build.version() + ending);
+        return file("jccl", ending);
+    }
+
+    static Path file(String artifact, String ending) {
+        return REPOSITORY.resolve(
+                Path.of("io/jccl", artifact, Build.version(), artifact + "-" + Build.version() + ending));
     }
 }

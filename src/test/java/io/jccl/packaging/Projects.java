@@ -1,0 +1,50 @@
+package io.jccl.packaging;
+
+import io.jccl.testing.Job;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.stream.Stream;
+
+/** Maven projects outside the checkout. */
+final class Projects {
+    private Projects() {}
+
+    /** Copies the README's program, without its test, and makes it depend on that artifact. Returns its POM. */
+    static Path hello(Path examples, String artifact, Path into) throws IOException {
+        copy(examples.resolve("hello/src/main"), into.resolve("src/main"));
+        String pom = Files.readString(examples.resolve("hello/pom.xml"))
+                .replace("<artifactId>jccl</artifactId>", "<artifactId>" + artifact + "</artifactId>")
+                .replaceFirst("(?s)<dependency>\\s*<groupId>org.junit.*?</dependency>", "");
+        return Files.writeString(into.resolve("pom.xml"), pom);
+    }
+
+    static Job maven(Path pom, Path localRepository, String... arguments) {
+        Stream<String> maven = Stream.of(
+                Job.ROOT.resolve("mvnw").toString(),
+                "--batch-mode",
+                "--file=" + pom,
+                "-Dmaven.repo.local=" + localRepository);
+        return Job.command(Stream.concat(maven, Stream.of(arguments)).toArray(String[]::new))
+                // So short a build ends before the optimising compiler pays for itself.
+                .env(
+                        "MAVEN_OPTS",
+                        "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC "
+                                + System.getenv().getOrDefault("MAVEN_OPTS", ""))
+                .limit(Duration.ofMinutes(10));
+    }
+
+    /** Copies a folder, without what builds have left in it. */
+    static void copy(Path from, Path to) throws IOException {
+        try (Stream<Path> files = Files.walk(from)) {
+            for (Path file : files.filter(Files::isRegularFile).toList()) {
+                String relative = from.relativize(file).toString();
+                if (!relative.matches("(.*/)?target/.*")) {
+                    Files.createDirectories(to.resolve(relative).getParent());
+                    Files.copy(file, to.resolve(relative));
+                }
+            }
+        }
+    }
+}
