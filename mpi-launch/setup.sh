@@ -159,3 +159,19 @@ build_jar() (
   # An edit made during the build must count as newer.
   touch --reference target/build.began target/jccl.jar
 )
+
+# Builds target/jccl.jar with the preset that fits this machine. Only loading CUDA shows whether the driver and the
+# runtime fit, so the jar itself is asked.
+build_fitting_jar() {
+  local glibc cuda
+  glibc=$(getconf GNU_LIBC_VERSION)
+  if [[ $glibc =~ ^glibc\ 2\.([0-9]+) ]] && ((BASH_REMATCH[1] < 34)); then
+    build_jar 12
+    return
+  fi
+  build_jar "$(jar_cuda)"
+  # The JVM may print warnings of its own first.
+  cuda=$(java -cp "$root/target/jccl.jar" --enable-native-access=ALL-UNNAMED io.jccl.internal.cli.PresetChoice |
+    tail -n 1)
+  build_jar "$cuda"
+}
