@@ -20,7 +20,7 @@ class ScriptsIT {
     Path tools;
 
     @ParameterizedTest
-    @ValueSource(strings = {"run", "test", "install-mpi-jar", "emulate-gpus", "two-hosts"})
+    @ValueSource(strings = {"run", "test", "release", "install-mpi-jar", "emulate-gpus", "two-hosts"})
     void helpSucceeds(String name) {
         assertThat(script(name + " --help").run().succeeded()).startsWithIgnoringCase("usage: " + name);
     }
@@ -38,6 +38,9 @@ class ScriptsIT {
             two-hosts 0+0 true      | RANKS is a count for each host
             run -np                 | -np is ""; expected a number of ranks
             run -np 0               | -np is "0"; expected a number of ranks
+            release --fast          | unknown argument "--fast"
+            release a b             | expected at most one folder
+            release docs            | docs exists, and is not an empty folder
             test --fast             | unknown argument "--fast"
             install-mpi-jar a b     | install-mpi-jar [FOLDER]
             """)

@@ -1,0 +1,4 @@
+# Cross-compiles for x86-64 with Debian's g++-x86-64-linux-gnu.
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR x86_64)
+set(CMAKE_CXX_COMPILER x86_64-linux-gnu-g++)
