@@ -20,27 +20,31 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** NVIDIA's own NCCL and CUDA runtime, on the stub of the driver that needs no GPU. */
 @Tag("peers")
 class RealNcclIT {
-    @Test
-    void everyFunctionThatWeCallIsThere() {
+    @ParameterizedTest
+    @CsvSource({"nccl, 13", "nccl12, 12"})
+    void everyFunctionThatWeCallIsThere(String peer, int cuda) {
         Set<String> called = new TreeSet<>();
         new ClassFileImporter()
                 .withImportOption(new ImportOption.DoNotIncludeTests())
                 .importPackages("io.jccl.internal")
-                .forEach(type -> type.getMethodCallsFromSelf().stream()
+                // This takes in method references, and leaves out constants, which the compiler has copied.
+                .forEach(type -> type.getCodeUnitAccessesFromSelf().stream()
                         .filter(call -> call.getTargetOwner().getPackageName().equals("org.bytedeco.cuda.global"))
                         .forEach(call -> called.add(call.getName())));
         Set<String> exported = new TreeSet<>();
-        for (String library : List.of("libnccl.so.2", "libcudart.so.13", "libcuda.so.1")) {
+        for (String library : List.of("libnccl.so.2", "libcudart.so." + cuda, "libcuda.so.1")) {
             Job.command(
                             "nm",
                             "--dynamic",
                             "--defined-only",
                             "--format=just-symbols",
-                            Peers.file("nccl", "lib/" + library))
+                            Peers.file(peer, "lib/" + library))
                     .run()
                     .succeeded()
                     .lines()
@@ -99,7 +103,8 @@ class RealNcclIT {
         public static void main(String[] args) {
             String version = Nccl.load();
             Deadline deadline = new StartupDeadline(60_000_000_000L);
-            try (MpiRendezvous mpi = new MpiRendezvous(MpiRuntime.open(Binding.JAVA, ThreadLevel.MULTIPLE, null, deadline, () -> {}))) {
+            try (MpiRendezvous mpi =
+                    new MpiRendezvous(MpiRuntime.open(Binding.JAVA, ThreadLevel.MULTIPLE, null, deadline, () -> {}))) {
                 byte[] id = mpi.broadcast(mpi.rank() == 0 ? Nccl.uniqueId() : new byte[0], deadline);
                 System.out.println("NCCL " + version + " " + HexFormat.of().formatHex(id));
             }
