@@ -128,6 +128,24 @@ public interface DeviceBuffer extends AutoCloseable {
     long address();
 
     /**
+     * Gives the same memory as {@link #address()}, for JavaCPP's bindings. The pointer owns nothing, and is valid until
+     * this buffer is closed.
+     *
+     * @return a new untyped pointer, whose capacity and limit are this buffer's size in bytes
+     * @throws IllegalStateException for a Java array, which has no fixed address
+     */
+    default Pointer pointer() {
+        long first = address();
+        Pointer borrowed = new Pointer() {
+            {
+                address = first;
+            }
+        };
+        // JavaCPP can size and copy only classes that it knows.
+        return new Pointer(borrowed).capacity(count() * type().bytes());
+    }
+
+    /**
      * Borrows part of this buffer. The slice is closed with the buffer that was allocated or wrapped.
      *
      * @param offset the first element

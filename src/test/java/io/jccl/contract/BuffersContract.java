@@ -136,6 +136,20 @@ final class BuffersContract extends Contract {
     }
 
     @Test
+    void aBuffersPointerBorrowsItsMemory() {
+        try (DeviceBuffer buffer = filled(10, 7)) {
+            Pointer pointer = buffer.slice(2, 5).pointer();
+            assertThat(pointer.address()).isEqualTo(buffer.address() + 8);
+            assertThat(new long[] {pointer.position(), pointer.limit(), pointer.capacity()})
+                    .containsExactly(0, 20, 20);
+            DeviceBuffer.wrap(pointer.getPointer(4), DataType.INT32, 4, world.device())
+                    .copyFrom(new int[] {1, 2, 3, 4});
+            pointer.close();
+            assertThat(ints(buffer)).containsExactly(7, 7, 7, 1, 2, 3, 4, 7, 7, 7);
+        }
+    }
+
+    @Test
     void aByteBufferIsUsedFromItsPositionToItsLimit() {
         for (ByteBuffer bytes : List.of(
                 ByteBuffer.allocateDirect(36),

@@ -226,6 +226,7 @@ final class MisuseContract extends Contract {
                 "broadcast: buffer is on " + elsewhere + "; it must be on " + (onNccl ? world.device() : "the host"),
                 () -> world.broadcast(DeviceBuffer.wrap(four.address(), DataType.INT32, 4, elsewhere), 0));
         illegal("address: this buffer is a Java array", DeviceBuffer.wrap(new int[1])::address);
+        illegal("pointer: this buffer is a Java array", DeviceBuffer.wrap(new int[1])::pointer);
         illegal("asByteBuffer: this buffer is a Java array", DeviceBuffer.wrap(new int[1])::asByteBuffer);
         if (onNccl) {
             illegal("asByteBuffer: this buffer is on " + world.device(), four::asByteBuffer);

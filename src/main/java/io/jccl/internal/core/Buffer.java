@@ -10,6 +10,7 @@ import io.jccl.internal.os.Region;
 import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import org.bytedeco.javacpp.Pointer;
 import org.jspecify.annotations.Nullable;
 
 /** The one kind of {@link DeviceBuffer}: an allocation, a wrapper, or a slice of either. */
@@ -90,11 +91,14 @@ final class Buffer implements DeviceBuffer {
 
     @Override
     public long address() {
-        requireOpen("address", THIS);
-        if (region.array() != null) {
-            throw new IllegalStateException("address: this buffer is a Java array, which has no fixed address");
-        }
+        requireAddress("address");
         return region.address();
+    }
+
+    @Override
+    public Pointer pointer() {
+        requireAddress("pointer");
+        return Views.keeping(ownership.lender(), DeviceBuffer.super.pointer());
     }
 
     @Override
@@ -243,6 +247,13 @@ final class Buffer implements DeviceBuffer {
     void requireWritable(String method, String name) {
         if (readOnly) {
             throw Misuse.argument(method, name, "read-only", "writable");
+        }
+    }
+
+    private void requireAddress(String method) {
+        requireOpen(method, THIS);
+        if (region.array() != null) {
+            throw new IllegalStateException(method + ": this buffer is a Java array, which has no fixed address");
         }
     }
 

@@ -2,7 +2,6 @@ package io.jccl.internal.core;
 
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
-import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** Ties borrowed memory to its views. The collector frees a JavaCPP pointer's memory once the pointer is unreachable. */
@@ -13,7 +12,7 @@ final class Views {
 
     /** Keeps the lender, if there is one, reachable for as long as the view is. */
     @SuppressWarnings("ReachabilityFenceUsage") // The action holds the lender, and has nothing else to do.
-    static ByteBuffer keeping(@Nullable Object lender, ByteBuffer view) {
+    static <T> T keeping(@Nullable Object lender, T view) {
         if (lender != null) {
             CLEANER.register(view, () -> Reference.reachabilityFence(lender));
         }
