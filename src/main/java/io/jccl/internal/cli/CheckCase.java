@@ -1,9 +1,11 @@
 package io.jccl.internal.cli;
 
+import io.jccl.AsyncCollectives;
 import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.ReduceOp;
+import io.jccl.Work;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.stream.IntStream;
@@ -17,15 +19,17 @@ final class CheckCase {
     private final CheckCall call;
     private final DataType type;
     private final ReduceOp op;
+    private final CheckMode mode;
     private final CheckValues values;
     private final int rank;
     private final int size;
 
-    CheckCase(Communicator world, CheckCall call, DataType type, ReduceOp op) {
+    CheckCase(Communicator world, CheckCall call, DataType type, ReduceOp op, CheckMode mode) {
         this.world = world;
         this.call = call;
         this.type = type;
         this.op = op;
+        this.mode = mode;
         rank = world.rank();
         size = world.size();
         values = new CheckValues(type, op, size);
@@ -34,9 +38,14 @@ final class CheckCase {
     /** What this rank first saw go wrong, or "". It makes every call regardless, to stay in step with the others. */
     String firstFault(int bytes, int firstRoot) {
         int longest = Math.max(1, bytes / type.bytes() / (call.sendsBlocks() || call.receivesBlocks() ? size : 1));
+        return firstFault(new int[] {1, Math.min(MIDDLE_COUNT, longest), longest}, firstRoot);
+    }
+
+    /** The same for blocks of the given lengths. */
+    String firstFault(int[] counts, int firstRoot) {
         String first = "";
         int root = firstRoot;
-        for (int count : new int[] {1, Math.min(MIDDLE_COUNT, longest), longest}) {
+        for (int count : counts) {
             for (boolean inPlace : call.placements()) {
                 String fault = attempt(count, inPlace, root);
                 if (first.isEmpty() && !fault.isEmpty()) {
@@ -56,38 +65,13 @@ final class CheckCase {
         // In place, the shorter buffer is this rank's block of the longer.
         int sendAt = inPlace && sendCount < recvCount ? rank * count : 0;
         int recvAt = !inPlace ? sendCount : recvCount < sendCount ? rank * count : 0;
-        try (DeviceBuffer memory = world.allocate(type, Math.max(sendAt + sendCount, recvAt + recvCount))) {
-            DeviceBuffer send = memory.slice(sendAt, sendCount);
-            DeviceBuffer recv = memory.slice(recvAt, recvCount);
-            send.copyFrom(values.input(rank, sendCount));
-            issue(send, recv, count, root);
-            if (rank != root && (call == CheckCall.REDUCE || call == CheckCall.GATHER)) {
-                return "";
-            }
+        try (DeviceBuffer memory = mode.allocate(world, type, Math.max(sendAt + sendCount, recvAt + recvCount))) {
+            Operands operands =
+                    new Operands(memory.slice(sendAt, sendCount), memory.slice(recvAt, recvCount), count, root);
             ByteBuffer result = ByteBuffer.allocate(recvCount * type.bytes()).order(ByteOrder.nativeOrder());
-            recv.copyTo(result);
-            return verify(result, count, root);
-        }
-    }
-
-    private void issue(DeviceBuffer send, DeviceBuffer recv, int count, int root) {
-        switch (call) {
-            case ALL_REDUCE -> world.allReduce(send, recv, op);
-            case REDUCE -> world.reduce(send, recv, op, root);
-            case REDUCE_SCATTER -> world.reduceScatter(send, recv, op);
-            case BROADCAST -> world.broadcast(recv, root);
-            case ALL_GATHER -> world.allGather(send, recv);
-            case GATHER -> world.gather(send, recv, root);
-            case SCATTER -> world.scatter(send, recv, root);
-            case ALL_TO_ALL -> world.allToAll(send, recv);
-            case ALL_TO_ALL_V -> world.allToAll(send, sendCounts(count), recv, recvCounts(count));
-            case SEND_RECV ->
-                world.async()
-                        .group(ring -> {
-                            ring.send(send, (rank + 1) % size);
-                            ring.recv(recv, previousRank());
-                        })
-                        .await();
+            String fault = mode.run(world, operands, values.input(rank, sendCount), result);
+            boolean hasResult = rank == root || (call != CheckCall.REDUCE && call != CheckCall.GATHER);
+            return fault.isEmpty() && hasResult ? verify(result, count, root) : fault;
         }
     }
 
@@ -135,5 +119,58 @@ final class CheckCase {
 
     private int previousRank() {
         return (rank + size - 1) % size;
+    }
+
+    /** One attempt's buffers, and its call in both of the API's forms. */
+    final class Operands {
+        final DeviceBuffer send;
+        final DeviceBuffer recv;
+        private final int count;
+        private final int root;
+
+        private Operands(DeviceBuffer send, DeviceBuffer recv, int count, int root) {
+            this.send = send;
+            this.recv = recv;
+            this.count = count;
+            this.root = root;
+        }
+
+        void callBlocking() {
+            switch (call) {
+                case ALL_REDUCE -> world.allReduce(send, recv, op);
+                case REDUCE -> world.reduce(send, recv, op, root);
+                case REDUCE_SCATTER -> world.reduceScatter(send, recv, op);
+                case BROADCAST -> world.broadcast(recv, root);
+                case ALL_GATHER -> world.allGather(send, recv);
+                case GATHER -> world.gather(send, recv, root);
+                case SCATTER -> world.scatter(send, recv, root);
+                case ALL_TO_ALL -> world.allToAll(send, recv);
+                case ALL_TO_ALL_V -> world.allToAll(send, sendCounts(count), recv, recvCounts(count));
+                case SEND_RECV -> start(world.async()).await();
+            }
+        }
+
+        Work start(AsyncCollectives calls) {
+            return call == CheckCall.SEND_RECV ? calls.group(this::addTo) : addTo(calls);
+        }
+
+        /** Makes the call, or for an exchange both calls, which then need a group. */
+        Work addTo(AsyncCollectives calls) {
+            return switch (call) {
+                case ALL_REDUCE -> calls.allReduce(send, recv, op);
+                case REDUCE -> calls.reduce(send, recv, op, root);
+                case REDUCE_SCATTER -> calls.reduceScatter(send, recv, op);
+                case BROADCAST -> calls.broadcast(recv, root);
+                case ALL_GATHER -> calls.allGather(send, recv);
+                case GATHER -> calls.gather(send, recv, root);
+                case SCATTER -> calls.scatter(send, recv, root);
+                case ALL_TO_ALL -> calls.allToAll(send, recv);
+                case ALL_TO_ALL_V -> calls.allToAll(send, sendCounts(count), recv, recvCounts(count));
+                case SEND_RECV -> {
+                    calls.send(send, (rank + 1) % size);
+                    yield calls.recv(recv, previousRank());
+                }
+            };
+        }
     }
 }

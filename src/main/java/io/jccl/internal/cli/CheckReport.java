@@ -7,6 +7,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Gathers what the ranks found, and has rank 0 print the progress line and the closing table. */
@@ -33,6 +34,12 @@ final class CheckReport {
     void begin(String method) {
         print(separator + method);
         separator = ", ";
+    }
+
+    /** Runs a check that has a row of one cell, and gives this rank's first fault or "". */
+    void check(String name, Supplier<String> firstFault) {
+        begin(name);
+        addRow(name, List.of(firstFault.get()));
     }
 
     /** Every rank calls it with its first fault in each cell, or "". */

@@ -1,7 +1,7 @@
 /**
  * Thin bindings to the CUDA runtime. Every entry point makes its GPU current and puts back what the thread had.
- * Nothing here allocates through JavaCPP, whose memory guard counts the whole process, and nothing is freed by the
- * garbage collector.
+ * Nothing that a program uses allocates through JavaCPP, whose memory guard counts the whole process, and nothing is
+ * freed by the garbage collector.
  */
 @NullMarked
 package io.jccl.internal.cuda;

@@ -2,6 +2,7 @@ package io.jccl.internal.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.testing.Job;
 import io.jccl.testing.Outcome;
@@ -13,7 +14,7 @@ final class CheckIT {
         String output = Job.jar("check").mpirun(2).run().succeeded();
 
         assertThat(output)
-                .contains("back end:  host", "checking:  allReduce, reduce, ", ", barrier\n", "all 221 checks passed")
+                .contains("back end:  host", "checking:  allReduce, reduce, ", ", barrier\n", "all 225 checks passed")
                 .containsPattern("\n +INT8 +UINT8 .* FLOAT64\n")
                 .containsPattern("\nreduceScatter AVG( +ok){10}\n");
     }
@@ -26,7 +27,16 @@ final class CheckIT {
                 .run()
                 .succeeded();
 
-        assertThat(output).contains("back end:  nccl", "all 221 checks passed");
+        assertThat(output)
+                .contains("back end:  nccl", "all 226 checks passed")
+                .containsPattern("\nhost buffers +ok\ngroups +ok\nCUDA stream +ok\nsplits +ok\none-rank AVG +ok\n");
+    }
+
+    @Test
+    void noticesCallsThatIgnoreTheProgramsStream() {
+        assertThat(Job.main(IgnoresStreams.class).emulatedGpus(1).run().failed())
+                .containsPattern("\nCUDA stream +WRONG\n")
+                .contains("1 of 226 checks FAILED");
     }
 
     @Test
@@ -36,7 +46,7 @@ final class CheckIT {
         assertThat(outcome.status()).as(outcome.output()).isEqualTo(1);
         assertThat(outcome.output())
                 .containsPattern("\nallGather( +ok){2} +WRONG( +ok){7}\n")
-                .contains("allGather on rank 1: 1 x INT32: element 1 is ", "1 of 221 checks FAILED");
+                .contains("allGather on rank 1: 1 x INT32: element 1 is ", "1 of 225 checks FAILED");
     }
 
     @Test
@@ -45,6 +55,20 @@ final class CheckIT {
 
         assertThat(outcome.status()).isEqualTo(2);
         assertThat(outcome.output()).contains("--bytes is 0; it must be from 1 to ");
+    }
+
+    static final class IgnoresStreams {
+        private IgnoresStreams() {}
+
+        public static void main(String[] args) {
+            System.exit(Session.run(world -> Check.run(
+                    CheckTest.proxy(
+                            Communicator.class,
+                            (proxy, method, given) ->
+                                    method.getName().equals("async") ? world.async() : method.invoke(world, given)),
+                    1000,
+                    System.out)));
+        }
     }
 
     static final class Corrupted {

@@ -1,7 +1,9 @@
 package io.jccl.internal.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.jccl.AsyncCollectives;
 import io.jccl.BackendKind;
 import io.jccl.Communicator;
 import io.jccl.DataType;
@@ -11,13 +13,16 @@ import io.jccl.Options;
 import io.jccl.ReduceOp;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
+import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.function.BiPredicate;
+import java.util.function.Consumer;
 import java.util.function.DoubleUnaryOperator;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -26,22 +31,48 @@ import org.junit.jupiter.params.provider.ValueSource;
 final class CheckTest {
     @Test
     void noticesOneWrongElementInEveryBlockingCallTypeAndOp() {
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        int status;
-        try (Communicator world = Jccl.init(Options.defaults().withBackend(BackendKind.HOST))) {
-            status = Check.run(
-                    corrupting(world, (method, recv) -> recv.count() > 2000 / 8),
-                    4000,
-                    new PrintStream(bytes, true, StandardCharsets.UTF_8));
-        }
+        String output = failedCheck(world -> corrupting(world, (method, recv) -> recv.count() > 2000 / 8));
 
-        assertThat(status).isEqualTo(Session.FAILED);
-        String output = bytes.toString(StandardCharsets.UTF_8);
         assertThat(output)
-                .contains("allReduce SUM on rank 0: 1021 x INT8: element 1020 is ", "210 of 221 checks FAILED");
+                .contains("allReduce SUM on rank 0: 1021 x INT8: element 1020 is ", "211 of 225 checks FAILED")
+                .containsPattern("\nhost buffers +WRONG\n");
         assertThat(output.lines().filter(line -> line.contains(" ok")))
-                .map(line -> line.substring(0, line.indexOf(' ')))
-                .containsExactly("send/recv", "barrier");
+                .map(line -> line.substring(0, line.indexOf("  ")))
+                .containsExactly("send/recv", "groups", "splits", "one-rank AVG", "barrier");
+    }
+
+    @Test
+    void noticesAWrongElementThatOnlyHostBuffersHave() {
+        String output =
+                failedCheck(world -> corrupting(world, (method, recv) -> recv.count() > 0 && isOnTheHeap(recv)));
+
+        assertThat(output).contains("host buffers on rank 0: allReduce of 1 x INT8: ", "1 of 225 checks FAILED");
+    }
+
+    @Test
+    void noticesAGroupThatLosesACall() {
+        String output = failedCheck(world -> proxy(
+                Communicator.class,
+                (proxy, method, args) ->
+                        method.getName().equals("async") ? losingGathers(world.async()) : method.invoke(world, args)));
+
+        assertThat(output).contains("groups on rank 0: gather of 1 x UINT64, root 0: ", "1 of 225 checks FAILED");
+    }
+
+    @Test
+    void noticesAWrongElementOnASplit() {
+        String output = failedCheck(world -> withCorruptSplits(world, (method, recv) -> method.equals("scatter")));
+
+        assertThat(output).contains("splits on rank 0: scatter of 1 x FLOAT16, root 0: ", "1 of 225 checks FAILED");
+    }
+
+    @Test
+    void noticesAWrongEndOfAOneRankAverage() {
+        String output = failedCheck(world -> withCorruptSplits(world, (method, recv) -> recv.count() == 4097));
+
+        assertThat(output)
+                .contains("one-rank AVG on rank 0: allReduce of 4097 x FLOAT16: element 4096 is ")
+                .contains("1 of 225 checks FAILED");
     }
 
     /** The worst case for exactness: bfloat16, one rank after another, rounded at every step. */
@@ -61,23 +92,62 @@ final class CheckTest {
 
     /** Wraps a communicator so that the chosen blocking calls spoil their output's last element. */
     static Communicator corrupting(Communicator world, BiPredicate<String, DeviceBuffer> chosen) {
-        return (Communicator) Proxy.newProxyInstance(
-                Communicator.class.getClassLoader(), new Class<?>[] {Communicator.class}, (proxy, method, args) -> {
-                    Object result = method.invoke(world, args);
-                    Stream.of(args == null ? new Object[0] : args)
-                            .filter(DeviceBuffer.class::isInstance)
-                            .map(DeviceBuffer.class::cast)
-                            .reduce((send, recv) -> recv)
-                            .filter(recv -> chosen.test(method.getName(), recv))
-                            .ifPresent(CheckTest::spoil);
-                    return result;
-                });
+        return proxy(Communicator.class, (proxy, method, args) -> {
+            Object result = method.invoke(world, args);
+            Stream.of(args == null ? new Object[0] : args)
+                    .filter(DeviceBuffer.class::isInstance)
+                    .map(DeviceBuffer.class::cast)
+                    .reduce((send, recv) -> recv)
+                    .filter(recv -> chosen.test(method.getName(), recv))
+                    .ifPresent(CheckTest::spoil);
+            return result;
+        });
+    }
+
+    static <T> T proxy(Class<T> type, InvocationHandler handler) {
+        return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
+    }
+
+    /** Runs the check on one rank with a faulty view of its world, expects it to fail, and returns its output. */
+    private static String failedCheck(UnaryOperator<Communicator> faulty) {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try (Communicator world = Jccl.init(Options.defaults().withBackend(BackendKind.HOST))) {
+            assertThat(Check.run(faulty.apply(world), 4000, new PrintStream(bytes, true, StandardCharsets.UTF_8)))
+                    .isEqualTo(Session.FAILED);
+        }
+        return bytes.toString(StandardCharsets.UTF_8);
+    }
+
+    private static Communicator withCorruptSplits(Communicator world, BiPredicate<String, DeviceBuffer> chosen) {
+        return proxy(Communicator.class, (proxy, method, args) -> {
+            Object result = method.invoke(world, args);
+            return result instanceof Communicator split ? corrupting(split, chosen) : result;
+        });
+    }
+
+    private static AsyncCollectives losingGathers(AsyncCollectives calls) {
+        return proxy(AsyncCollectives.class, (proxy, method, args) -> switch (method.getName()) {
+            case "gather" -> null;
+            case "group" -> {
+                @SuppressWarnings("unchecked") // It is the type of group's one parameter.
+                Consumer<AsyncCollectives> body = (Consumer<AsyncCollectives>) args[0];
+                yield calls.group(group -> body.accept(losingGathers(group)));
+            }
+            default -> method.invoke(calls, args);
+        });
+    }
+
+    private static boolean isOnTheHeap(DeviceBuffer buffer) {
+        return catchThrowable(buffer::address) != null;
     }
 
     private static void spoil(DeviceBuffer buffer) {
-        ByteBuffer bytes = buffer.asByteBuffer();
+        ByteBuffer bytes = ByteBuffer.allocate(
+                        (int) buffer.count() * buffer.type().bytes())
+                .order(ByteOrder.nativeOrder());
+        buffer.copyTo(bytes);
         int last = bytes.limit() - 1;
-        bytes.put(last, (byte) (bytes.get(last) ^ 0x10));
+        buffer.copyFrom(bytes.put(last, (byte) (bytes.get(last) ^ 0x10)));
     }
 
     private static ByteBuffer reduceAsNccl(CheckValues values, DataType type, ReduceOp op, int ranks) {
