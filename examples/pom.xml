@@ -10,6 +10,7 @@
 
   <modules>
     <module>hello</module>
+    <module>gpu</module>
     <module>poisson</module>
     <module>training</module>
     <module>mpi-interop</module>
@@ -58,6 +59,7 @@
               <compileSourceRoots>
                 <root>${project.basedir}/hello/src/main/java</root>
                 <root>${project.basedir}/hello/src/test/java</root>
+                <root>${project.basedir}/gpu/src/main/java</root>
                 <root>${project.basedir}/poisson/src/main/java</root>
                 <root>${project.basedir}/training/src/main/java</root>
                 <root>${project.basedir}/mpi-interop/src/main/java</root>

@@ -4,18 +4,24 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import io.jccl.BackendKind;
+import io.jccl.launch.Peers;
 import io.jccl.testing.Job;
+import java.io.File;
 import java.io.IOException;
+import java.lang.reflect.Method;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Builds the examples outside the checkout, against the installed library, and runs them under {@code mpirun}. */
 class ExamplesIT {
@@ -101,6 +107,71 @@ class ExamplesIT {
                         "even ranks on HOST: [2.0, 2.0, 4.0]", "odd ranks on HOST: [2.0, 4.0, 10.0]");
     }
 
+    @Test
+    void theGpuProgramsKernelAndAllReduceGivePi() {
+        assertPi(run("gpu", BackendKind.NCCL, 3), 3);
+    }
+
+    @Test
+    void theGpuProgramNoticesAKernelThatDidNotRun() {
+        // This fault makes the launch return success and do nothing.
+        Job job = gpuProgram("gpu").env("JCCL_EMULATOR_FAULTS", "cuLaunchKernel:0");
+        assertThat(job.emulatedGpus(1).run().failed()).contains("bin 0 has the area 0.0, not ");
+    }
+
+    @Test
+    @Tag("slow")
+    void theGpuProgramAlsoRunsOnCuda12() throws IOException {
+        Job job = gpuProgram(gpuProgramForCuda12()).mpirun(2).emulatedGpus(2);
+        assertPi(job.env("JCCL_EMULATOR_LEAKS", "fail").run().succeeded(), 2);
+    }
+
+    /** NVRTC needs no GPU. JavaCPP's glue also loads the runtime and the driver, here NVIDIA's stub. */
+    @ParameterizedTest
+    @ValueSource(ints = {13, 12})
+    @Tag("peers")
+    void nvidiasNvrtcCompilesTheGpuProgramsKernel(int cuda, @TempDir Path output) throws IOException {
+        Path app = folder.resolve((cuda == 13 ? "gpu" : gpuProgramForCuda12()) + "/target/app.jar");
+        Path cubin = output.resolve("integrate.cubin");
+        String classPath = app + File.pathSeparator + System.getProperty("java.class.path");
+        Job.command(Job.JAVA, "-cp", classPath, CompileKernel.class.getName(), cubin.toString())
+                .env("LD_PRELOAD", Peers.file("nvrtc" + cuda, "lib/libnvrtc.so." + cuda))
+                .env("LD_LIBRARY_PATH", Peers.file(cuda == 13 ? "nccl" : "nccl12", "lib"))
+                .run()
+                .succeeded();
+        assertThat(Job.command("readelf", "--file-header", "--syms", cubin.toString())
+                        .run()
+                        .succeeded())
+                .contains("NVIDIA CUDA architecture")
+                .containsPattern("FUNC +GLOBAL .* integrate\n");
+    }
+
+    private static void assertPi(String output, int ranks) {
+        assertThat(output).startsWith("pi = 3.141592653590 on " + ranks + " ranks; ");
+        assertThat(numbersAfter("(?:kernel|allreduce)", output)).hasSize(2).allMatch(millis -> millis > 0);
+    }
+
+    private static Job gpuProgram(String project) {
+        return Job.command(
+                Job.JAVA, "-jar", folder.resolve(project + "/target/app.jar").toString());
+    }
+
+    /** Builds a copy of the project against jccl-cuda12, once, and returns its name. */
+    private static String gpuProgramForCuda12() throws IOException {
+        String project = "gpu-cuda12";
+        if (!Files.exists(folder.resolve(project))) {
+            Projects.copy(folder.resolve("gpu"), folder.resolve(project));
+            Projects.maven(
+                            folder.resolve(project + "/pom.xml"),
+                            Installed.REPOSITORY,
+                            "-Djccl.artifact=jccl-cuda12",
+                            "package")
+                    .run()
+                    .succeeded();
+        }
+        return project;
+    }
+
     private static String run(String example, BackendKind backend, int ranks, String... arguments) {
         Stream<String> java = Stream.of(
                 Job.JAVA, "-jar", folder.resolve(example + "/target/app.jar").toString());
@@ -122,5 +193,16 @@ class ExamplesIT {
                 .results()
                 .map(match -> Double.valueOf(match.group(1)))
                 .toList();
+    }
+
+    /** Writes what the GPU program's own code makes of its kernel for an H100. */
+    static final class CompileKernel {
+        private CompileKernel() {}
+
+        public static void main(String[] args) throws ReflectiveOperationException, IOException {
+            Method compile = Class.forName("example.Nvrtc").getDeclaredMethod("compile", String.class, int.class);
+            compile.setAccessible(true);
+            Files.write(Path.of(args[0]), (byte[]) compile.invoke(null, "integrate.cu", 90));
+        }
     }
 }
