@@ -33,8 +33,8 @@ endfunction()
 add_stand_in(driver NAME cuda ABI 1
   EXPORTS "cu*" "_ZN4jccl8emulator*" "_ZNK4jccl8emulator*"
   SOURCES
-    driver/api.cpp driver/device.cpp driver/diagnostics.cpp driver/faults.cpp driver/memory.cpp driver/settings.cpp
-    driver/stream.cpp)
+    driver/api.cpp driver/capture.cpp driver/device.cpp driver/diagnostics.cpp driver/faults.cpp driver/memory.cpp
+    driver/settings.cpp driver/stream.cpp)
 
 add_library(runtime OBJECT runtime/device_api.cpp runtime/error_api.cpp runtime/memory_api.cpp runtime/stream_api.cpp)
 foreach(version 12090 13030)
@@ -50,7 +50,7 @@ add_stand_in(nccl NAME nccl ABI 2
   EXPORTS "nccl*"
   SOURCES
     nccl/api.cpp nccl/bootstrap.cpp nccl/communicator.cpp nccl/group.cpp nccl/interface.cpp nccl/kernel.cpp
-    nccl/lane.cpp nccl/mesh.cpp nccl/operation.cpp nccl/plan.cpp nccl/reduction.cpp nccl/socket.cpp)
+    nccl/lane.cpp nccl/mesh.cpp nccl/operation.cpp nccl/plan.cpp nccl/proxy.cpp nccl/reduction.cpp nccl/socket.cpp)
 target_link_libraries(nccl PRIVATE driver)
 
 if(JCCL_EMULATOR_TESTS)

@@ -20,6 +20,8 @@ enum CudaStatus : int {
   cudaErrorNotReady = 600,
   cudaErrorNotPermitted = 800,
   cudaErrorStreamCaptureUnsupported = 900,
+  cudaErrorStreamCaptureInvalidated = 901,
+  cudaErrorStreamCaptureImplicit = 906,
 };
 
 extern "C" {

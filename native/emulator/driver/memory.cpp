@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "driver/api.h"
+#include "driver/capture.h"
 #include "driver/diagnostics.h"
 #include "driver/settings.h"
 #include "driver/stream.h"
@@ -31,8 +32,10 @@ char* mapPages(char* fixedAddress, size_t bytes, int protection) {
 }
 
 Resource resourceOf(MemoryKind kind) {
-  return kind == MemoryKind::kDevice ? Resource::kDeviceMemory : Resource::kPinnedMemory;
+  return kind == MemoryKind::kPinned ? Resource::kPinnedMemory : Resource::kDeviceMemory;
 }
+
+std::atomic<bool> poolAccess[kMaxGpus][kMaxGpus];
 
 }  // namespace
 
@@ -42,16 +45,16 @@ class Allocation {
   Allocation(Placement placement, char* address, size_t bytes)
       : placement(placement),
         bytes_(bytes),
-        storage_(mapPages(pinned() ? address : nullptr, bytes, PROT_READ | PROT_WRITE)),
+        storage_(mapPages(mapped() ? address : nullptr, bytes, PROT_READ | PROT_WRITE)),
         filled_(bytes / kGarbageChunkBytes + 1) {
-    if (pinned()) touch(0, bytes);
+    if (mapped()) touch(0, bytes);
   }
 
   Allocation(const Allocation&) = delete;
   Allocation& operator=(const Allocation&) = delete;
 
   ~Allocation() {
-    if (pinned()) {
+    if (mapped()) {
       mmap(storage_, bytes_, PROT_NONE, kLazyMapping | MAP_FIXED, -1, 0);
     } else {
       munmap(storage_, bytes_);
@@ -71,10 +74,11 @@ class Allocation {
   }
 
   const Placement placement;
+  std::atomic<bool> ready{!placement.pooled};
   std::atomic<bool> freed{false};
 
  private:
-  bool pinned() const { return placement.kind == MemoryKind::kPinned; }
+  bool mapped() const { return placement.kind != MemoryKind::kDevice; }
 
   const size_t bytes_;
   char* const storage_;
@@ -110,15 +114,15 @@ class AddressSpace {
     return start;
   }
 
-  /// Returns false if the buffer was freed already.
-  bool remove(const char* start) {
+  /// Returns null if the buffer was freed already.
+  std::shared_ptr<Allocation> remove(const char* start) {
     const std::lock_guard lock(mutex_);
     Entry& entry = entries_.at(start);
-    const std::shared_ptr<Allocation> allocation = std::move(entry.allocation);
-    if (!allocation) return false;
-    allocation->freed = true;
-    if (allocation->placement.kind == MemoryKind::kDevice) deviceBytes_[allocation->placement.device] -= entry.bytes;
-    return true;
+    std::shared_ptr<Allocation> allocation = std::move(entry.allocation);
+    if (allocation && allocation->placement.kind == MemoryKind::kDevice) {
+      deviceBytes_[allocation->placement.device] -= entry.bytes;
+    }
+    return allocation;
   }
 
   /// The buffer that holds the address, or whose guard page does.
@@ -157,6 +161,24 @@ class AddressSpace {
   size_t spareBytes_ = 0;
 };
 
+char* addBuffer(Placement placement, size_t bytes) {
+  char* address = AddressSpace::instance().add(placement, bytes);
+  countCreated(resourceOf(placement.kind));
+  return address;
+}
+
+/// Work that is already queued keeps the bytes, until the caller marks them as freed.
+std::shared_ptr<Allocation> removeBuffer(void* address, bool pinned, const char* function) {
+  const auto entry = AddressSpace::instance().find(static_cast<char*>(address));
+  if (!entry || entry->start != address) violation("%s: %p is not the start of an allocation", function, address);
+  const auto allocation = AddressSpace::instance().remove(entry->start);
+  if (!allocation) violation("%s: double free of %p", function, address);
+  const MemoryKind kind = allocation->placement.kind;
+  if ((kind == MemoryKind::kPinned) != pinned) violation("%s: %p is the other kind of memory", function, address);
+  countDestroyed(resourceOf(kind));
+  return allocation;
+}
+
 }  // namespace
 
 Region::Region(const void* address, size_t bytes, const char* function)
@@ -184,6 +206,7 @@ bool Region::overlaps(const Region& other) const {
 char* Region::data() const {
   if (!allocation_) return const_cast<char*>(address_);
   if (allocation_->freed) violation("%s: use after free: %p was freed before the work ran", function_, address_);
+  if (!allocation_->ready) violation("%s: %p is used before its stream has allocated it", function_, address_);
   return allocation_->touch(offset_, bytes_);
 }
 
@@ -192,24 +215,36 @@ void Region::fillWithGarbage() const {
 }
 
 void* allocateMemory(Placement placement, size_t bytes) {
+  requireNoCapture();
   if (bytes == 0) return nullptr;
-  char* address = AddressSpace::instance().add(placement, bytes);
-  countCreated(resourceOf(placement.kind));
+  synchronizeAllDevices();
+  return addBuffer(placement, bytes);
+}
+
+void freeMemory(void* address, bool pinned, const char* function) {
+  requireNoCapture();
+  if (address == nullptr) return;
+  synchronizeAllDevices();
+  removeBuffer(address, pinned, function)->freed = true;
+}
+
+void* allocateOnStream(Stream& stream, size_t bytes) {
+  requireNoCapture();
+  if (bytes == 0) return nullptr;
+  char* address = addBuffer({MemoryKind::kDevice, stream.device, /*pooled=*/true}, bytes);
+  stream.enqueue([allocation = AddressSpace::instance().find(address)->allocation] { allocation->ready = true; });
   return address;
 }
 
-void freeMemory(void* address, MemoryKind kind, const char* function) {
+void freeOnStream(Stream& stream, void* address, const char* function) {
+  requireNoCapture();
   if (address == nullptr) return;
-  const auto entry = AddressSpace::instance().find(static_cast<char*>(address));
-  if (!entry || entry->start != address) violation("%s: %p is not the start of an allocation", function, address);
-  if (entry->allocation) {
-    const Placement placement = entry->allocation->placement;
-    if (placement.kind != kind) violation("%s: %p is the other kind of memory", function, address);
-    synchronizeDevice(placement.device);
-  }
-  if (!AddressSpace::instance().remove(entry->start)) violation("%s: double free of %p", function, address);
-  countDestroyed(resourceOf(kind));
+  stream.enqueue([allocation = removeBuffer(address, /*pinned=*/false, function)] { allocation->freed = true; });
 }
+
+void setPoolAccess(int owner, int device, bool allowed) { poolAccess[owner][device] = allowed; }
+
+bool hasPoolAccess(int owner, int device) { return owner == device || poolAccess[owner][device]; }
 
 Placement placementOf(const void* address) {
   const auto entry = AddressSpace::instance().find(static_cast<const char*>(address));

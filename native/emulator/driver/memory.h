@@ -1,7 +1,7 @@
-// Device and pinned memory.
+// Device, pinned and managed memory.
 //
 // Addresses come from reserved, inaccessible address space and are never reused. A device buffer's bytes live
-// elsewhere, so the host faults if it touches the address; a pinned buffer is mapped at its address until it is freed.
+// elsewhere, so the host faults if it touches the address; the other kinds are mapped at theirs until they are freed.
 #pragma once
 
 #include <cstddef>
@@ -9,14 +9,16 @@
 
 namespace jccl::emulator {
 
-enum class MemoryKind { kPageable, kPinned, kDevice };
+enum class MemoryKind { kPageable, kPinned, kManaged, kDevice };
 
 struct Placement {
   MemoryKind kind;
-  int device;  ///< The device that was current at allocation. Meaningless for pageable memory.
+  int device;           ///< The device that was current at allocation. Meaningless for pageable memory.
+  bool pooled = false;  ///< From the device's pool, which other devices reach only if they were given access.
 };
 
 class Allocation;
+class Stream;
 
 /// A range that a call was given. Making one checks its bounds; work checks again, by calling data(), when it runs.
 class Region {
@@ -44,11 +46,18 @@ class Region {
   size_t offset_ = 0;
 };
 
-/// Allocates garbage, or fails with cudaErrorMemoryAllocation.
+/// Allocates garbage once the work now queued on all devices has finished, or fails with cudaErrorMemoryAllocation.
 void* allocateMemory(Placement placement, size_t bytes);
 
-/// Frees what allocateMemory returned, once the work now queued on its device has finished.
-void freeMemory(void* address, MemoryKind kind, const char* function);
+/// Frees memory after the same wait. `pinned` is the kind that the calling function takes.
+void freeMemory(void* address, bool pinned, const char* function);
+
+/// These two wait for nothing. The memory may be used only between their places in the stream.
+void* allocateOnStream(Stream& stream, size_t bytes);
+void freeOnStream(Stream& stream, void* address, const char* function);
+
+void setPoolAccess(int owner, int device, bool allowed);
+bool hasPoolAccess(int owner, int device);
 
 /// What a pointer refers to. Freed memory counts as pageable here, as it does for cudaPointerGetAttributes.
 Placement placementOf(const void* address);

@@ -62,6 +62,8 @@ Settings readSettings() {
   read.bytesPerGpu = numberVariable("JCCL_EMULATOR_MEMORY", uint64_t{16} << 30, uint64_t{1} << 40);
   read.ncclVersion = static_cast<int>(numberVariable("JCCL_EMULATOR_NCCL_VERSION", 23007, INT_MAX));
   read.maxDelayMicros = static_cast<unsigned>(numberVariable("JCCL_EMULATOR_DELAY_US", 300, INT_MAX));
+  read.abortMillis = static_cast<unsigned>(numberVariable("JCCL_EMULATOR_ABORT_MS", 500, INT_MAX));
+  read.oneHardwareQueue = variable("CUDA_DEVICE_MAX_CONNECTIONS") == "1";
   for (const std::string& entry : splitAtCommas(variable("JCCL_EMULATOR_FAULTS"))) {
     read.faults.push_back(parseFault(entry));
   }

@@ -1,4 +1,4 @@
-// The JCCL_EMULATOR_* variables and CUDA_VISIBLE_DEVICES, read at the first call into any of the libraries.
+// The JCCL_EMULATOR_* variables and CUDA's own, read at the first call into any of the libraries.
 #pragma once
 
 #include <cstdint>
@@ -22,6 +22,8 @@ struct Settings {
   size_t bytesPerGpu;
   int ncclVersion;
   unsigned maxDelayMicros;
+  unsigned abortMillis;
+  bool oneHardwareQueue;  ///< CUDA_DEVICE_MAX_CONNECTIONS=1: a device's work runs in the order of issue.
   std::vector<Fault> faults;
   bool log;
   bool failOnLeaks;

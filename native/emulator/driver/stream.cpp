@@ -4,6 +4,7 @@
 #include <map>
 
 #include "driver/api.h"
+#include "driver/capture.h"
 #include "driver/device.h"
 #include "driver/diagnostics.h"
 #include "driver/faults.h"
@@ -47,6 +48,15 @@ class DeviceStreams {
       const auto stream = entry.lock();
       if (stream && stream->kind == kind && !stream->tail().reached()) tails.push_back(stream->tail());
     }
+  }
+
+  /// The ends of all busy streams.
+  std::vector<Marker> allTails() {
+    std::vector<Marker> tails;
+    for (const auto kind : {Stream::Kind::kLegacy, Stream::Kind::kBlocking, Stream::Kind::kNonBlocking}) {
+      collectTails(kind, tails);
+    }
+    return tails;
   }
 
   const std::shared_ptr<Stream>& legacy() const { return legacy_; }
@@ -94,6 +104,9 @@ void Marker::wait() const {
 Marker Stream::enqueue(std::function<void()> work, std::vector<Marker> after) {
   if (capturing) return {};
   for (Marker& marker : implicitDependencies()) after.push_back(std::move(marker));
+  if (settings().oneHardwareQueue) {
+    for (Marker& marker : DeviceStreams::of(device).allTails()) after.push_back(std::move(marker));
+  }
   std::unique_lock lock(mutex_);
   if (closed_) violation("a stream was destroyed before its work was launched");
   if (!thread_.joinable()) {
@@ -123,6 +136,7 @@ void Stream::close() {
 
 std::vector<Marker> Stream::implicitDependencies() const {
   std::vector<Marker> tails;
+  if (kind == Kind::kLegacy) requireLegacyStream(device);
   if (kind != Kind::kNonBlocking) {
     DeviceStreams::of(device).collectTails(kind == Kind::kLegacy ? Kind::kBlocking : Kind::kLegacy, tails);
   }
@@ -168,11 +182,11 @@ std::shared_ptr<Stream> findStream(cudaStream_t handle, int device, const char* 
 }
 
 void synchronizeDevice(int device) {
-  std::vector<Marker> tails;
-  for (const auto kind : {Stream::Kind::kLegacy, Stream::Kind::kBlocking, Stream::Kind::kNonBlocking}) {
-    DeviceStreams::of(device).collectTails(kind, tails);
-  }
-  for (const Marker& tail : tails) tail.wait();
+  for (const Marker& tail : DeviceStreams::of(device).allTails()) tail.wait();
+}
+
+void synchronizeAllDevices() {
+  for (int device = 0; device < deviceCount(); ++device) synchronizeDevice(device);
 }
 
 bool onStreamThread() { return isStreamThread; }

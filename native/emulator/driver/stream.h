@@ -87,6 +87,9 @@ std::shared_ptr<Stream> findStream(cudaStream_t handle, int device, const char* 
 /// Waits for the work now queued on all of a device's streams, destroyed ones included.
 void synchronizeDevice(int device);
 
+/// What allocating and freeing may do, since a device's memory is mapped into its peers.
+void synchronizeAllDevices();
+
 /// True inside a host function, where CUDA calls are not permitted.
 bool onStreamThread();
 

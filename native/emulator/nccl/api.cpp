@@ -14,6 +14,7 @@ namespace {
 
 // From this version on, a refused ncclCommDestroy leaves its thread inside a group.
 constexpr int kFirstVersionWithLeakyDestroy = 22903;
+constexpr int kFirstVersionWithRevoke = 22807;
 
 /// Runs a body that is given the function's name, and turns its Failure into a status.
 template <typename Body>
@@ -103,7 +104,7 @@ void logEnd(const Visit& visit, const char* function) {
 
 void finishClosing(const Visit& visit) {
   visit->joinBackgroundCall();
-  visit->lastKernel.wait();
+  visit->leave();
   visit.retireHandle();
 }
 
@@ -135,16 +136,22 @@ ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
 }
 
 ncclResult_t ncclCommInitRank(ncclComm_t* comm, int size, ncclUniqueId id, int rank) {
-  return groupedCall(__func__, [&](const char* function) {
+  std::shared_ptr<Communicator> communicator;
+  const ncclResult_t status = groupedCall(__func__, [&](const char* function) {
     logCall("%s rank=%d size=%d device=%d id=%016lx", function, rank, size, boundDevice().value_or(0), fingerprint(id));
     result(comm) = nullptr;
     injectFault(function);
     require(rank >= 0 && rank < size, ncclInvalidArgument, "invalid rank or number of ranks");
-    const auto communicator = std::make_shared<Communicator>(touchCurrentDevice(), rank, size);
+    communicator = std::make_shared<Communicator>(touchCurrentDevice(), rank, size);
     communicator->beginCall();
-    *comm = publish(communicator);  // It stays if joining fails, and must then be aborted.
+    *comm = publish(communicator);
     Group::ofThisThread().add(Management{*comm, [communicator, id] { communicator->join(id); }});
   });
+  // A handle whose init fails later, in a group or in the background, stays and must be aborted.
+  if (communicator && status != ncclSuccess && status != ncclInProgress) {
+    Visit(std::exchange(*comm, nullptr), Visit::Kind::kExclusive, __func__).retireHandle();
+  }
+  return status;
 }
 
 ncclResult_t ncclCommSplit(ncclComm_t comm, int color, int key, ncclComm_t* child, void* config) {
@@ -179,7 +186,7 @@ ncclResult_t ncclCommDestroy(ncclComm_t comm) {
     if (visit->status != ncclSuccess && settings().ncclVersion >= kFirstVersionWithLeakyDestroy) {
       Group::ofThisThread().start();
     }
-    enter(visit, function);
+    if (!visit->revoked) enter(visit, function);
     visit.beginClosing();
     finishClosing(visit);
   });
@@ -193,8 +200,22 @@ ncclResult_t ncclCommAbort(ncclComm_t comm) {
     injectFault(function);
     touchCurrentDevice();
     visit.beginClosing();
-    visit->abortFlag.raise();
+    visit->abortFlag().raise();
     finishClosing(visit);
+  });
+}
+
+ncclResult_t ncclCommRevoke(ncclComm_t comm, int flags) {
+  if (settings().ncclVersion < kFirstVersionWithRevoke) {
+    violation("symbol lookup error: NCCL %d has no %s", settings().ncclVersion, __func__);
+  }
+  if (comm == nullptr) return ncclSuccess;
+  return plainCall(__func__, [&](const char* function) {
+    const Visit visit(comm, Visit::Kind::kQuery, function);
+    logEnd(visit, function);
+    injectFault(function);
+    require(flags == 0 && !visit->revoked.exchange(true), ncclInvalidArgument, "bad flags, or a second revoke");
+    visit->abortFlag().raise();
   });
 }
 

@@ -1,4 +1,4 @@
-// The part of NCCL's API that the emulator has, with the ABI of nccl.h. Nothing here is newer than NCCL 2.19.
+// The part of NCCL's API that the emulator has, with the ABI of nccl.h. Only ncclCommRevoke is newer than 2.19.
 #pragma once
 
 #include <cstddef>
@@ -50,6 +50,7 @@ ncclResult_t ncclCommSplit(ncclComm_t comm, int color, int key, ncclComm_t* chil
 ncclResult_t ncclCommFinalize(ncclComm_t comm);
 ncclResult_t ncclCommDestroy(ncclComm_t comm);
 ncclResult_t ncclCommAbort(ncclComm_t comm);
+ncclResult_t ncclCommRevoke(ncclComm_t comm, int flags);
 ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t* status);
 ncclResult_t ncclCommCount(ncclComm_t comm, int* size);
 ncclResult_t ncclCommUserRank(ncclComm_t comm, int* rank);

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <cstring>
 #include <map>
 #include <thread>
 
@@ -27,6 +26,7 @@ struct CheckIn {
 
 constexpr size_t kIdContentBytes = sizeof(uint64_t) + sizeof(Address);
 constexpr size_t kIdStride = 3;
+constexpr int kFirstVersionThatSharesGpus = 23000;
 
 uint64_t hashBytes(const void* data, size_t bytes) {
   uint64_t hash = 0xcbf29ce484222325;  // FNV-1a
@@ -34,15 +34,11 @@ uint64_t hashBytes(const void* data, size_t bytes) {
   return hash;
 }
 
-// The ID is hard on careless transport: it opens with a zero, every third byte is content, and the others are check
-// bytes above 127.
+// The ID is hard on careless transport: it opens with a zero, every third byte is content, and the others are padding
+// above 127. As in NCCL, nothing checks the padding.
 ncclUniqueId encode(const IdContents& contents) {
   ncclUniqueId id{};
-  uint64_t check = hashBytes(&contents, kIdContentBytes);
-  for (size_t i = 1; i < sizeof id.internal; ++i) {
-    check = hashBytes(&check, sizeof check);
-    id.internal[i] = static_cast<char>(check >> 56 | 0x80);
-  }
+  for (size_t i = 1; i < sizeof id.internal; ++i) id.internal[i] = static_cast<char>(contents.secret >> i % 57 | 0x80);
   for (size_t i = 0; i < kIdContentBytes; ++i) {
     id.internal[(i + 1) * kIdStride] = reinterpret_cast<const char*>(&contents)[i];
   }
@@ -52,8 +48,6 @@ ncclUniqueId encode(const IdContents& contents) {
 IdContents decode(const ncclUniqueId& id) {
   IdContents contents{};
   for (size_t i = 0; i < kIdContentBytes; ++i) reinterpret_cast<char*>(&contents)[i] = id.internal[(i + 1) * kIdStride];
-  require(std::memcmp(encode(contents).internal, id.internal, sizeof id.internal) == 0, ncclInvalidArgument,
-          "the unique ID is damaged, or did not come from ncclGetUniqueId");
   return contents;
 }
 
@@ -64,7 +58,7 @@ void serveRoster(std::optional<Listener> listener, uint64_t secret) try {
   do {
     Socket socket = listener->accept(secret, never);
     CheckIn checkIn;
-    if (!socket.read(checkIn, never) || !socket.write(true, never)) continue;
+    if (!socket.read(checkIn, never)) continue;
     if (members.empty()) members.resize(checkIn.size);
     // NCCL gives up here without telling anyone.
     if (static_cast<size_t>(checkIn.size) != members.size() || ranks.count(checkIn.rank) > 0) return;
@@ -91,7 +85,8 @@ uint64_t hostHash() {
 }
 
 void checkMembers(const std::vector<Member>& members) {
-  static const bool gpusMayBeShared = variable("NCCL_MULTI_RANK_GPU_ENABLE") == "1";
+  static const bool gpusMayBeShared =
+      settings().ncclVersion >= kFirstVersionThatSharesGpus && variable("NCCL_MULTI_RANK_GPU_ENABLE") == "1";
   for (size_t a = 0; a < members.size(); ++a) {
     require(members[a].version == members[0].version, ncclInvalidUsage, "the ranks have different NCCL versions");
     for (size_t b = 0; b < a && !gpusMayBeShared; ++b) {
@@ -114,18 +109,21 @@ ncclUniqueId createUniqueId() {
 uint64_t fingerprint(const ncclUniqueId& id) { return hashBytes(id.internal, sizeof id.internal); }
 
 Member describeSelf(const Address& address, int device) {
-  return {address, hostHash(), physicalGpu(device), settings().ncclVersion};
+  static const uint64_t process = randomBits();
+  return {address, hostHash(), process, device, physicalGpu(device), settings().ncclVersion};
 }
 
 Roster checkIn(const ncclUniqueId& id, int rank, int size, const Member& self, const AbortFlag& abort) {
   const IdContents contents = decode(id);
   const auto root = Socket::connect(contents.root, abort);
-  bool accepted = false;
-  require(root && root->write(contents.secret, abort) && root->write(CheckIn{rank, size, self}, abort) &&
-              root->read(accepted, abort),
-          ncclRemoteError, "nothing answers for this unique ID: it was used before, or its maker is out of reach");
+  require(root.has_value(), ncclRemoteError,
+          "nothing answers for this unique ID: it was used before, or its maker is out of reach");
+  // The listener drops a caller whose secret is wrong, and NCCL's rank then waits for ever.
   std::vector<Member> members(size);
-  if (!root->read(members.data(), members.size() * sizeof(Member), abort)) abort.hang();
+  if (!root->write(contents.secret, abort) || !root->write(CheckIn{rank, size, self}, abort) ||
+      !root->read(members.data(), members.size() * sizeof(Member), abort)) {
+    abort.hang();
+  }
   // The listener hangs up once every rank has its roster. Until then its process, which may be this one, must not end.
   char nothing = 0;
   root->read(nothing, abort);

@@ -13,6 +13,8 @@ namespace jccl::emulator {
 struct Member {
   Address address;
   uint64_t host;
+  uint64_t process;
+  int device;
   int gpu;
   int version;
 };

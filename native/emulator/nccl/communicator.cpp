@@ -1,9 +1,13 @@
 #include "nccl/communicator.h"
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <map>
 
 #include "driver/faults.h"
 #include "driver/handles.h"
+#include "nccl/proxy.h"
 
 namespace jccl::emulator {
 namespace {
@@ -27,9 +31,34 @@ bool communicatorsBlock() {
   return block;
 }
 
+bool usesCuMem() {
+  static const bool uses = variable("NCCL_CUMEM_ENABLE") != "0";
+  return uses;
+}
+
 bool collectivesConnectLazily() {
-  static const bool lazily = variable("NCCL_RUNTIME_CONNECT") != "0";
+  static const bool lazily = usesCuMem() && variable("NCCL_RUNTIME_CONNECT") != "0";
   return lazily;
+}
+
+bool splitsShareResources() {
+  static const bool share = variable("NCCL_COMM_SPLIT_SHARE_RESOURCES") == "1";
+  return share;
+}
+
+/// Sets a rank aside until it is the last of its process to leave, and then returns them all.
+std::vector<std::shared_ptr<Communicator>> collectLeavers(const std::shared_ptr<Communicator>& leaver) {
+  static std::mutex mutex;
+  static auto* leaversBySecret = new std::map<uint64_t, std::vector<std::shared_ptr<Communicator>>>;
+  const Roster& roster = leaver->mesh().roster();
+  const size_t expected = std::count_if(roster.members.begin(), roster.members.end(), [&](const Member& member) {
+    return member.process == leaver->mesh().self().process;
+  });
+  const std::lock_guard lock(mutex);
+  auto& leavers = (*leaversBySecret)[roster.secret];
+  leavers.push_back(leaver);
+  if (leavers.size() < expected) return {};
+  return std::move(leaversBySecret->extract(roster.secret).mapped());
 }
 
 }  // namespace
@@ -39,15 +68,15 @@ Communicator::Communicator(int device, int rank, int size)
 
 void Communicator::join(const ncclUniqueId& id) {
   Listener listener;
-  Roster roster = checkIn(id, rank, size, describeSelf(listener.address(), device), abortFlag);
-  connect(std::move(listener), std::move(roster), abortFlag);
+  Roster roster = checkIn(id, rank, size, describeSelf(listener.address(), device), abortFlag());
+  connect(std::move(listener), std::move(roster), abortFlag());
 }
 
 std::shared_ptr<Communicator> Communicator::split(int color, int key) {
   Listener listener;
   std::vector<SplitOffer> offers(size);
   offers[rank] = {color, key, randomBits(), describeSelf(listener.address(), device)};
-  mesh_->allGather(offers.data(), sizeof(SplitOffer), abortFlag);
+  mesh_->allGather(offers.data(), sizeof(SplitOffer), abortFlag());
   if (color == NCCL_SPLIT_NOCOLOR) return nullptr;
 
   std::multimap<int, int> parentRanksByKey;  // Equal keys keep their order.
@@ -61,24 +90,57 @@ std::shared_ptr<Communicator> Communicator::split(int color, int key) {
     roster.members.push_back(offers[entry.second].member);
   }
   auto child = std::make_shared<Communicator>(device, childRank, static_cast<int>(roster.members.size()));
+  if (splitsShareResources()) child->abortFlag_ = abortFlag_;
   // The program has no handle on the child yet, so it is the parent's abort that must end the wait.
-  child->connect(std::move(listener), std::move(roster), abortFlag);
+  child->connect(std::move(listener), std::move(roster), abortFlag());
   return child;
 }
 
 void Communicator::connect(Listener listener, Roster roster, const AbortFlag& abort) {
   mesh_.emplace(std::move(listener), std::move(roster), rank);
-  if (!collectivesConnectLazily()) mesh_->connectRing(Channel::kCollective, abort);
+  presence_ = announcePresence(mesh_->roster().secret, rank);
+  if (size == 1) return;
+  mesh_->barrier(abort);
+  if (collectivesConnectLazily()) return;
+  proxyQueue_ = reserveProxyQueue();
+  mesh_->connectRing(Channel::kCollective, abort);
+}
+
+void Communicator::connectAlgorithm(Algorithm algorithm) {
+  // The first was connected with the ring's links.
+  if (collectivesConnectLazily() && connectedAlgorithms_.insert(algorithm).second && connectedAlgorithms_.size() > 1) {
+    mesh_->barrier(abortFlag());
+  }
+}
+
+void Communicator::leave() {
+  if (!mesh_) return;
+  const auto leavers = collectLeavers(shared_from_this());
+  if (leavers.empty()) return;
+  for (const auto& leaver : leavers) {
+    leaver->lastKernel.wait();
+    leaver->presence_ = {};
+    if (!leaver->abortFlag().raised()) leaver->mesh().flush();
+  }
+  if (abortFlag().raised()) {
+    usleep(settings().abortMillis * 1000);
+  } else if (usesCuMem()) {
+    for (int peer = 0; peer < size; ++peer) {
+      if (!mesh_->isRemote(peer)) awaitDeparture(mesh_->roster().secret, peer);
+    }
+  }
+  synchronizeAllDevices();
 }
 
 bool Communicator::failed() const {
   const ncclResult_t current = status;
-  return abortFlag.raised() || (current != ncclSuccess && current != ncclInProgress);
+  return abortFlag().raised() || (current != ncclSuccess && current != ncclInProgress);
 }
 
 void Communicator::requireReady() const {
   const ncclResult_t current = status;
   require(current != ncclInProgress, ncclInvalidArgument, "the communicator is used while a call is in progress");
+  require(!revoked, ncclInvalidUsage, "the communicator was revoked");
   if (current != ncclSuccess) throw Failure{current, ""};
 }
 

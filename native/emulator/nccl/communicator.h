@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <thread>
 
 #include "driver/stream.h"
@@ -26,9 +27,11 @@ class BackgroundCall {
   std::thread thread_;
 };
 
+enum class Algorithm { kRing, kTree, kPat };
+
 /// One rank's communicator. Its plain members belong to the one thread that is inside a call, or to that call's
-/// background thread; kernels touch only `status` and `abortFlag`.
-class Communicator {
+/// background thread; kernels touch only `status` and the abort flag.
+class Communicator : public std::enable_shared_from_this<Communicator> {
  public:
   Communicator(int device, int rank, int size);
 
@@ -37,6 +40,13 @@ class Communicator {
 
   /// Meets the other ranks of this communicator, and returns this rank's part of the new one, or null for no colour.
   std::shared_ptr<Communicator> split(int color, int key);
+
+  /// With lazy connecting, the first use of an algorithm waits for the other ranks' first use of it.
+  void connectAlgorithm(Algorithm algorithm);
+
+  /// The part of a destroy or abort that waits. Only the last of a process's ranks to leave does anything: it waits for
+  /// the kernels of them all, then for the host's other processes unless it is aborting, and then frees memory.
+  void leave();
 
   /// True after an abort or an asynchronous error.
   bool failed() const;
@@ -53,6 +63,7 @@ class Communicator {
   void joinBackgroundCall();
 
   Mesh& mesh() { return *mesh_; }
+  AbortFlag& abortFlag() const { return *abortFlag_; }
 
   const int device;
   const int rank;
@@ -60,7 +71,7 @@ class Communicator {
   const bool blocking;
 
   std::atomic<ncclResult_t> status{ncclSuccess};  ///< What ncclCommGetAsyncError reports.
-  AbortFlag abortFlag;
+  std::atomic<bool> revoked{false};
 
   Marker lastKernel;
   uint64_t collectivesIssued = 0;
@@ -72,7 +83,11 @@ class Communicator {
 
   void connect(Listener listener, Roster roster, const AbortFlag& abort);
 
+  std::shared_ptr<AbortFlag> abortFlag_ = std::make_shared<AbortFlag>();  ///< A split may share its parent's.
   std::optional<Mesh> mesh_;
+  std::set<Algorithm> connectedAlgorithms_;
+  Descriptor presence_;
+  Descriptor proxyQueue_;
   std::atomic<int> visitors_{0};
   std::atomic<bool> busy_{false};
   std::atomic<bool> closing_{false};

@@ -1,14 +1,21 @@
 #include "nccl/kernel.h"
 
+#include <unistd.h>
+
+#include <algorithm>
+#include <list>
 #include <map>
 #include <set>
 
 #include "driver/diagnostics.h"
 #include "driver/faults.h"
+#include "nccl/group.h"
 #include "nccl/plan.h"
 
 namespace jccl::emulator {
 namespace {
+
+constexpr unsigned kStopMicros = 20'000;
 
 /// The send that matches a receive from the same rank, or the other way round; null if the group lacks it.
 const Operation* selfPartner(const Operation& operation, const std::vector<Operation>& group) {
@@ -25,46 +32,47 @@ const Operation* selfPartner(const Operation& operation, const std::vector<Opera
   return index < opposite.size() ? opposite[index] : nullptr;
 }
 
+/// A communicator's collectives run in order. Beside them, sends and receives run in batches: the k-th send to each
+/// peer and the k-th receive from each are one batch, which starts when the one before has finished.
 class Kernel {
  public:
   explicit Kernel(const std::vector<Operation>& operations) {
+    std::map<Communicator*, Track*> collectives;
+    std::map<std::tuple<Communicator*, Primitive, int>, size_t> transfers;
     for (const Operation& operation : operations) {
-      Track& track = tracks_[{operation.communicator.get(), operation.outSocket}];
-      track.communicator = operation.communicator.get();
-      track.outputs.push_back(&operation.output);
-      plan(operation, operations, track.lane);
+      Communicator* communicator = operation.communicator.get();
+      Track* track = operation.isCollective() ? collectives[communicator] : nullptr;
+      if (track == nullptr) {
+        track = &tracks_.emplace_back();
+        track->transfer = !operation.isCollective();
+        const size_t batch = track->transfer ? transfers[{communicator, operation.primitive, operation.peer}]++ : 0;
+        batches_.resize(std::max(batches_.size(), batch + 1));
+        batches_[batch].push_back(track);
+        if (!track->transfer) collectives[communicator] = track;
+      }
+      track->operations.push_back(&operation);
+      plan(operation, operations, track->lane);
     }
   }
 
   void run() {
-    std::vector<Track*> waiting;
-    for (auto& entry : tracks_) {
-      if (!advance(entry.second)) waiting.push_back(&entry.second);
-    }
-    while (!waiting.empty()) {
-      std::vector<pollfd> watched;
-      bool anyFailed = false;  // An error in one track ends the communicator's others, but wakes none of them.
-      for (const Track* track : waiting) {
-        watched.push_back(track->lane.awaited());
-        watched.push_back({track->communicator->abortFlag.fd(), POLLIN, 0});
-        anyFailed |= track->communicator->failed();
+    for (const std::vector<Track*>& batch : batches_) {
+      for (Track* track : batch) {
+        if (!advance(*track)) waiting_.push_back(track);
       }
-      if (!anyFailed) poll(watched.data(), watched.size(), -1);
-      size_t kept = 0;
-      for (size_t i = 0; i < waiting.size(); ++i) {
-        const bool woken = anyFailed || watched[2 * i].revents != 0 || watched[2 * i + 1].revents != 0;
-        if (!woken || !advance(*waiting[i])) waiting[kept++] = waiting[i];
-      }
-      waiting.resize(kept);
+      while (std::any_of(waiting_.begin(), waiting_.end(), [](const Track* track) { return track->transfer; })) wait();
     }
+    while (!waiting_.empty()) wait();
   }
 
  private:
-  /// The operations that share a link, and so run in order.
+  /// One send or receive, or all of a communicator's collectives.
   struct Track {
-    Communicator* communicator = nullptr;
+    bool transfer = false;
     Lane lane;
-    std::vector<const Region*> outputs;
+    std::vector<const Operation*> operations;
+
+    Communicator& communicator() const { return *operations.front()->communicator; }
   };
 
   static void plan(const Operation& operation, const std::vector<Operation>& group, Lane& lane) {
@@ -82,19 +90,45 @@ class Kernel {
     }
   }
 
+  /// Sleeps until a waiting track can move, and moves it.
+  void wait() {
+    std::vector<pollfd> watched;
+    bool anyFailed = false;  // An error in one track ends the communicator's others, but wakes none of them.
+    for (const Track* track : waiting_) {
+      watched.push_back(track->lane.awaited());
+      watched.push_back({track->communicator().abortFlag().fd(), POLLIN, 0});
+      anyFailed |= track->communicator().failed();
+    }
+    if (!anyFailed) poll(watched.data(), watched.size(), -1);
+    size_t kept = 0;
+    for (size_t i = 0; i < waiting_.size(); ++i) {
+      const bool woken = anyFailed || watched[2 * i].revents != 0 || watched[2 * i + 1].revents != 0;
+      if (!woken || !advance(*waiting_[i])) waiting_[kept++] = waiting_[i];
+    }
+    waiting_.resize(kept);
+  }
+
   /// Returns true when the track has finished or given up. The stream cannot tell which.
-  static bool advance(Track& track) {
+  bool advance(Track& track) {
     while (!track.lane.finished()) {
-      if (track.communicator->failed()) {
-        for (const Region* output : track.outputs) output->fillWithGarbage();
+      if (track.communicator().failed()) {
+        // A kernel looks at its abort flag only now and then.
+        if (!std::exchange(stopping_, true)) usleep(kStopMicros);
+        for (const Operation* operation : track.operations) operation->output.fillWithGarbage();
         return true;
       }
-      if (!track.lane.advance()) return false;
+      if (track.lane.advance()) continue;
+      const Operation& operation = *track.operations.front();
+      if (!operation.remote || track.lane.lostSocket() != operation.inSocket) return false;
+      track.communicator().status = recordFailure({ncclRemoteError, "a peer closed its connection"});
     }
     return true;
   }
 
-  std::map<std::pair<Communicator*, int>, Track> tracks_;
+  std::list<Track> tracks_;
+  std::vector<std::vector<Track*>> batches_;
+  std::vector<Track*> waiting_;
+  bool stopping_ = false;
 };
 
 bool usesLinks(const Operation& operation) { return operation.communicator->size > 1 && !operation.isToSelf(); }
@@ -102,18 +136,22 @@ bool usesLinks(const Operation& operation) { return operation.communicator->size
 void connectLinks(std::vector<Operation>& operations) {
   const auto forEachLinked = [&](auto action) {
     for (Operation& operation : operations) {
-      if (usesLinks(operation)) action(operation, operation.communicator->mesh(), operation.communicator->abortFlag);
+      if (usesLinks(operation)) action(operation, operation.communicator->mesh(), operation.communicator->abortFlag());
     }
   };
-  forEachLinked([](Operation& operation, Mesh& mesh, const AbortFlag& abort) {
-    mesh.dial(operation.outRoute(), abort);
-    if (operation.isCollective()) mesh.dial(operation.inRoute(), abort);
+  // A communicator's first collective makes the ring's links, whatever its algorithm.
+  forEachLinked([](Operation& operation, Mesh& mesh, const AbortFlag&) {
+    mesh.want(operation.outRoute());
+    mesh.want(operation.inRoute());
   });
+  forEachLinked([](Operation&, Mesh& mesh, const AbortFlag& abort) { mesh.dial(abort); });
   forEachLinked([](Operation&, Mesh& mesh, const AbortFlag& abort) { mesh.answer(abort); });
   forEachLinked([](Operation& operation, Mesh& mesh, const AbortFlag& abort) {
     mesh.confirm(abort);
+    if (operation.isCollective()) operation.communicator->connectAlgorithm(operation.algorithm());
     operation.outSocket = mesh.link(operation.outRoute()).fd();
     operation.inSocket = mesh.link(operation.inRoute()).fd();
+    operation.remote = mesh.isRemote(operation.inRoute().peer);
   });
 }
 

@@ -23,6 +23,7 @@ void Lane::stall() { compute(nullptr); }
 char* Lane::scratch(size_t bytes) { return scratch_.emplace_back(new char[bytes]).get(); }
 
 bool Lane::advance() {
+  if (lostSocket_ >= 0) return false;
   Step& step = steps_[next_];
   if (step.work) {
     step.work();
@@ -34,7 +35,12 @@ bool Lane::advance() {
   return true;
 }
 
-pollfd Lane::awaited() const { return {steps_[next_].socket, steps_[next_].event, 0}; }
+void Lane::dropIfReset(int socket) {
+  pollfd state{socket, 0, 0};
+  if (poll(&state, 1, 0) > 0) lostSocket_ = socket;
+}
+
+pollfd Lane::awaited() const { return {lostSocket_ >= 0 ? -1 : steps_[next_].socket, steps_[next_].event, 0}; }
 
 bool Lane::transfer(Step& step) {
   const bool sending = step.event == POLLOUT;
@@ -51,6 +57,7 @@ bool Lane::transfer(Step& step) {
     if (moved < 0 && errno == EAGAIN) return false;
     if (moved > 0) movedBytes_ += moved;
     const bool mismatched = movedBytes_ >= sizeof(Signature) && std::memcmp(head, &step.signature, sizeof(Signature));
+    if (moved <= 0) lostSocket_ = step.socket;
     if (moved <= 0 || mismatched) step.socket = -1;
   }
   return false;

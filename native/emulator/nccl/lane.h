@@ -3,13 +3,14 @@
 #include <poll.h>
 
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <vector>
 
 namespace jccl::emulator {
 
-/// Heads every message. A receiver that expects another one hangs, as mismatched calls do on hardware.
+/// Heads every message of a collective. A receiver that expects another one hangs, as mismatched calls may on hardware.
 struct Signature {
   uint64_t sequence;
   uint64_t count;
@@ -24,6 +25,8 @@ class Lane {
  public:
   void send(int socket, const Signature& signature, const char* data, size_t bytes);
   void receive(int socket, const Signature& signature, char* data, size_t bytes);
+
+  /// The work may add steps.
   void compute(std::function<void()> work);
 
   /// A step that never finishes.
@@ -36,6 +39,12 @@ class Lane {
   bool advance();
 
   bool finished() const { return next_ == steps_.size(); }
+
+  /// The socket whose peer has gone, or -1. The lane then never finishes.
+  int lostSocket() const { return lostSocket_; }
+
+  /// Loses the socket if its peer has reset it, although the data that came before is still there.
+  void dropIfReset(int socket);
 
   /// What the lane is waiting for. The descriptor is -1 if that will never come.
   pollfd awaited() const;
@@ -52,10 +61,11 @@ class Lane {
 
   bool transfer(Step& step);
 
-  std::vector<Step> steps_;
+  std::deque<Step> steps_;
   size_t next_ = 0;
   size_t movedBytes_ = 0;  ///< Of the current message, signature included.
   Signature received_{};
+  int lostSocket_ = -1;
   std::vector<std::unique_ptr<char[]>> scratch_;
 };
 

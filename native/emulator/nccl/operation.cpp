@@ -55,6 +55,13 @@ Region checkedRegion(const Operation& operation, const void* address, size_t blo
   if (placement.kind == MemoryKind::kDevice && placement.device != device) {
     violation("%s: %p is on device %d, but the communicator is on %d", function, address, placement.device, device);
   }
+  // Ranks in one process may use each other's buffers directly.
+  const Mesh& mesh = operation.communicator->mesh();
+  for (const Member& member : mesh.roster().members) {
+    if (placement.pooled && member.process == mesh.self().process && !hasPoolAccess(device, member.device)) {
+      violation("%s: %p is from a pool that device %d may not access", function, address, member.device);
+    }
+  }
   if (reduces(operation.primitive) && reinterpret_cast<uintptr_t>(address) % elementBytes(operation.type) != 0) {
     violation("%s: %p is misaligned for its type", function, address);
   }
@@ -73,7 +80,7 @@ std::shared_ptr<Stream> checkedStream(const Operation& operation) {
   const int device = operation.communicator->device;
   // A one-rank collective is a copy, for which NCCL does not switch devices; only a floating average needs a kernel.
   const bool oneRank = operation.isCollective() && operation.communicator->size == 1;
-  const bool needsKernel = !oneRank || (operation.op == ncclAvg && operation.type >= ncclFloat16);
+  const bool needsKernel = !oneRank || operation.averagesFloats();
   const int launchDevice = oneRank ? contextDevice() : device;
   auto stream = findStream(operation.stream, launchDevice, operation.function);
   require(!needsKernel || (stream->device == device && launchDevice == device), ncclUnhandledCudaError,
@@ -96,6 +103,14 @@ Operation::Operation(const Arguments& arguments, std::shared_ptr<Communicator> o
   if (input.overlaps(output) && !isInPlace(input, output, communicator->rank)) {
     violation("%s: the buffers overlap, but not as an in-place call's do", function);
   }
+}
+
+Algorithm Operation::algorithm() const {
+  constexpr size_t kMaxSmallBytes = 48'000;
+  if (count * elementBytes(type) > kMaxSmallBytes) return Algorithm::kRing;
+  if (primitive == Primitive::kAllReduce) return Algorithm::kTree;
+  return primitive == Primitive::kAllGather || primitive == Primitive::kReduceScatter ? Algorithm::kPat
+                                                                                      : Algorithm::kRing;
 }
 
 Route Operation::outRoute() const {

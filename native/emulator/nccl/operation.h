@@ -32,6 +32,10 @@ struct Operation : Arguments {
 
   bool isCollective() const { return primitive != Primitive::kSend && primitive != Primitive::kRecv; }
   bool isToSelf() const { return !isCollective() && peer == communicator->rank; }
+  bool averagesFloats() const { return op == ncclAvg && type >= ncclFloat16; }
+
+  /// What NCCL's tuning might pick for a collective. The data goes round the ring all the same.
+  Algorithm algorithm() const;
 
   /// The links it uses: a collective's go to the next rank and come from the previous one; the others have one link.
   Route outRoute() const;
@@ -46,6 +50,7 @@ struct Operation : Arguments {
   uint64_t sequence = 0;
   int outSocket = -1;
   int inSocket = -1;
+  bool remote = false;  ///< Whether its data comes, or for a send goes, over the network.
   const Fault* fault = nullptr;
 };
 

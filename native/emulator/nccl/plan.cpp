@@ -9,6 +9,25 @@ namespace jccl::emulator {
 namespace {
 
 constexpr size_t kChunkBytes = size_t{1} << 19;
+constexpr size_t kMaxBufferedBytes = size_t{1} << 20;
+constexpr int kFirstVersionWithWholeOneRankAverage = 22907;
+
+// Sends and receives compare nothing.
+constexpr Signature kMessage{};
+
+/// The bytes that a one-rank floating average writes. Older versions round each block's share down before they align
+/// it, and so can miss the end.
+size_t oneRankAverageBytes(const Operation& operation) {
+  constexpr size_t kBytesPerBlock = 16 << 10;
+  constexpr size_t kMaxBlocks = 32;
+  constexpr size_t kPackBytes = 16;
+  const size_t element = elementBytes(operation.type);
+  const size_t bytes = operation.count * element;
+  if (settings().ncclVersion >= kFirstVersionWithWholeOneRankAverage) return bytes;
+  const size_t blocks = std::min(kMaxBlocks, (bytes + kBytesPerBlock - 1) / kBytesPerBlock);
+  const size_t share = (operation.count / blocks * element + kPackBytes - 1) / kPackBytes * kPackBytes;
+  return std::min(bytes, blocks * share);
+}
 
 class RingPlan {
  public:
@@ -93,22 +112,39 @@ class RingPlan {
   size_t chunkBytes_ = 0;
 };
 
-Signature messageSignature(const Operation& operation) {
-  return {0, operation.count, static_cast<int>(Primitive::kSend), operation.type, 0, 0};
-}
-
 }  // namespace
 
-void planCollective(const Operation& operation, Lane& lane) { RingPlan(operation, lane).addAllChunks(); }
+void planCollective(const Operation& operation, Lane& lane) {
+  if (operation.communicator->size == 1 && operation.averagesFloats()) {
+    planCopy(operation.output.data(), operation.input.data(), oneRankAverageBytes(operation), lane);
+  } else {
+    RingPlan(operation, lane).addAllChunks();
+  }
+}
 
 void planSend(const Operation& operation, Lane& lane) {
-  lane.send(operation.outSocket, messageSignature(operation), operation.input.data(), operation.input.bytes());
-  lane.receive(operation.inSocket, messageSignature(operation), nullptr, 0);
+  const size_t bytes = operation.input.bytes();
+  char* length = static_cast<char*>(std::memcpy(lane.scratch(sizeof bytes), &bytes, sizeof bytes));
+  lane.send(operation.outSocket, kMessage, length, sizeof bytes);
+  lane.send(operation.outSocket, kMessage, operation.input.data(), bytes);
+  if (bytes > kMaxBufferedBytes) lane.receive(operation.inSocket, kMessage, nullptr, 0);
 }
 
 void planReceive(const Operation& operation, Lane& lane) {
-  lane.receive(operation.inSocket, messageSignature(operation), operation.output.data(), operation.output.bytes());
-  lane.send(operation.outSocket, messageSignature(operation), nullptr, 0);
+  // Until it is received, a message over the network is with its sender's proxy thread, and dies with that process.
+  if (operation.remote) lane.compute([&] { lane.dropIfReset(operation.inSocket); });
+  char* length = lane.scratch(sizeof(size_t));
+  lane.receive(operation.inSocket, kMessage, length, sizeof(size_t));
+  lane.compute([&, length] {
+    size_t sent = 0;
+    std::memcpy(&sent, length, sizeof sent);
+    const size_t room = operation.output.bytes();
+    char* data = sent > room ? lane.scratch(sent) : operation.output.data();
+    lane.receive(operation.inSocket, kMessage, data, sent);
+    planCopy(operation.output.data(), data, room, lane);
+    if (sent < room) lane.stall();
+    if (sent > kMaxBufferedBytes) lane.send(operation.outSocket, kMessage, nullptr, 0);
+  });
 }
 
 void planCopy(char* to, const char* from, size_t bytes, Lane& lane) {

@@ -12,8 +12,11 @@ namespace jccl::emulator {
 
 void planCollective(const Operation& operation, Lane& lane);
 
-/// A send finishes only when its receive has.
+/// A send of over 1 MiB finishes only when its receive has.
 void planSend(const Operation& operation, Lane& lane);
+
+/// A message that is too long is cut short in silence, and one that is too short hangs. It must have its lane to
+/// itself.
 void planReceive(const Operation& operation, Lane& lane);
 
 void planCopy(char* to, const char* from, size_t bytes, Lane& lane);

@@ -82,6 +82,11 @@ Socket::Socket(Descriptor descriptor) : descriptor_(std::move(descriptor)) {
   checked(setsockopt(fd(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on), "setsockopt");
 }
 
+void Socket::resetOnClose(bool reset) const {
+  const linger setting{reset, 0};
+  checked(setsockopt(fd(), SOL_SOCKET, SO_LINGER, &setting, sizeof setting), "setsockopt");
+}
+
 bool Socket::write(const void* data, size_t bytes, const AbortFlag& abort) const {
   return transferAll(fd(), POLLOUT, bytes, abort, [&](size_t done) {
     return send(fd(), static_cast<const char*>(data) + done, bytes - done, MSG_NOSIGNAL);

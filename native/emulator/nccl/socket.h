@@ -66,6 +66,9 @@ class Socket {
 
   int fd() const { return descriptor_.fd(); }
 
+  /// If set, the peer sees a reset when this socket is closed, as it is at the end of the process.
+  void resetOnClose(bool reset) const;
+
   /// These two return false if the peer has gone.
   bool write(const void* data, size_t bytes, const AbortFlag& abort) const;
   bool read(void* data, size_t bytes, const AbortFlag& abort) const;

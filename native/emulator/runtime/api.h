@@ -4,11 +4,13 @@
 #include <cstddef>
 
 #include "driver/api.h"
+#include "driver/capture.h"
 
 using cudaError_t = int;
 using cudaStream_t = struct CUstream_st*;
 using cudaEvent_t = struct CUevent_st*;
 using cudaGraph_t = struct CUgraph_st*;
+using cudaMemPool_t = struct CUmemPoolHandle_st*;
 
 enum cudaMemcpyKind : int {
   cudaMemcpyHostToHost,
@@ -18,7 +20,12 @@ enum cudaMemcpyKind : int {
   cudaMemcpyDefault,
 };
 
-enum cudaMemoryType : int { cudaMemoryTypeUnregistered, cudaMemoryTypeHost, cudaMemoryTypeDevice };
+enum cudaMemoryType : int {
+  cudaMemoryTypeUnregistered,
+  cudaMemoryTypeHost,
+  cudaMemoryTypeDevice,
+  cudaMemoryTypeManaged
+};
 
 /// The fields that CUDA 12 and 13 have in common.
 struct cudaPointerAttributes {
@@ -28,6 +35,14 @@ struct cudaPointerAttributes {
   void* hostPointer;
 };
 
+struct cudaMemAccessDesc {
+  int locationType;
+  int device;
+  int flags;
+};
+
+constexpr int cudaMemLocationTypeDevice = 1;
+constexpr int cudaMemAccessFlagsProtReadWrite = 3;
 constexpr unsigned cudaStreamNonBlocking = 1;
 
 extern "C" {
@@ -38,6 +53,7 @@ cudaError_t cudaGetDevice(int* device);
 cudaError_t cudaSetDevice(int device);
 cudaError_t cudaDeviceGetPCIBusId(char* busId, int length, int device);
 cudaError_t cudaDeviceSynchronize();
+cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer);
 
 cudaError_t cudaGetLastError();
 const char* cudaGetErrorName(cudaError_t status);
@@ -48,6 +64,11 @@ cudaError_t cudaFree(void* address);
 cudaError_t cudaHostAlloc(void** address, size_t bytes, unsigned flags);
 cudaError_t cudaMallocHost(void** address, size_t bytes);
 cudaError_t cudaFreeHost(void* address);
+cudaError_t cudaMallocManaged(void** address, size_t bytes, unsigned flags);
+cudaError_t cudaMallocAsync(void** address, size_t bytes, cudaStream_t stream);
+cudaError_t cudaFreeAsync(void* address, cudaStream_t stream);
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device);
+cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* list, size_t count);
 cudaError_t cudaMemGetInfo(size_t* freeBytes, size_t* totalBytes);
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* address);
 cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind);
@@ -64,8 +85,9 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, void (*function)(void*), void* argument);
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, int* status);
-cudaError_t cudaStreamBeginCapture(cudaStream_t stream, int mode);
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode);
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph);
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode);
 cudaError_t cudaGraphDestroy(cudaGraph_t graph);
 
 cudaError_t cudaEventCreate(cudaEvent_t* event);

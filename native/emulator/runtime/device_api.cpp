@@ -36,5 +36,17 @@ cudaError_t cudaDeviceGetPCIBusId(char* busId, int length, int device) {
 }
 
 cudaError_t cudaDeviceSynchronize() {
-  return contextCall(__func__, [](int device, const char*) { synchronizeDevice(device); });
+  return contextCall(__func__, [](int device, const char*) {
+    requireNoCapture();
+    synchronizeDevice(device);
+  });
+}
+
+cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
+  return runtimeCall(__func__, [&] {
+    initializeDriver();
+    requireDevice(device);
+    requireDevice(peer);
+    output(can) = device != peer;
+  });
 }

@@ -34,6 +34,8 @@ constexpr ErrorText kErrorTexts[] = {
     {800, "cudaErrorNotPermitted", "operation not permitted"},
     {803, "cudaErrorSystemDriverMismatch", "the display driver and the CUDA driver do not match"},
     {900, "cudaErrorStreamCaptureUnsupported", "not permitted while the stream is capturing"},
+    {901, "cudaErrorStreamCaptureInvalidated", "an earlier error has spoilt the capture"},
+    {906, "cudaErrorStreamCaptureImplicit", "the legacy stream would depend on a capturing stream"},
     {999, "cudaErrorUnknown", "unknown error"},
 };
 

@@ -13,6 +13,7 @@ constexpr size_t kMaxStagedBytes = size_t{1} << 20;
 
 constexpr int kNoDevice = -2;
 constexpr unsigned kHostAllocFlags = 7;
+constexpr uintptr_t kFirstPool = 0xb0010000;
 
 void checkCopySide(const Region& region, bool saidDevice, const char* function) {
   const MemoryKind kind = region.placement().kind;
@@ -93,11 +94,48 @@ cudaError_t cudaMallocHost(void** address, size_t bytes) {
 
 cudaError_t cudaFree(void* address) {
   logCall("cudaFree address=%p", address);
-  return contextCall(__func__, [&](int, const char* function) { freeMemory(address, MemoryKind::kDevice, function); });
+  return contextCall(__func__, [&](int, const char* function) { freeMemory(address, /*pinned=*/false, function); });
 }
 
 cudaError_t cudaFreeHost(void* address) {
-  return contextCall(__func__, [&](int, const char* function) { freeMemory(address, MemoryKind::kPinned, function); });
+  return contextCall(__func__, [&](int, const char* function) { freeMemory(address, /*pinned=*/true, function); });
+}
+
+cudaError_t cudaMallocManaged(void** address, size_t bytes, unsigned flags) {
+  return allocateCall(__func__, MemoryKind::kManaged, address, bytes, flags);
+}
+
+cudaError_t cudaMallocAsync(void** address, size_t bytes, cudaStream_t stream) {
+  return contextCall(__func__, [&](int device, const char* function) {
+    void*& result = output(address);
+    result = allocateOnStream(*findStream(stream, device, function), bytes);
+  });
+}
+
+cudaError_t cudaFreeAsync(void* address, cudaStream_t stream) {
+  logCall("cudaFreeAsync address=%p", address);
+  return contextCall(__func__, [&](int device, const char* function) {
+    freeOnStream(*findStream(stream, device, function), address, function);
+  });
+}
+
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) {
+  return runtimeCall(__func__, [&] {
+    requireDevice(device);
+    output(pool) = reinterpret_cast<cudaMemPool_t>(kFirstPool + device);
+  });
+}
+
+cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* list, size_t count) {
+  return runtimeCall(__func__, [&] {
+    const uintptr_t owner = reinterpret_cast<uintptr_t>(pool) - kFirstPool;
+    require(owner < static_cast<uintptr_t>(deviceCount()), cudaErrorInvalidValue);
+    for (size_t i = 0; i < count; ++i) {
+      require(list[i].locationType == cudaMemLocationTypeDevice, cudaErrorInvalidValue);
+      requireDevice(list[i].device);
+      setPoolAccess(static_cast<int>(owner), list[i].device, list[i].flags == cudaMemAccessFlagsProtReadWrite);
+    }
+  });
 }
 
 cudaError_t cudaMemGetInfo(size_t* freeBytes, size_t* totalBytes) {
@@ -117,6 +155,9 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
         break;
       case MemoryKind::kPinned:
         output(attributes) = {cudaMemoryTypeHost, placement.device, pointer, pointer};
+        break;
+      case MemoryKind::kManaged:
+        output(attributes) = {cudaMemoryTypeManaged, placement.device, pointer, pointer};
         break;
       case MemoryKind::kDevice:
         output(attributes) = {cudaMemoryTypeDevice, placement.device, pointer, nullptr};

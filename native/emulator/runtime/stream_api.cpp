@@ -94,6 +94,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 cudaError_t cudaStreamQuery(cudaStream_t handle) {
   return streamCall(__func__, handle, [](Stream& stream, const char*) {
     require(!stream.capturing, cudaErrorStreamCaptureUnsupported);
+    requireNoCapture();
     return queryStatus(stream.idle());
   });
 }
@@ -101,6 +102,7 @@ cudaError_t cudaStreamQuery(cudaStream_t handle) {
 cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
   return streamCall(__func__, handle, [](Stream& stream, const char*) {
     require(!stream.capturing, cudaErrorStreamCaptureUnsupported);
+    requireNoCapture();
     stream.mark().wait();
   });
 }
@@ -121,21 +123,26 @@ cudaError_t cudaLaunchHostFunc(cudaStream_t handle, void (*function)(void*), voi
 }
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t handle, int* status) {
-  return streamCall(__func__, handle, [&](Stream& stream, const char*) { output(status) = stream.capturing; });
+  return streamCall(__func__, handle, [&](Stream& stream, const char*) {
+    require(stream.kind != Stream::Kind::kLegacy || !capturesLegacyStream(stream.device),
+            cudaErrorStreamCaptureImplicit);
+    output(status) = stream.capturing;
+  });
 }
 
-cudaError_t cudaStreamBeginCapture(cudaStream_t handle, int /*mode*/) {
-  return streamCall(__func__, handle, [](Stream& stream, const char*) {
-    require(stream.kind != Stream::Kind::kLegacy, cudaErrorStreamCaptureUnsupported);
-    require(!stream.capturing.exchange(true), cudaErrorIllegalState);
-  });
+cudaError_t cudaStreamBeginCapture(cudaStream_t handle, cudaStreamCaptureMode mode) {
+  return streamCall(__func__, handle, [&](Stream& stream, const char*) { beginCapture(stream, mode); });
 }
 
 cudaError_t cudaStreamEndCapture(cudaStream_t handle, cudaGraph_t* graph) {
   return streamCall(__func__, handle, [&](Stream& stream, const char*) {
-    require(stream.capturing.exchange(false), cudaErrorIllegalState);
+    endCapture(stream);
     if (graph != nullptr) *graph = reinterpret_cast<cudaGraph_t>(&emptyGraph);
   });
+}
+
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
+  return runtimeCall(__func__, [&] { *mode = exchangeCaptureMode(output(mode)); });
 }
 
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
@@ -156,12 +163,17 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t handle) {
 }
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
-  return contextCall(
-      __func__, [&](int, const char* function) { return queryStatus(findEvent(event, function)->marker().reached()); });
+  return contextCall(__func__, [&](int, const char* function) {
+    requireNoCapture();
+    return queryStatus(findEvent(event, function)->marker().reached());
+  });
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  return contextCall(__func__, [&](int, const char* function) { findEvent(event, function)->marker().wait(); });
+  return contextCall(__func__, [&](int, const char* function) {
+    requireNoCapture();
+    findEvent(event, function)->marker().wait();
+  });
 }
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {

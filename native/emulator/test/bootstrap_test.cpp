@@ -5,6 +5,7 @@ namespace {
 ncclResult_t joinAlone(const ncclUniqueId& id) {
   ncclComm_t comm = nullptr;
   const ncclResult_t status = ncclCommInitRank(&comm, 1, id, 0);
+  EXPECT_EQ(comm == nullptr, status != ncclSuccess);
   EXPECT_OK(ncclCommAbort(comm));
   return status;
 }
@@ -12,22 +13,33 @@ ncclResult_t joinAlone(const ncclUniqueId& id) {
 void expectRefusal(Rank& self, const char* reason) {
   EXPECT_EQ(self.join(), ncclInvalidUsage);
   EXPECT_PRED_FORMAT2(testing::IsSubstring, reason, ncclGetLastError(nullptr));
-  self.abort();
+  EXPECT_EQ(self.comm, nullptr);
 }
 
-TEST(UniqueId, EveryByteCountsAndItWorksOnce) {
+TEST(UniqueId, ItsPaddingIsIgnoredAndItWorksOnce) {
   expectClean({}, [] {
     ncclUniqueId id;
     EXPECT_OK(ncclGetUniqueId(&id));
     EXPECT_EQ(id.internal[0], 0);
     EXPECT_GT(static_cast<unsigned char>(id.internal[127]), 127);
-    for (size_t i = 0; i < sizeof id.internal; ++i) {
-      ncclUniqueId damaged = id;
-      damaged.internal[i] ^= 1;
-      EXPECT_EQ(joinAlone(damaged), ncclInvalidArgument) << i;
-    }
+    id.internal[127] ^= 1;
     EXPECT_OK(joinAlone(id));
     EXPECT_EQ(joinAlone(id), ncclRemoteError);
+  });
+}
+
+TEST(UniqueId, ADamagedMagicNumberHangs) {
+  expectClean({{"NCCL_COMM_BLOCKING", "0"}}, [] {
+    ncclUniqueId id;
+    ncclComm_t comm = nullptr;
+    ncclResult_t status = ncclSuccess;
+    EXPECT_OK(ncclGetUniqueId(&id));
+    id.internal[3] ^= 1;
+    EXPECT_EQ(ncclCommInitRank(&comm, 1, id, 0), ncclInProgress);
+    linger();
+    EXPECT_OK(ncclCommGetAsyncError(comm, &status));
+    EXPECT_EQ(status, ncclInProgress);
+    EXPECT_OK(ncclCommAbort(comm));
   });
 }
 
@@ -49,10 +61,10 @@ TEST(Init, OneGpuTwiceNeedsPermissionOrAnotherHost) {
   expectProcesses(2, {{"JCCL_EMULATOR_GPUS", "1"}}, [](Rank& self) { expectRefusal(self, "Duplicate GPU"); });
   expectProcesses(2, {{"JCCL_EMULATOR_GPUS", "1"}, {"NCCL_MULTI_RANK_GPU_ENABLE", "1"}},
                   [](Rank& self) { EXPECT_OK(self.join()); });
-  expectProcesses(2, {{"JCCL_EMULATOR_GPUS", "1"}}, [](Rank& self) {
-    setenv("NCCL_HOSTID", self.rank == 0 ? "east" : "west", 1);
-    EXPECT_OK(self.join());
-  });
+  expectProcesses(
+      2, {{"JCCL_EMULATOR_GPUS", "1"}, {"NCCL_MULTI_RANK_GPU_ENABLE", "1"}, {"JCCL_EMULATOR_NCCL_VERSION", "22903"}},
+      [](Rank& self) { expectRefusal(self, "Duplicate GPU"); });
+  expectProcesses(2, {{"JCCL_EMULATOR_GPUS", "1"}}, [](Rank& self) { self.joinFromOwnHost(); });
 }
 
 TEST(Split, OrdersByKeyAndLeavesOutRanksWithoutAColour) {

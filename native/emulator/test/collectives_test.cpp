@@ -79,8 +79,8 @@ TEST(Collectives, TwoBroadcastsAreNoBarrierForThreeRanks) {
   });
 }
 
-TEST(Collectives, ARootMayLeaveBeforeItsPeerArrives) {
-  expectJob(2, {{"NCCL_RUNTIME_CONNECT", "0"}}, [](Rank& self) {
+TEST(Collectives, WithoutCuMemARootMayLeaveBeforeItsPeerArrives) {
+  expectJob(2, {{"NCCL_CUMEM_ENABLE", "0"}}, [](Rank& self) {
     int* buffer = self.upload(5 + self.rank);
     if (self.rank == 1) self.awaitSignals(1);
     EXPECT_OK(self.broadcast(buffer, 0));
@@ -100,6 +100,36 @@ TEST(Collectives, TheFirstOneBlocksTheHostUntilItsPeerConnects) {
     EXPECT_OK(self.broadcast(buffer, 0));
     self.signal();
   });
+}
+
+TEST(Collectives, EachNewAlgorithmBlocksTheHostAgain) {
+  expectJob(2, {}, [](Rank& self) {
+    constexpr size_t kLarge = 100'000;
+    int* buffer = self.upload(std::vector<int>(kLarge, 1));
+    EXPECT_OK(self.sum(buffer));
+    if (self.rank == 1) self.awaitSignals(1);
+    EXPECT_OK(self.sum(buffer));
+    if (self.rank == 0) {
+      self.signal();
+    } else {
+      linger();
+      EXPECT_EQ(self.signals(), 1);
+    }
+    EXPECT_OK(ncclAllReduce(buffer, buffer, kLarge, ncclInt32, ncclSum, self.comm, self.stream));
+    self.signal();
+    EXPECT_EQ(self.download(buffer), 8);
+  });
+}
+
+TEST(Collectives, AnOldOneRankAverageMissesTheEnd) {
+  for (const std::string version : {"22903", "22907"}) {
+    expectJob(1, {{"JCCL_EMULATOR_NCCL_VERSION", version}}, [&](Rank& self) {
+      float* input = self.upload(std::vector<float>(4097, 1));
+      float* output = self.upload(std::vector<float>(4097, 0));
+      EXPECT_OK(ncclAllReduce(input, output, 4097, ncclFloat32, ncclAvg, self.comm, self.stream));
+      EXPECT_EQ(self.download(output + 4095, 2), (std::vector<float>{1, version == "22903" ? 0.f : 1.f}));
+    });
+  }
 }
 
 TEST(Collectives, BadArgumentsAreRejected) {
@@ -126,7 +156,7 @@ TEST(Collectives, BadBuffersEndTheProcess) {
   expectRefused("out of bounds", [](Rank& self) { self.sum(static_cast<int*>(self.allocate(3))); });
   expectRefused("is on device 1", [](Rank& self) {
     cudaSetDevice(1);
-    self.sum(static_cast<int*>(self.allocate(4)));
+    self.sum(static_cast<int*>(static_cast<int*>(deviceBuffer(4))));
   });
   expectRefused("misaligned", [](Rank& self) {
     char* bytes = static_cast<char*>(self.allocate(8)) + 1;

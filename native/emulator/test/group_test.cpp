@@ -1,16 +1,10 @@
+#include <unistd.h>
+
+#include <thread>
+
 #include "harness.h"
 
 namespace {
-
-void exchangeWithPeer(Rank& self) {
-  int* received = self.upload(-1);
-  int* sent = self.upload(self.rank);
-  EXPECT_OK(ncclGroupStart());
-  EXPECT_OK(self.send(sent, 1 - self.rank));
-  EXPECT_OK(self.recv(received, 1 - self.rank));
-  EXPECT_OK(ncclGroupEnd());
-  EXPECT_EQ(self.download(received), 1 - self.rank);
-}
 
 TEST(Group, MessagesProgressTogetherAndMatchInOrder) {
   expectJob(3, {}, [](Rank& self) {
@@ -39,15 +33,70 @@ TEST(Group, MessagesProgressTogetherAndMatchInOrder) {
   });
 }
 
-TEST(Group, AnUngroupedExchangeDeadlocksEvenWhenEmpty) {
+TEST(Group, AnUngroupedExchangeDeadlocksAboveOneMebibyte) {
   expectJob(2, {}, [](Rank& self) {
-    exchangeWithPeer(self);
-    EXPECT_OK(ncclSend(nullptr, 0, ncclInt8, 1 - self.rank, self.comm, self.stream));
-    EXPECT_OK(ncclRecv(nullptr, 0, ncclInt8, 1 - self.rank, self.comm, self.stream));
+    self.exchange();
+    for (const size_t bytes : {0, 1 << 20, (1 << 20) + 1}) {
+      void* buffer = self.allocate(bytes);
+      EXPECT_OK(ncclSend(buffer, bytes, ncclInt8, 1 - self.rank, self.comm, self.stream));
+      EXPECT_OK(ncclRecv(buffer, bytes, ncclInt8, 1 - self.rank, self.comm, self.stream));
+      if (bytes <= 1 << 20) {
+        EXPECT_OK(cudaStreamSynchronize(self.stream));
+      }
+    }
     EXPECT_TRUE(isStuck(self.stream));
     self.signal();
     self.awaitSignals(2);
     self.abort();
+  });
+}
+
+TEST(Group, ASecondSendWaitsForTheFirstReceive) {
+  expectJob(2, {}, [](Rank& self) {
+    self.exchange();
+    int* buffers[] = {self.upload(1), self.upload(2), self.upload(3)};
+    if (self.rank == 0) ncclGroupStart();
+    for (const int i : {0, 1, 2}) {
+      const int peer = 1 - self.rank;
+      EXPECT_OK((self.rank == 0) == (i < 2) ? self.send(buffers[i], peer) : self.recv(buffers[i], peer));
+    }
+    if (self.rank == 0) ncclGroupEnd();
+    EXPECT_TRUE(isStuck(self.stream));
+    self.signal();
+    self.awaitSignals(2);
+    self.abort();
+  });
+}
+
+TEST(Group, FirstMessagesThatOneSideGroupsAreTruncated) {
+  for (const bool sendsFirst : {false, true}) {
+    expectJob(2, {}, [&](Rank& self) {
+      int* buffers[] = {self.upload(1), self.upload(2)};
+      if (self.rank == 0) {
+        std::thread([&] {
+          ncclGroupStart();
+          self.send(buffers[0], 1);
+          self.recv(buffers[1], 1);
+          ncclGroupEnd();
+        }).detach();
+        self.awaitSignals(1);
+        _exit(0);
+      }
+      EXPECT_EQ(sendsFirst ? self.send(buffers[0], 0) : self.recv(buffers[0], 0), ncclInternalError);
+      EXPECT_PRED_FORMAT2(testing::IsSubstring, "Message truncated", ncclGetLastError(nullptr));
+      self.signal();
+      self.abort();
+    });
+  }
+}
+
+TEST(Group, ALongerMessageIsCutShortInSilence) {
+  expectJob(2, {}, [](Rank& self) {
+    int* buffer = self.upload(std::vector<int>(8, self.rank));
+    EXPECT_OK(self.rank == 0 ? ncclSend(buffer, 8, ncclInt32, 1, self.comm, self.stream)
+                             : ncclRecv(buffer, 4, ncclInt32, 0, self.comm, self.stream));
+    EXPECT_EQ(self.download(buffer, 8), (std::vector{0, 0, 0, 0, self.rank, self.rank, self.rank, self.rank}));
+    self.exchange();
   });
 }
 
@@ -81,7 +130,7 @@ TEST(Group, AnErrorDiscardsTheGroupAndIsReturnedAgain) {
     EXPECT_EQ(ncclGroupEnd(), ncclInvalidUsage);
     EXPECT_EQ(self.download(buffer), 1);
     EXPECT_EQ(self.send(buffer, self.rank), ncclInvalidUsage);
-    exchangeWithPeer(self);
+    self.exchange();
   });
 }
 

@@ -23,9 +23,9 @@ void setVariables(Variables variables) {
   std::vector<std::string> inherited;
   for (char** entry = environ; *entry != nullptr; ++entry) inherited.emplace_back(*entry, std::strcspn(*entry, "="));
   for (const std::string& name : inherited) {
-    if (name.find("CCL_") != std::string::npos || name == "CUDA_VISIBLE_DEVICES") unsetenv(name.c_str());
+    if (name.find("CCL_") != std::string::npos || name.rfind("CUDA_", 0) == 0) unsetenv(name.c_str());
   }
-  variables.insert({{"JCCL_EMULATOR_GPUS", "4"}, {"JCCL_EMULATOR_LEAKS", "fail"}});
+  variables.insert({{"JCCL_EMULATOR_GPUS", "4"}, {"JCCL_EMULATOR_LEAKS", "fail"}, {"JCCL_EMULATOR_ABORT_MS", "0"}});
   for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
 }
 
@@ -86,6 +86,12 @@ Rank::Rank(int rank, int size, Board& board) : rank(rank), size(size), board_(bo
   EXPECT_OK(cudaGetDeviceCount(&devices));
   EXPECT_OK(cudaSetDevice(rank % devices));
   stream = newStream();
+  cudaMemPool_t pool = nullptr;
+  EXPECT_OK(cudaDeviceGetMemPool(&pool, rank % devices));
+  for (int device = 0; device < devices; ++device) {
+    const cudaMemAccessDesc access{cudaMemLocationTypeDevice, device, cudaMemAccessFlagsProtReadWrite};
+    EXPECT_OK(cudaMemPoolSetAccess(pool, &access, 1));
+  }
   if (rank == 0) {
     EXPECT_OK(ncclGetUniqueId(&board.id));
     board.idReady = true;
@@ -95,7 +101,8 @@ Rank::Rank(int rank, int size, Board& board) : rank(rank), size(size), board_(bo
 
 Rank::~Rank() {
   EXPECT_OK(ncclCommDestroy(comm));
-  for (void* buffer : buffers_) EXPECT_OK(cudaFree(buffer));
+  for (void* buffer : buffers_) EXPECT_OK(cudaFreeAsync(buffer, stream));
+  EXPECT_OK(cudaStreamSynchronize(stream));
   EXPECT_OK(cudaStreamDestroy(stream));
 }
 
@@ -111,7 +118,25 @@ void Rank::awaitSignals(int count) const {
   awaitTrue([&] { return signals() >= count; });
 }
 
-void* Rank::allocate(size_t bytes) { return buffers_.emplace_back(deviceBuffer(bytes)); }
+void* Rank::allocate(size_t bytes) {
+  EXPECT_OK(cudaMallocAsync(&buffers_.emplace_back(), bytes, stream));
+  return buffers_.back();
+}
+
+void Rank::exchange() {
+  int* received = upload(-1);
+  int* sent = upload(rank);
+  EXPECT_OK(ncclGroupStart());
+  EXPECT_OK(send(sent, 1 - rank));
+  EXPECT_OK(recv(received, 1 - rank));
+  EXPECT_OK(ncclGroupEnd());
+  EXPECT_EQ(download(received), 1 - rank);
+}
+
+void Rank::joinFromOwnHost() {
+  setenv("NCCL_HOSTID", std::to_string(rank).c_str(), 1);
+  EXPECT_OK(join());
+}
 
 void expectProcesses(int size, const Variables& variables, const RankBody& body) {
   auto* board = new (mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0)) Board{};
@@ -161,6 +186,18 @@ void linger() { usleep(50'000); }
 bool isStuck(cudaStream_t stream) {
   linger();
   return cudaStreamQuery(stream) == cudaErrorNotReady;
+}
+
+void expectToWaitFor(const std::function<void()>& release, const std::function<void()>& call) {
+  std::atomic<bool> released{false};
+  std::thread releaser([&] {
+    linger();
+    released = true;
+    release();
+  });
+  call();
+  EXPECT_TRUE(released);
+  releaser.join();
 }
 
 void awaitTrue(const std::function<bool()>& condition) {

@@ -43,6 +43,7 @@ class Rank {
   ~Rank();
 
   ncclResult_t join() { return ncclCommInitRank(&comm, size, board_.id, rank); }
+  void joinFromOwnHost();
   void abort();
 
   /// Polls until no call is in progress, and returns the communicator's status.
@@ -77,6 +78,9 @@ class Rank {
   }
   ncclResult_t send(const int* buffer, int peer) { return ncclSend(buffer, 1, ncclInt32, peer, comm, stream); }
   ncclResult_t recv(int* buffer, int peer) { return ncclRecv(buffer, 1, ncclInt32, peer, comm, stream); }
+
+  /// Swaps a message with the other of two ranks, which also connects them.
+  void exchange();
 
   const int rank;
   const int size;
@@ -117,6 +121,9 @@ void linger();
 
 /// True if the stream is still busy after lingering.
 bool isStuck(cudaStream_t stream);
+
+/// Expects the call to return only once `release` has run.
+void expectToWaitFor(const std::function<void()>& release, const std::function<void()>& call);
 
 void awaitTrue(const std::function<bool()>& condition);
 

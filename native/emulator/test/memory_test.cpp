@@ -86,27 +86,49 @@ TEST(Memory, APinnedSourceIsReadWhenTheCopyRuns) {
   });
 }
 
-TEST(Memory, FreesAndPageableCopiesWaitBehindAStuckStream) {
-  const RankBody calls[] = {
-      [](Rank&) { EXPECT_OK(cudaFree(deviceBuffer(4))); },
-      [](Rank&) { EXPECT_OK(cudaFreeHost(pinnedInt(0))); },
-      [](Rank& self) { self.upload(1); },
-  };
-  for (const RankBody& call : calls) {
-    expectClean({}, [&] {
-      runThreads(1, [&](Rank& self) {
-        Gate gate(self.stream);
-        std::thread caller([&] {
-          call(self);
-          self.signal();
-        });
-        linger();
-        EXPECT_EQ(self.signals(), 0);
-        gate.open();
-        caller.join();
-      });
+TEST(Memory, AllocatingAndFreeingWaitForEveryDevice) {
+  expectClean({}, [] {
+    void* device = nullptr;
+    void* pinned = nullptr;
+    EXPECT_OK(cudaSetDevice(1));
+    const cudaStream_t elsewhere = newStream();
+    EXPECT_OK(cudaSetDevice(0));
+    for (const Scenario& call :
+         std::vector<Scenario>{[&] { device = deviceBuffer(4); }, [&] { pinned = pinnedInt(0); },
+                               [&] { EXPECT_OK(cudaFree(device)); }, [&] { EXPECT_OK(cudaFreeHost(pinned)); }}) {
+      Gate gate(elsewhere);
+      expectToWaitFor([&] { gate.open(); }, call);
+    }
+    EXPECT_OK(cudaStreamDestroy(elsewhere));
+  });
+}
+
+TEST(Memory, APageableCopyWaitsForItsStreamAndThePoolDoesNot) {
+  expectJob(1, {}, [](Rank& self) {
+    Gate gate(self.stream);
+    EXPECT_NE(self.allocate(4), nullptr);
+    expectToWaitFor([&] { gate.open(); }, [&] { self.upload(1); });
+  });
+}
+
+TEST(Memory, PooledMemoryKeepsToItsStreamAndDevice) {
+  expectViolation("before its stream has allocated it", [] {
+    const cudaStream_t stream = newStream();
+    Gate gate(stream);
+    void* buffer = nullptr;
+    int value = 0;
+    cudaMallocAsync(&buffer, sizeof value, stream);
+    cudaMemcpy(&value, buffer, sizeof value, cudaMemcpyDeviceToHost);
+  });
+  expectViolation("may not access", [] {
+    runThreads(2, [](Rank& self) {
+      cudaMemPool_t pool = nullptr;
+      const cudaMemAccessDesc none{cudaMemLocationTypeDevice, 1 - self.rank, 0};
+      cudaDeviceGetMemPool(&pool, self.rank);
+      cudaMemPoolSetAccess(pool, &none, 1);
+      self.sum(self.upload(1));
     });
-  }
+  });
 }
 
 TEST(Memory, MisuseEndsTheProcess) {

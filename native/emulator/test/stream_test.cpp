@@ -76,7 +76,7 @@ TEST(Stream, CapturedWorkDoesNotRun) {
     int* buffer = self.upload(7);
     int capturing = 0;
     cudaGraph_t graph = nullptr;
-    EXPECT_OK(cudaStreamBeginCapture(self.stream, 0));
+    EXPECT_OK(cudaStreamBeginCapture(self.stream, cudaStreamCaptureModeGlobal));
     EXPECT_OK(cudaStreamIsCapturing(self.stream, &capturing));
     EXPECT_EQ(capturing, 1);
     EXPECT_OK(cudaMemsetAsync(buffer, 0, sizeof(int), self.stream));
@@ -84,6 +84,47 @@ TEST(Stream, CapturedWorkDoesNotRun) {
     EXPECT_OK(cudaStreamEndCapture(self.stream, &graph));
     EXPECT_OK(cudaGraphDestroy(graph));
     EXPECT_EQ(self.download(buffer), 7);
+  });
+}
+
+TEST(Stream, AGlobalCaptureForbidsPollingOnThreadsThatAreNotRelaxed) {
+  expectJob(1, {}, [](Rank& self) {
+    const cudaStream_t other = newStream();
+    for (const auto mode : {cudaStreamCaptureModeGlobal, cudaStreamCaptureModeRelaxed}) {
+      const bool harmless = mode == cudaStreamCaptureModeRelaxed;
+      EXPECT_OK(cudaStreamBeginCapture(self.stream, cudaStreamCaptureModeGlobal));
+      std::thread([&] {
+        auto exchanged = mode;
+        EXPECT_OK(cudaThreadExchangeStreamCaptureMode(&exchanged));
+        EXPECT_EQ(exchanged, cudaStreamCaptureModeGlobal);
+        EXPECT_EQ(cudaStreamQuery(other), harmless ? cudaSuccess : cudaErrorStreamCaptureUnsupported);
+      }).join();
+      EXPECT_EQ(cudaStreamEndCapture(self.stream, nullptr), harmless ? cudaSuccess : cudaErrorStreamCaptureInvalidated);
+    }
+    EXPECT_OK(cudaStreamDestroy(other));
+  });
+}
+
+TEST(Stream, ABlockingStreamsCaptureForbidsTheLegacyStream) {
+  expectClean({}, [] {
+    const cudaStream_t blocking = newStream(0);
+    int capturing = 0;
+    EXPECT_OK(cudaStreamBeginCapture(blocking, cudaStreamCaptureModeRelaxed));
+    EXPECT_EQ(cudaStreamIsCapturing(nullptr, &capturing), cudaErrorStreamCaptureImplicit);
+    EXPECT_EQ(cudaStreamQuery(nullptr), cudaErrorStreamCaptureImplicit);
+    EXPECT_EQ(cudaStreamEndCapture(blocking, nullptr), cudaErrorStreamCaptureInvalidated);
+    EXPECT_OK(cudaStreamDestroy(blocking));
+  });
+}
+
+TEST(Stream, WithOneConnectionWorkQueuesBehindOtherStreams) {
+  expectJob(1, {{"CUDA_DEVICE_MAX_CONNECTIONS", "1"}}, [](Rank& self) {
+    const cudaStream_t other = newStream();
+    int* buffer = self.upload(1);
+    Gate gate(other);
+    EXPECT_OK(cudaMemsetAsync(buffer, 0, sizeof(int), self.stream));
+    EXPECT_TRUE(isStuck(self.stream));
+    EXPECT_OK(cudaStreamDestroy(other));
   });
 }
 
