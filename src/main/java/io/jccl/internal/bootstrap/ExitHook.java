@@ -1,8 +1,8 @@
 package io.jccl.internal.bootstrap;
 
-import io.jccl.internal.core.Durations;
 import io.jccl.internal.core.Job;
 import io.jccl.internal.mpi.MpiRuntime;
+import io.jccl.internal.os.Durations;
 import io.jccl.internal.spi.Backend;
 import java.util.Queue;
 import java.util.Set;

@@ -1,7 +1,7 @@
 package io.jccl.internal.bootstrap;
 
 import io.jccl.JcclException;
-import io.jccl.internal.core.Durations;
+import io.jccl.internal.os.Durations;
 import io.jccl.internal.os.Host;
 import io.jccl.internal.spi.Deadline;
 import java.util.concurrent.locks.LockSupport;

@@ -3,6 +3,7 @@ package io.jccl.internal.core;
 import io.jccl.internal.control.ControlLink;
 import io.jccl.internal.control.Notice;
 import io.jccl.internal.os.Daemon;
+import io.jccl.internal.os.Durations;
 import io.jccl.internal.os.Log;
 import java.util.HashMap;
 import java.util.Map;

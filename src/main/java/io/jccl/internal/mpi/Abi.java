@@ -1,5 +1,6 @@
 package io.jccl.internal.mpi;
 
+import io.jccl.internal.os.CFunction;
 import java.util.List;
 
 /**

@@ -1,6 +1,7 @@
 package io.jccl.internal.mpi;
 
 import io.jccl.JcclException;
+import io.jccl.internal.os.CFunction;
 import io.jccl.internal.os.Linux;
 import io.jccl.internal.os.Memory;
 import java.nio.ByteBuffer;

@@ -1,23 +1,22 @@
-package io.jccl.internal.mpi;
+package io.jccl.internal.os;
 
 import io.jccl.JcclException;
-import io.jccl.internal.os.Linux;
 
-/** A function of the MPI C library. Ints, handles and pointers are all passed as longs. */
-final class CFunction {
+/** A function of a C library that has no JavaCPP glue. Ints, handles and pointers are all passed as longs. */
+public final class CFunction {
     private final String name;
     private final long address;
 
-    CFunction(long library, String name) {
+    public CFunction(long library, String name) {
         this.name = name;
         address = symbol(library, name);
     }
 
-    String name() {
+    public String name() {
         return name;
     }
 
-    static long symbol(long library, String name) {
+    public static long symbol(long library, String name) {
         long address = Linux.findSymbol(library, name);
         if (address == 0) {
             throw new JcclException("it lacks " + name);
@@ -25,8 +24,8 @@ final class CFunction {
         return address;
     }
 
-    /** Takes up to eight arguments, and returns MPI's error code. */
-    int call(long... arguments) {
+    /** Takes up to eight arguments, and returns its status. */
+    public int call(long... arguments) {
         long[] all = new long[8];
         System.arraycopy(arguments, 0, all, 0, arguments.length);
         return invoke(address, all[0], all[1], all[2], all[3], all[4], all[5], all[6], all[7]);

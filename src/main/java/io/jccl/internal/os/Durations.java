@@ -1,4 +1,4 @@
-package io.jccl.internal.core;
+package io.jccl.internal.os;
 
 import java.math.BigDecimal;
 
