@@ -154,8 +154,8 @@ JCCL_NATIVE(jbyteArray, Linux, getenv)(JNIEnv* env, jclass, jbyteArray name) {
   return ToBytes(env, std::getenv(CString(env, name)));
 }
 
-JCCL_NATIVE(jint, Linux, setenv)(JNIEnv* env, jclass, jbyteArray name, jbyteArray value) {
-  return Result(setenv(CString(env, name), CString(env, value), /*overwrite=*/0));
+JCCL_NATIVE(jint, Linux, setenv)(JNIEnv* env, jclass, jbyteArray name, jbyteArray value, jboolean overwrite) {
+  return Result(setenv(CString(env, name), CString(env, value), overwrite));
 }
 
 JCCL_NATIVE(jbyteArray, Linux, dlopen)(JNIEnv* env, jclass, jbyteArray name, jlongArray handle) {

@@ -34,6 +34,8 @@ int cudaFree(void* address) {
   return 0;
 }
 
+int cudaMallocAsync(void** address, size_t bytes, cudaStream_t stream) { return cudaMalloc(address, bytes); }
+int cudaFreeAsync(void* address, cudaStream_t stream) { return cudaFree(address); }
 int cudaHostAlloc(void** address, size_t bytes, unsigned flags) { return cudaMalloc(address, bytes); }
 int cudaFreeHost(void* address) { return cudaFree(address); }
 
@@ -52,6 +54,7 @@ int cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
   return 0;
 }
 
+int cudaThreadExchangeStreamCaptureMode(int* mode) { return 0; }
 int cudaStreamQuery(cudaStream_t stream) { return 0; }
 int cudaStreamSynchronize(cudaStream_t stream) { return 0; }
 int cudaStreamDestroy(cudaStream_t stream) { return 0; }
@@ -63,5 +66,4 @@ int cudaEventCreateWithFlags(void** event, unsigned flags) {
 
 int cudaEventRecord(void* event, cudaStream_t stream) { return 0; }
 int cudaEventQuery(void* event) { return 0; }
-int cudaEventSynchronize(void* event) { return 0; }
 int cudaEventDestroy(void* event) { return 0; }

@@ -42,10 +42,19 @@ final class ContractIT {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {1, 2, 3, 4})
-    void emulatedNccl(int ranks) {
+    @CsvSource({"1, ''", "2, 0", "3, 1"})
+    void emulatedNccl(int ranks, String connectsLazily) {
         thoroughIf(ranks == 2);
+        if (!connectsLazily.isEmpty()) {
+            environment.put("NCCL_RUNTIME_CONNECT", connectsLazily);
+        }
         onOneMachine(BackendKind.NCCL, ranks);
+    }
+
+    @Test
+    void emulatedNcclInAContainersDevShm() {
+        tags.add(Contract.ONE_MACHINE);
+        run(BackendKind.NCCL, "aaaa", job -> job.mpirun(4).smallDevShm());
     }
 
     @Test

@@ -221,10 +221,11 @@ final class MisuseContract extends Contract {
 
     @Test
     void memoryInTheWrongPlace() {
+        // Where there is a GPU to ask, wrap itself refuses a false address, unless the buffer is empty.
         Device elsewhere = Device.cuda(world.device().ordinal() + 1);
         refused(
                 "broadcast: buffer is on " + elsewhere + "; it must be on " + (onNccl ? world.device() : "the host"),
-                () -> world.broadcast(DeviceBuffer.wrap(four.address(), DataType.INT32, 4, elsewhere), 0));
+                () -> world.broadcast(DeviceBuffer.wrap(four.address(), DataType.INT32, onNccl ? 0 : 4, elsewhere), 0));
         illegal("address: this buffer is a Java array", DeviceBuffer.wrap(new int[1])::address);
         illegal("pointer: this buffer is a Java array", DeviceBuffer.wrap(new int[1])::pointer);
         illegal("asByteBuffer: this buffer is a Java array", DeviceBuffer.wrap(new int[1])::asByteBuffer);

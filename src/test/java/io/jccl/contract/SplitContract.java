@@ -13,12 +13,35 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Communicators made from others. */
 final class SplitContract extends Contract {
+    @Test
+    void oneRanksAverageIsItsWholeInput() {
+        float[] input = new float[4097];
+        Arrays.fill(input, 3);
+        try (Communicator alone = world.split(rank, 0);
+                DeviceBuffer send = alone.allocate(DataType.FLOAT32, input.length)) {
+            send.copyFrom(input);
+            List<Consumer<DeviceBuffer>> averages = List.of(
+                    recv -> alone.allReduce(send, recv, ReduceOp.AVG),
+                    recv -> alone.reduce(send, recv, ReduceOp.AVG, 0),
+                    recv -> alone.reduceScatter(send, recv, ReduceOp.AVG));
+            for (Consumer<DeviceBuffer> average : averages) {
+                DeviceBuffer recv = alone.allocate(DataType.FLOAT32, input.length);
+                average.accept(recv);
+                float[] output = new float[input.length];
+                recv.copyTo(output);
+                assertThat(output).containsOnly(3);
+            }
+        }
+    }
+
     @Test
     void coloursDivideAndKeysOrder() {
         try (Communicator team = world.split(rank % 2 * 1000, -rank)) {

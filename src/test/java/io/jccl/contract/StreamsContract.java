@@ -1,20 +1,22 @@
 package io.jccl.contract;
 
+import static io.jccl.testing.CudaCalls.at;
+import static io.jccl.testing.CudaCalls.succeeds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.jccl.AsyncCollectives;
 import io.jccl.Communicator;
+import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.ReduceOp;
 import io.jccl.Work;
-import java.util.ArrayList;
+import io.jccl.testing.CudaCalls;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.bytedeco.cuda.cudart.CUgraph_st;
 import org.bytedeco.cuda.cudart.CUstream_st;
-import org.bytedeco.cuda.cudart.cudaHostFn_t;
 import org.bytedeco.cuda.global.cudart;
 import org.bytedeco.javacpp.Pointer;
 import org.junit.jupiter.api.AfterEach;
@@ -32,7 +34,6 @@ final class StreamsContract extends Contract {
     private final DeviceBuffer input = filled(COUNT, rank + 1);
     private final DeviceBuffer buffer = filled(COUNT, -1);
     private final DeviceBuffer output = filled(COUNT, -2);
-    private final List<Pointer> callbacks = new ArrayList<>();
 
     @BeforeEach
     void createStream() {
@@ -44,7 +45,6 @@ final class StreamsContract extends Contract {
     void destroyStream() {
         succeeds(cudart.cudaStreamSynchronize(stream));
         succeeds(cudart.cudaStreamDestroy(stream));
-        callbacks.forEach(Pointer::close);
         List.of(input, buffer, output).forEach(DeviceBuffer::close);
     }
 
@@ -151,6 +151,29 @@ final class StreamsContract extends Contract {
     }
 
     @Test
+    void aCaptureInGlobalModeAndJcclDoEachOtherNoHarm() {
+        CUstream_st blocking = CudaCalls.newStream(cudart.cudaStreamDefault);
+        Pointer exposed = buffer.pointer();
+        for (CUstream_st capturing : List.of(stream, blocking)) {
+            buffer.copyFrom(input);
+            CUgraph_st graph = new CUgraph_st();
+            succeeds(cudart.cudaStreamBeginCapture(capturing, cudart.cudaStreamCaptureModeGlobal));
+            Work work = world.async().allReduce(buffer, ReduceOp.SUM);
+            eventually("the worker thread to finish the call", work::isDone);
+            world.allReduce(DeviceBuffer.wrap(exposed, DataType.INT32, COUNT, world.device()), ReduceOp.MAX);
+            filled(COUNT, 0).close();
+            world.split(0, rank).close();
+            succeeds(cudart.cudaStreamEndCapture(capturing, graph));
+            succeeds(cudart.cudaGraphDestroy(graph));
+            assertFilled(buffer, triangle());
+        }
+        succeeds(cudart.cudaStreamDestroy(blocking));
+        int[] mode = {cudart.cudaStreamCaptureModeGlobal};
+        succeeds(cudart.cudaThreadExchangeStreamCaptureMode(mode));
+        assertThat(mode).containsExactly(cudart.cudaStreamCaptureModeGlobal);
+    }
+
+    @Test
     void theCallersDeviceIsLeftAsItWas() {
         int[] devices = new int[1];
         succeeds(cudart.cudaGetDeviceCount(devices));
@@ -181,27 +204,7 @@ final class StreamsContract extends Contract {
                 at(to.address()), at(from.address()), 4L * COUNT, cudart.cudaMemcpyDeviceToDevice, stream));
     }
 
-    /** Stands in for a kernel that keeps the stream busy. */
     private void onStream(Runnable task) {
-        cudaHostFn_t callback = new cudaHostFn_t() {
-            @Override
-            public void call(Pointer unused) {
-                task.run();
-            }
-        };
-        callbacks.add(callback);
-        succeeds(cudart.cudaLaunchHostFunc(stream, callback, null));
-    }
-
-    private static Pointer at(long where) {
-        return new Pointer() {
-            {
-                address = where;
-            }
-        };
-    }
-
-    private static void succeeds(int status) {
-        assertThat(status).as("CUDA status").isZero();
+        CudaCalls.onStream(stream, task);
     }
 }

@@ -77,6 +77,10 @@ final class Ranks {
                 .anyMatch(frame -> frame.getMethodName().equals(method));
     }
 
+    static boolean anyThreadIsInside(String method) {
+        return Thread.getAllStackTraces().keySet().stream().anyMatch(thread -> isInside(thread, method));
+    }
+
     static void sleep(long millis) {
         long end = System.nanoTime() + millis * 1_000_000;
         while (end - System.nanoTime() > 0) {

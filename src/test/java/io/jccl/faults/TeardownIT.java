@@ -16,13 +16,8 @@ class TeardownIT {
     }
 
     @Test
-    void freesStayPutOffWhileAnAbandonedCommunicatorHasAKernel() {
+    void anAbandonedCommunicatorAlsoKeepsWhatItsKernelsUse() {
         assertThat(run(Program.STUCK_BEHIND_A_KERNEL)).startsWith(LEAKED);
-    }
-
-    @Test
-    void anAbortNeverWaitsForAFreeThatWaitsForIt() {
-        assertThat(run(Program.STUCK_FREE)).startsWith(LEAKED);
     }
 
     @Test
@@ -45,6 +40,8 @@ class TeardownIT {
                 .env("JCCL_EMULATOR_MEMORY", String.valueOf(Teardowns.GPU_BYTES))
                 .env("JCCL_EMULATOR_FAULTS", String.join(",", faults))
                 .env("NCCL_RUNTIME_CONNECT", "0")
+                // The last without a revoke, which would free the stuck thread.
+                .env("JCCL_EMULATOR_NCCL_VERSION", "22803")
                 .run()
                 .succeeded();
     }

@@ -1,5 +1,6 @@
 package io.jccl.faults;
 
+import static io.jccl.faults.Ranks.anyThreadIsInside;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -8,8 +9,6 @@ import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
 import io.jccl.JcclException;
 import io.jccl.ReduceOp;
-import io.jccl.internal.cuda.Gpu;
-import io.jccl.internal.cuda.Quarantine;
 import io.jccl.internal.nccl.Nccl;
 import io.jccl.internal.nccl.NcclBackend;
 import io.jccl.internal.spi.Allocation;
@@ -33,7 +32,6 @@ final class Teardowns {
     enum Program {
         STUCK_CONNECTING,
         STUCK_BEHIND_A_KERNEL,
-        STUCK_FREE,
         ABORT_WHILE_STAGING,
         ABORT_ASIDE,
         SLOW_DESTROY
@@ -61,7 +59,6 @@ final class Teardowns {
         switch (Program.valueOf(arguments[0])) {
             case STUCK_CONNECTING -> stuckConnecting(join(2));
             case STUCK_BEHIND_A_KERNEL -> stuckBehindAKernel(join(2).get(0));
-            case STUCK_FREE -> stuckFree(join(2).get(0));
             case ABORT_WHILE_STAGING -> List.of("copyIn", "copyOut").forEach(Teardowns::abortInside);
             case ABORT_ASIDE -> abortAside(join(2).get(0));
             case SLOW_DESTROY -> slowDestroy(join(1).get(0));
@@ -92,44 +89,22 @@ final class Teardowns {
         assertThat(GpuUse.bytes(0)).isZero();
     }
 
-    /** The state just after a stuck call has returned: a kernel with no hold, and a free that waits for it. */
-    private static void stuckFree(Backend rank) {
-        Allocation reduced = rank.allocate(SMALL);
-        Allocation other = rank.allocate(SMALL);
-        rank.enqueue(call(Kind.ALL_REDUCE, reduced), OptionalLong.empty(), NEVER)
-                .discard();
-        CompletableFuture<Void> free = CompletableFuture.runAsync(other::free, Ranks::inBackground);
-        Notes.await("the free", () -> anyThreadIsInside("cudaFree"));
-
-        Quarantine quarantine = Gpu.of(0).quarantine();
-        quarantine.narrowTo(new long[0]);
-        quarantine.holdFreesAgain();
-        assertThat(free).isNotDone();
-        rank.abort();
-        free.join();
-        quarantine.lift();
-        reduced.free();
-        Notes.await("everything to be freed", () -> GpuUse.bytes(0) == 0);
-    }
-
-    /** A free would wait for the kernel, which nothing can stop. */
+    /** Nothing can stop the kernel, so its buffer is kept as well as the stuck call's. */
     private static void stuckBehindAKernel(Backend rank) {
+        long before = GpuUse.bytes(0);
         Allocation reduced = rank.allocate(LARGE);
         Allocation sent = rank.allocate(SMALL);
         Allocation other = rank.allocate(SMALL);
-        long before = GpuUse.bytes(0);
         Backend.Enqueued kernel = rank.enqueue(call(Kind.ALL_REDUCE, reduced), OptionalLong.empty(), NEVER);
         giveUpConnecting(rank, sent);
         kernel.discard();
-        reduced.free();
-        other.free();
-        assertThat(GpuUse.bytes(0)).isEqualTo(before);
+        List.of(reduced, sent, other).forEach(Allocation::free);
+        assertThat(GpuUse.bytes(0)).isEqualTo(before + LARGE + SMALL);
 
         Backend next = join(1).get(0);
         assertNoRoom(next);
-        // The GPU has room for only one more, so these are reused.
         for (int i = 0; i < 3; i++) {
-            next.allocate(SMALL / 2).free();
+            next.allocate(SMALL).free();
         }
     }
 
@@ -188,11 +163,11 @@ final class Teardowns {
         Nccl.load();
         byte[] id = Nccl.uniqueId();
         CompletableFuture<Backend> first = CompletableFuture.supplyAsync(
-                () -> NcclBackend.join(0, id.clone(), 0, size, NEVER), Ranks::inBackground);
+                () -> NcclBackend.join(0, id.clone(), 0, size, Long.MAX_VALUE, NEVER), Ranks::inBackground);
         if (size == 1) {
             return List.of(first.join());
         }
-        Backend second = NcclBackend.join(1, id.clone(), 1, size, NEVER);
+        Backend second = NcclBackend.join(1, id.clone(), 1, size, Long.MAX_VALUE, NEVER);
         return List.of(first.join(), second);
     }
 
@@ -219,9 +194,5 @@ final class Teardowns {
             call.recv = memory.region();
         }
         return new Call[] {call};
-    }
-
-    private static boolean anyThreadIsInside(String method) {
-        return Thread.getAllStackTraces().keySet().stream().anyMatch(thread -> Ranks.isInside(thread, method));
     }
 }

@@ -51,7 +51,7 @@ class RealNcclIT {
                     .forEach(symbol -> exported.add(symbol.replaceFirst("@.*", "")));
         }
         assertThat(called)
-                .contains("ncclAllReduce", "cudaMalloc", "cuCtxSetCurrent")
+                .contains("ncclAllReduce", "cudaMallocAsync", "cuCtxSetCurrent")
                 .isSubsetOf(exported);
     }
 

@@ -11,6 +11,7 @@ import io.jccl.Jccl;
 import io.jccl.ReduceOp;
 import io.jccl.testing.Job;
 import io.jccl.testing.Outcome;
+import io.jccl.testing.Rig;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -101,6 +102,35 @@ class GpuChoiceIT {
     void anOldNcclIsOneLineThatNamesBothVersions() {
         assertThat(ncclFailure(Job.jar().emulatedGpus(1).env("JCCL_EMULATOR_NCCL_VERSION", "21805")))
                 .contains("is NCCL 2.18.5", "needs 2.19 or newer");
+    }
+
+    @Test
+    void anNcclThatIgnoresThePermissionToShareAGpuIsNotGivenTwoRanksOnOne() {
+        String output = Join.with(AUTO)
+                .mpirun(2)
+                .emulatedGpus(1)
+                .env("NCCL_MULTI_RANK_GPU_ENABLE", "1")
+                .env("JCCL_EMULATOR_NCCL_VERSION", "22903")
+                .run()
+                .succeeded();
+
+        assertThat(Join.joined(output)).as(output).hasSize(2).allMatch(line -> line.contains(", host, "));
+        assertThat(output).contains("would share the GPU");
+    }
+
+    @Test
+    void machinesThatCannotFallBackOnTheHostAreToldFirstWhyNcclWasRejected() {
+        List<Outcome> outcomes = Rig.processes(2, rank -> Join.with(AUTO)
+                .under("unshare", "--pid", "--fork", "--mount-proc", "--kill-child")
+                .emulatedGpus(2)
+                .env("JCCL_EMULATOR_NCCL_VERSION", "21805")
+                .env("JCCL_INIT_METHOD", folder.resolve("meeting").toUri().toString())
+                .env("RANK", String.valueOf(rank))
+                .env("WORLD_SIZE", "2"));
+
+        assertThat(outcomes).allSatisfy(outcome -> assertThat(outcome.succeeded())
+                .startsWith("refused: init failed: the NCCL back end cannot run: on rank 0 (")
+                .containsSubsequence("is NCCL 2.18.5", "share no memory"));
     }
 
     private static String ncclFailure(Job job) {

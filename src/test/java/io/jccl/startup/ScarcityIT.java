@@ -3,19 +3,25 @@ package io.jccl.startup;
 import static io.jccl.BackendKind.NCCL;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jccl.BackendKind;
 import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
 import io.jccl.JcclException;
-import io.jccl.Options;
 import io.jccl.ReduceOp;
+import io.jccl.Work;
+import io.jccl.testing.CudaCalls;
 import io.jccl.testing.Job;
 import java.io.IOException;
 import java.nio.LongBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import org.bytedeco.cuda.cudart.CUstream_st;
+import org.bytedeco.cuda.global.cudart;
 import org.bytedeco.javacpp.Pointer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.RepeatedTest;
@@ -64,19 +70,17 @@ class ScarcityIT {
     }
 
     @Test
-    void aFullEmulatedGpuReusesBuffersThatItCannotYetFree() {
-        String output = Jobs.brief(FullGpu.class)
+    void aPipelineThatAlwaysHasACallInFlightNeverFillsAnEmulatedGpu() {
+        String output = Jobs.brief(Pipeline.class)
                 .mpirun(2)
                 .emulatedGpus(2)
                 .env("JCCL_BACKEND", "nccl")
-                .env("JCCL_EMULATOR_MEMORY", String.valueOf(FullGpu.BYTES * 7 / 2))
+                .env("JCCL_EMULATOR_MEMORY", "40000000")
                 .env("JCCL_EMULATOR_LEAKS", "fail")
                 .run()
                 .succeeded();
 
-        assertThat(output)
-                .contains("20 fresh buffers")
-                .contains(3 * FullGpu.BYTES + " bytes of closed buffers will be freed once no call is in flight");
+        assertThat(output).isEqualTo("200 right sums\n".repeat(2));
     }
 
     @Test
@@ -145,40 +149,43 @@ class ScarcityIT {
         }
     }
 
-    /** Rank 0 allocates and closes while its barrier waits for rank 1, which is when freeing would wait too. */
-    static final class FullGpu {
-        static final int BYTES = 4 << 20;
+    /** Two calls deep, with new buffers of 1 to 4 MB at each step. A gate keeps the later call in flight. */
+    static final class Pipeline {
+        private record Step(DeviceBuffer buffer, CompletableFuture<Boolean> gate, Work work) {}
 
         public static void main(String[] args) {
             Jccl.run(world -> {
-                try (Communicator aside = Jccl.init(Options.defaults().withBackend(BackendKind.HOST))) {
-                    if (world.isMain()) {
-                        world.async().barrier();
-                        churn(world);
+                CudaCalls.succeeds(cudart.cudaSetDevice(world.device().ordinal()));
+                CUstream_st stream = CudaCalls.newStream(cudart.cudaStreamNonBlocking);
+                Random sizes = new Random(1);
+                Queue<Step> steps = new ArrayDeque<>();
+                int right = 0;
+                for (int step = 0; step < 200 || !steps.isEmpty(); step++) {
+                    if (step < 200) {
+                        DeviceBuffer buffer = world.allocate(DataType.INT32, sizes.nextInt(250_000, 1_000_000));
+                        buffer.slice(0, 1).copyFrom(new int[] {1});
+                        CompletableFuture<Boolean> gate = CudaCalls.gate(stream);
+                        Work work = world.async(stream.address()).allReduce(buffer.slice(0, 2), ReduceOp.SUM);
+                        steps.add(new Step(buffer, gate, work));
                     }
-                    aside.barrier();
-                    if (!world.isMain()) {
-                        world.barrier();
+                    if (step > 0) {
+                        right += finish(steps.remove()) ? 1 : 0;
                     }
                 }
+                System.out.println(right + " right sums");
+                CudaCalls.succeeds(cudart.cudaStreamDestroy(stream));
             });
         }
 
-        private static void churn(Communicator world) {
-            int fresh = 0;
-            for (int round = 0; round < 20; round++) {
-                try (DeviceBuffer buffer = world.allocate(DataType.INT8, BYTES)) {
-                    byte[] last = new byte[1];
-                    buffer.slice(BYTES - 1, 1).copyTo(last);
-                    fresh += last[0] == 0 ? 1 : 0;
-                    buffer.slice(BYTES - 1, 1).copyFrom(new byte[] {1});
-                }
-            }
-            System.out.println(fresh + " fresh buffers");
-            try {
-                world.allocate(DataType.INT8, 2 * BYTES).close();
-            } catch (JcclException e) {
-                System.out.println(e.getMessage());
+        /** The second element shows that reused memory was zeroed, and then spoils it for the next user. */
+        private static boolean finish(Step step) {
+            CudaCalls.open(step.gate());
+            step.work().await();
+            try (DeviceBuffer buffer = step.buffer()) {
+                int[] sums = new int[2];
+                buffer.slice(0, 2).copyTo(sums);
+                buffer.slice(1, 1).copyFrom(new int[] {7});
+                return sums[0] == 2 && sums[1] == 0;
             }
         }
     }

@@ -89,6 +89,11 @@ public final class Job {
         return under(ROOT.resolve("mpi-launch/emulate-gpus").toString(), String.valueOf(count));
     }
 
+    /** Gives everything so far the 64 MiB {@code /dev/shm} of a default container. */
+    public Job smallDevShm() {
+        return under("unshare", "--mount", "sh", "-ec", "mount -t tmpfs -o size=64m shm /dev/shm; exec \"$@\"", "sh");
+    }
+
     /** Runs on two hosts in network namespaces of their own, with ranks such as "2+2". */
     public Job twoHosts(String ranks) {
         environment.keySet().removeIf(name -> name.endsWith("_IFNAME") || name.endsWith("_if_include"));

@@ -15,18 +15,19 @@ import java.util.stream.IntStream;
  * the same error.
  *
  * @param ordinals each rank's GPU; empty on the host
- * @param warning why the host was chosen although some rank has a GPU, or ""
+ * @param obstacle why NCCL was rejected, or "" if it was not
+ * @param anyGpu whether some rank seems to have a GPU
  */
-record BackendChoice(BackendKind kind, List<Integer> ordinals, String warning) {
+record BackendChoice(BackendKind kind, List<Integer> ordinals, String obstacle, boolean anyGpu) {
     static BackendChoice make(List<Profile> profiles, List<Integer> machines) {
         BackendKind wanted = wanted(profiles);
         if (wanted == BackendKind.HOST) {
-            return new BackendChoice(BackendKind.HOST, List.of(), "");
+            return new BackendChoice(BackendKind.HOST, List.of(), "", false);
         }
         List<Integer> ordinals = new ArrayList<>();
         String obstacle = assignGpus(profiles, machines, ordinals);
         if (obstacle.isEmpty()) {
-            return new BackendChoice(BackendKind.NCCL, ordinals, "");
+            return new BackendChoice(BackendKind.NCCL, ordinals, "", true);
         }
         if (wanted == BackendKind.NCCL) {
             throw new JcclException("the NCCL back end cannot run: " + obstacle);
@@ -35,9 +36,23 @@ record BackendChoice(BackendKind kind, List<Integer> ordinals, String warning) {
         for (Profile profile : profiles) {
             anyGpu |= profile.gpus().seemsToHaveGpu();
         }
-        String warning = "running on the host back end, not on GPUs: " + obstacle
-                + ". JCCL_BACKEND=host chooses this without a warning";
-        return new BackendChoice(BackendKind.HOST, List.of(), anyGpu ? warning : "");
+        return new BackendChoice(BackendKind.HOST, List.of(), obstacle, anyGpu);
+    }
+
+    /** Why the host was chosen although some rank has a GPU, or "". */
+    String warning() {
+        return anyGpu && !obstacle.isEmpty()
+                ? "running on the host back end, not on GPUs: " + obstacle
+                        + ". JCCL_BACKEND=host chooses this without a warning"
+                : "";
+    }
+
+    /** The error for a job that the host back end cannot run. If that was only the fallback, NCCL's obstacle leads. */
+    JcclException refuseHost(String reason) {
+        return new JcclException(
+                obstacle.isEmpty()
+                        ? reason
+                        : "the NCCL back end cannot run: " + obstacle + ". Nor can the host back end: " + reason);
     }
 
     private static BackendKind wanted(List<Profile> profiles) {

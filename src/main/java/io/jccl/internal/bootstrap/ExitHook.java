@@ -24,7 +24,7 @@ final class ExitHook {
     private static final Queue<Sender> SENDERS = new ConcurrentLinkedQueue<>();
     private static final long QUIET_NANOS = 3_000_000_000L;
 
-    /** A back end whose last messages to other machines may still be in this process. */
+    /** A back end whose last messages over the network may still be in this process. */
     private record Sender(Job job, Backend backend, String who, long timeoutNanos) {
         void drain() {
             // After a failure, some of it may have no receiver left.

@@ -4,8 +4,6 @@ import io.jccl.JcclException;
 import io.jccl.internal.cuda.Cuda;
 import io.jccl.internal.cuda.Libraries;
 import io.jccl.internal.nccl.Nccl;
-import io.jccl.internal.nccl.NcclSettings;
-import io.jccl.internal.os.Host;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.Helper;
 import io.jccl.internal.spi.Wire;
@@ -20,21 +18,25 @@ import java.util.List;
  * @param seemsToHaveGpu whether falling back on the host deserves a warning
  * @param mayShareGpu whether the user has told NCCL to allow several ranks on a GPU
  */
-public record GpuSurvey(List<String> gpus, String problem, boolean seemsToHaveGpu, boolean mayShareGpu) {
-    static final GpuSurvey NOT_MADE = new GpuSurvey(List.of(), "it was not looked for", false, false);
+record GpuSurvey(List<String> gpus, String problem, boolean seemsToHaveGpu, boolean mayShareGpu, NcclSite site) {
+    static final GpuSurvey NOT_MADE = unusable("it was not looked for", false);
+
+    static GpuSurvey unusable(String problem, boolean seemsToHaveGpu) {
+        return new GpuSurvey(List.of(), problem, seemsToHaveGpu, false, NcclSite.UNKNOWN);
+    }
 
     /** Looks on another thread, since a sick driver can hang the first call into it. */
-    public static GpuSurvey make(Deadline deadline) {
+    static GpuSurvey make(Deadline deadline) {
         return Helper.call("gpu-survey", deadline, () -> {
             try {
                 Libraries.loadDriver();
             } catch (JcclException e) {
-                return new GpuSurvey(List.of(), String.valueOf(e.getMessage()), false, false);
+                return unusable(String.valueOf(e.getMessage()), false);
             }
             try {
                 return withDriver();
             } catch (JcclException e) {
-                return new GpuSurvey(List.of(), String.valueOf(e.getMessage()), true, false);
+                return unusable(String.valueOf(e.getMessage()), true);
             }
         });
     }
@@ -44,7 +46,7 @@ public record GpuSurvey(List<String> gpus, String problem, boolean seemsToHaveGp
         for (int left = in.getLength(1); left > 0; left--) {
             gpus.add(in.getString());
         }
-        return new GpuSurvey(gpus, in.getString(), in.getBoolean(), in.getBoolean());
+        return new GpuSurvey(gpus, in.getString(), in.getBoolean(), in.getBoolean(), NcclSite.read(in));
     }
 
     void write(Wire.Writer out) {
@@ -53,23 +55,17 @@ public record GpuSurvey(List<String> gpus, String problem, boolean seemsToHaveGp
             out.putString(gpu);
         }
         out.putString(problem).putBoolean(seemsToHaveGpu).putBoolean(mayShareGpu);
+        site.write(out);
     }
 
     private static GpuSurvey withDriver() {
         List<String> busIds = Cuda.busIds();
         if (busIds.isEmpty()) {
-            return new GpuSurvey(List.of(), "CUDA sees no GPU; check CUDA_VISIBLE_DEVICES", false, false);
+            return unusable("CUDA sees no GPU; check CUDA_VISIBLE_DEVICES", false);
         }
         Nccl.load();
-        String hostId = NcclSettings.get("NCCL_HOSTID");
-        // NCCL tells hosts apart by name and boot ID. A hash keeps the list short for a thousand ranks of eight GPUs.
-        String host = hostId != null
-                ? hostId
-                : Host.name() + "/" + Integer.toHexString(Host.bootId().hashCode());
-        return new GpuSurvey(
-                busIds.stream().map(id -> id + "@" + host).toList(),
-                "",
-                true,
-                "1".equals(NcclSettings.get("NCCL_MULTI_RANK_GPU_ENABLE")));
+        NcclSite site = NcclSite.ofThisRank();
+        List<String> gpus = busIds.stream().map(id -> id + "@" + site.host()).toList();
+        return new GpuSurvey(gpus, "", true, Nccl.mayShareGpus(), site);
     }
 }

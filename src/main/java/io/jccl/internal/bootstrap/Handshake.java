@@ -15,6 +15,7 @@ import io.jccl.internal.nccl.NcclBackend;
 import io.jccl.internal.nccl.NcclSettings;
 import io.jccl.internal.os.Daemon;
 import io.jccl.internal.os.Host;
+import io.jccl.internal.os.Linux;
 import io.jccl.internal.os.Log;
 import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Backend;
@@ -45,6 +46,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Handshake {
     private static final long MAX_CONNECT_MILLIS = 10_000;
+    private static final String SHARE_RESOURCES = "NCCL_COMM_SPLIT_SHARE_RESOURCES";
 
     private final Choices choices;
     private final Settings settings;
@@ -129,7 +131,7 @@ final class Handshake {
         BackendChoice choice = BackendChoice.make(profiles, machines);
         if (choice.kind() == BackendKind.HOST && launch.mpi() == null && spansMachines()) {
             int far = firstRankElsewhere();
-            throw new JcclException("rank 0 (" + profiles.get(0).host() + ") and rank " + far + " ("
+            throw choice.refuseHost("rank 0 (" + profiles.get(0).host() + ") and rank " + far + " ("
                     + profiles.get(far).host()
                     + ") share no memory, and the host back end needs MPI between machines; start the job with mpirun");
         }
@@ -172,8 +174,14 @@ final class Handshake {
     }
 
     private void configureNccl() {
-        // Connecting in init, on a helper thread, keeps the first collective from blocking its caller.
-        NcclSettings.setDefault("NCCL_RUNTIME_CONNECT", "0");
+        Linux.setEnv(NcclSettings.RUNTIME_CONNECT, NcclSite.chooseRuntimeConnect(sites()));
+        if (NcclSettings.isOn(SHARE_RESOURCES)) {
+            Linux.setEnv(SHARE_RESOURCES, "0");
+            if (rank == 0) {
+                Log.warning("turning " + SHARE_RESOURCES + " off: with it, aborting a split makes the calls of its"
+                        + " parent return wrong results without an error");
+            }
+        }
         if (settings.interfaces() != null) {
             NcclSettings.setDefault("NCCL_SOCKET_IFNAME", settings.interfaces().text());
         } else if (isOneNetwork() && launch.ownsProcesses() && NcclSettings.get("NCCL_COMM_ID") == null) {
@@ -200,6 +208,9 @@ final class Handshake {
         joining.whenClosed(ExitHook.watch(joining));
         List<byte[]> problems = gatherLinkProblems(deadline);
         joining.link().stopListening();
+        if (problems.stream().allMatch(problem -> problem.length == 0)) {
+            joining.noteAllLinked();
+        }
         if (rank == 0 && announcement != null) {
             warnOfUnlinked(problems, announcement);
         }
@@ -245,13 +256,17 @@ final class Handshake {
 
     private Backend joinNccl(Job joining, int ordinal, byte[] uniqueId, Deadline deadline) {
         joining.initContinuesIn("ncclCommInitRank");
-        Backend backend = NcclBackend.join(ordinal, uniqueId, rank, profiles.size(), deadline);
+        Backend backend = NcclBackend.join(ordinal, uniqueId, rank, profiles.size(), settings.timeoutNanos(), deadline);
         joining.initContinuesIn("");
         // Under MPI, its finalize keeps this process until every rank is done.
-        if (launch.mpi() == null && spansMachines()) {
+        if (launch.mpi() == null && NcclSite.mayUseNetwork(sites())) {
             ExitHook.drainAtExit(joining, backend, early.who(), settings.timeoutNanos());
         }
         return backend;
+    }
+
+    private List<NcclSite> sites() {
+        return profiles.stream().map(profile -> profile.gpus().site()).toList();
     }
 
     private boolean spansMachines() {

@@ -15,6 +15,7 @@ import java.nio.channels.SocketChannel;
 import java.security.MessageDigest;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -38,6 +39,7 @@ public final class ControlLink {
     private static final int TO_ALL = 3;
     private static final int TO_HUB = 4;
     private static final int GOODBYE = 5;
+    private static final int TO_ONE = 6;
     private static final long TICK_MILLIS = 50;
     private static final long GOODBYE_NANOS = 500_000_000;
     private static final int SPARE_STRANGERS = 64;
@@ -156,6 +158,15 @@ public final class ControlLink {
                 sendToPeers(Connection.encode(TO_HUB, message), rank);
             }
         });
+    }
+
+    /** Sends to one other rank. */
+    public void sendTo(int peer, byte[] message) {
+        byte[] addressed = ByteBuffer.allocate(Integer.BYTES + message.length)
+                .putInt(peer)
+                .put(message)
+                .array();
+        submit(() -> route(addressed));
     }
 
     /** Runs something slow on the link's thread, once the messages so far are on their way. */
@@ -290,10 +301,25 @@ public final class ControlLink {
         } else {
             byte[] message = new byte[frame.payload().remaining()];
             frame.payload().get(message);
+            if (frame.kind() == TO_ONE) {
+                route(message);
+                return;
+            }
             if (frame.kind() == TO_ALL) {
                 sendToPeers(Connection.encode(TO_ALL, message), from.rank);
             }
             listener.onMessage(message);
+        }
+    }
+
+    /** Delivers or passes on a message that begins with the rank that it is for. */
+    private void route(byte[] addressed) {
+        int target = ByteBuffer.wrap(addressed).getInt();
+        Connection next = peers.get(rank == 0 ? target : 0);
+        if (target == rank) {
+            listener.onMessage(Arrays.copyOfRange(addressed, Integer.BYTES, addressed.length));
+        } else if (next != null && !leaving) {
+            next.send(Connection.encode(TO_ONE, addressed));
         }
     }
 

@@ -40,11 +40,21 @@ public sealed interface Notice {
      * @param call the call that it is in, on any communicator, or ""
      * @param location outside a call, the program's innermost stack frame; in one, the native method that it is stuck
      *     in; or ""
+     * @param hint a rule of its back end that may be why that call is stalled, or ""
      * @param history its latest collectives on the communicator asked about, oldest first
      */
-    record Position(long communicator, int rank, String call, String location, List<Entry> history) implements Notice {}
+    record Position(long communicator, int rank, String call, String location, String hint, List<Entry> history)
+            implements Notice {}
 
-    /** A collective and its number. */
+    /**
+     * Under {@code JCCL_CHECK}, tells a receiver what is being sent to it.
+     *
+     * @param member the sender's rank in the communicator
+     * @param send the number of the send among those to this receiver, and its signature
+     */
+    record Sending(long communicator, int member, Entry send) implements Notice {}
+
+    /** A call and its number. */
     record Entry(long number, Signature signature) {}
 
     long communicator();
@@ -64,12 +74,10 @@ public sealed interface Notice {
             out.putBoolean(stalled.fatal());
         } else if (this instanceof Position position) {
             out.putInt(4).putInt(position.rank()).putString(position.call()).putString(position.location());
-            out.putInt(position.history().size());
-            for (Entry entry : position.history()) {
-                out.putLong(entry.number())
-                        .putInt(entry.signature().tag())
-                        .putLong(entry.signature().count());
-            }
+            out.putString(position.hint()).putInt(position.history().size());
+            position.history().forEach(entry -> write(entry, out));
+        } else if (this instanceof Sending sending) {
+            write(sending.send(), out.putInt(6).putInt(sending.member()));
         } else {
             out.putInt(5);
         }
@@ -84,8 +92,10 @@ public sealed interface Notice {
             case 1 -> new Failed(communicator, in.getString());
             case 2 -> new Left(communicator, in.getInt(), in.getString(), in.getLong(), tallies(in));
             case 3 -> new Stalled(communicator, in.getInts(), in.getString(), in.getString(), in.getBoolean());
-            case 4 -> new Position(communicator, in.getInt(), in.getString(), in.getString(), entries(in));
+            case 4 ->
+                new Position(communicator, in.getInt(), in.getString(), in.getString(), in.getString(), entries(in));
             case 5 -> new Query(communicator);
+            case 6 -> new Sending(communicator, in.getInt(), entry(in));
             default -> throw new JcclException("a message from another rank is malformed: its kind is " + kind);
         };
     }
@@ -101,8 +111,18 @@ public sealed interface Notice {
     private static List<Entry> entries(Wire.Reader in) {
         List<Entry> entries = new ArrayList<>();
         for (int left = in.getLength(1); left > 0; left--) {
-            entries.add(new Entry(in.getLong(), new Signature(in.getInt(), in.getLong())));
+            entries.add(entry(in));
         }
         return entries;
+    }
+
+    private static Entry entry(Wire.Reader in) {
+        return new Entry(in.getLong(), new Signature(in.getInt(), in.getLong()));
+    }
+
+    private static void write(Entry entry, Wire.Writer out) {
+        out.putLong(entry.number())
+                .putInt(entry.signature().tag())
+                .putLong(entry.signature().count());
     }
 }

@@ -81,6 +81,10 @@ final class Activity implements Deadline {
         return describe(requests);
     }
 
+    String stallHint() {
+        return health.stallHints.apply(requests);
+    }
+
     /** Tells the watchdog whether a wait has consulted this deadline since it last asked. */
     boolean wasChecked() {
         boolean was = checked;

@@ -18,8 +18,8 @@ abstract class BlockingCalls implements Communicator {
     private final Request reused;
     private final Request[] alone;
     private final ByteBuffer scalar = ByteBuffer.allocateDirect(Long.BYTES).order(ByteOrder.nativeOrder());
-    private final DeviceBuffer scalarAsDouble = Wrappers.of(scalar, DataType.FLOAT64);
-    private final DeviceBuffer scalarAsLong = Wrappers.of(scalar, DataType.INT64);
+    private final DeviceBuffer scalarAsDouble = Wrappers.ofOwn(scalar, DataType.FLOAT64);
+    private final DeviceBuffer scalarAsLong = Wrappers.ofOwn(scalar, DataType.INT64);
 
     BlockingCalls(Parts parts) {
         this.parts = parts;

@@ -3,7 +3,7 @@ package io.jccl.internal.core;
 import io.jccl.DataType;
 import io.jccl.Device;
 import io.jccl.DeviceBuffer;
-import io.jccl.internal.cuda.Gpu;
+import io.jccl.internal.cuda.GpuMemory;
 import io.jccl.internal.os.Memory;
 import io.jccl.internal.os.NativeLibrary;
 import io.jccl.internal.os.Region;
@@ -92,6 +92,7 @@ final class Buffer implements DeviceBuffer {
     @Override
     public long address() {
         requireAddress("address");
+        ownership.expose();
         return region.address();
     }
 
@@ -208,6 +209,7 @@ final class Buffer implements DeviceBuffer {
         }
         retain("asByteBuffer", THIS);
         try {
+            ownership.expose();
             int bytes = (int) region.bytes();
             if (ownership.allocation != null) {
                 return ownership.allocation.view(region.address(), bytes);
@@ -306,7 +308,7 @@ final class Buffer implements DeviceBuffer {
                 source.ownership.awaitUses(source.region);
                 target.ownership.awaitUses(target.region);
                 if (!same && source.count > 0) {
-                    move(source, target);
+                    move(method, source, target);
                 }
             } finally {
                 target.ownership.release();
@@ -316,16 +318,13 @@ final class Buffer implements DeviceBuffer {
         }
     }
 
-    private static void move(Buffer source, Buffer target) {
+    private static void move(String method, Buffer source, Buffer target) {
         NativeLibrary.load();
         Region from = source.region;
         Region to = target.region;
-        if (from.onGpu() && to.onGpu()) {
-            Gpu.of(target.device.ordinal()).copyWithin(from.address(), to.address(), from.bytes());
-        } else if (from.onGpu()) {
-            Gpu.of(source.device.ordinal()).download(from.address(), to);
-        } else if (to.onGpu()) {
-            Gpu.of(target.device.ordinal()).upload(from, to.address());
+        if (from.onGpu() || to.onGpu()) {
+            boolean exposed = source.ownership.isExposed() || target.ownership.isExposed();
+            GpuMemory.copy(method, from, source.device, to, target.device, exposed);
         } else {
             from.copyTo(0, to, 0, from.bytes());
         }

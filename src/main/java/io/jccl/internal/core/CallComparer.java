@@ -2,8 +2,9 @@ package io.jccl.internal.core;
 
 import io.jccl.BackendKind;
 import io.jccl.DataType;
+import io.jccl.internal.control.Notice;
+import io.jccl.internal.os.Backoff;
 import io.jccl.internal.os.Region;
-import io.jccl.internal.spi.Allocation;
 import io.jccl.internal.spi.Backend;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Deadline;
@@ -13,57 +14,56 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Runs calls under {@code JCCL_CHECK=1}. Before a collective, the ranks all-gather its signature. On NCCL a send is
- * preceded by a message with its own; the host back end's messages always carry one.
+ * Runs calls under {@code JCCL_CHECK=1}. Before a collective, the ranks all-gather its signature. The host back end's
+ * messages always carry theirs. On NCCL a send's goes over the control link: as a message of its own, it would change how
+ * NCCL batches a group, and so could deadlock a correct program.
  */
 final class CallComparer {
     private final Members members;
+    private final Health health;
     private final Backend backend;
 
-    CallComparer(Members members, Backend backend) {
+    CallComparer(Members members, Health health, Backend backend) {
         this.members = members;
+        this.health = health;
         this.backend = backend;
     }
 
-    void run(Call[] calls, Deadline deadline) {
-        int transfers = 0;
-        for (Call call : calls) {
+    void run(Request[] calls, Deadline deadline) {
+        List<Request> uncompared = new ArrayList<>();
+        for (Request call : calls) {
             if (call.kind.isCollective()) {
                 compareCollective(call, deadline);
+            } else if (backend.kind() == BackendKind.NCCL && call.root != members.rank()) {
+                if (call.kind == Kind.SEND) {
+                    announce(call);
+                } else {
+                    uncompared.add(call);
+                }
             }
-            transfers += needsAnnouncing(call) ? 1 : 0;
         }
-        if (transfers == 0) {
-            backend.run(calls, deadline);
-            return;
-        }
-        Allocation memory = backend.allocate((long) transfers * Announcements.BYTES);
-        try {
-            runAnnounced(calls, new Announcements(members, memory.region()), deadline);
-        } finally {
-            memory.free();
+        // A mismatch may hang inside NCCL, or finish in silence.
+        backend.run(calls, deadline.checkedBy(() -> {
+            deadline.check();
+            compareAnnounced(uncompared);
+        }));
+        for (Backoff backoff = new Backoff(); !compareAnnounced(uncompared); backoff.rest()) {
+            deadline.check();
         }
     }
 
-    private boolean needsAnnouncing(Call call) {
-        return !call.kind.isCollective() && backend.kind() == BackendKind.NCCL && call.root != members.rank();
+    private void announce(Request send) {
+        Notice.Entry entry = new Notice.Entry(send.number, send.signature());
+        health.job.tell(health.ranks[send.root], new Notice.Sending(health.id, members.rank(), entry));
     }
 
-    private void runAnnounced(Call[] calls, Announcements announcements, Deadline deadline) {
-        List<Call> together = new ArrayList<>();
-        for (Call call : calls) {
-            if (needsAnnouncing(call)) {
-                together.add(announcements.add(call));
-            }
-            together.add(call);
-        }
-        // In a group each announcement goes just ahead of its data. Waiting for all first could deadlock an exchange.
-        if (calls.length == 1) {
-            backend.run(new Call[] {together.remove(0)}, deadline);
-            announcements.compareArrived();
-        }
-        backend.run(together.toArray(new Call[0]), announcements.watching(deadline));
-        announcements.compareArrived();
+    /** Drops the receives that match, or whose sends can no longer be heard of. Tells whether none is left. */
+    private synchronized boolean compareAnnounced(List<Request> receives) {
+        receives.removeIf(recv -> {
+            boolean audible = health.job.hears(health.ranks[recv.root]);
+            return health.incomingSends.compare(recv) || !audible;
+        });
+        return receives.isEmpty();
     }
 
     private void compareCollective(Call call, Deadline deadline) {

@@ -43,11 +43,13 @@ final class Dispatcher {
         this.guard = guard;
         this.health = health;
         this.backend = backend;
-        comparer = health.job.facts.comparesCalls() ? new CallComparer(members, backend) : null;
+        comparer = health.job.facts.comparesCalls() ? new CallComparer(members, health, backend) : null;
+        health.stallHints = backend::explainStall;
     }
 
     void runBlocking(Request[] requests) {
         drain();
+        followDefaultStream(requests);
         health.issue(requests);
         if (!execute(requests, null)) {
             throw health.report();
@@ -62,6 +64,9 @@ final class Dispatcher {
         try {
             for (; retained < requests.length; retained++) {
                 requests[retained].retain();
+            }
+            if (stream.isEmpty()) {
+                followDefaultStream(requests);
             }
             return stream.isPresent() && comparer != null ? runAfter(stream, requests) : start(requests, stream);
         } catch (RuntimeException | Error e) {
@@ -131,6 +136,14 @@ final class Dispatcher {
         health.fail(error);
         backend.abort();
         return health.report();
+    }
+
+    private void followDefaultStream(Request[] requests) {
+        try {
+            backend.followDefaultStream(requests);
+        } catch (JcclException e) {
+            throw fail(e);
+        }
     }
 
     private Task start(Request[] requests, OptionalLong stream) {

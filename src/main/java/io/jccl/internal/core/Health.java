@@ -2,11 +2,13 @@ package io.jccl.internal.core;
 
 import io.jccl.JcclException;
 import io.jccl.internal.control.Notice;
+import io.jccl.internal.spi.Call;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Whether a communicator is alive, what it is doing, and what it has heard of its other ranks. Any thread may ask. */
@@ -29,6 +31,10 @@ final class Health {
 
     final Recorder recorder;
     final Departures departures;
+    final IncomingSends incomingSends = new IncomingSends();
+
+    /** The back end's guess at why calls are stalled, or "". */
+    volatile Function<Call[], String> stallHints = calls -> "";
 
     /** A thread that is running calls or waiting for them. */
     final Activity running;

@@ -39,6 +39,7 @@ public final class Job {
     private volatile Runnable onClose = () -> {};
     private volatile String initFunction = "";
     private volatile boolean failed;
+    private volatile boolean allLinked;
     private Thread caller = Thread.currentThread();
 
     public Job(JobFacts facts) {
@@ -64,6 +65,11 @@ public final class Job {
         world.issuing.begin(new Request[] {init.set(Kind.INIT, null, null, ReduceOp.SUM, 0)});
         watchdog.start();
         return world.issuing;
+    }
+
+    /** Notes that every rank has reached the control link. */
+    public void noteAllLinked() {
+        allLinked = true;
     }
 
     /** Names the native call that start-up is now in, or "" for none, for the report of a timeout. */
@@ -94,7 +100,7 @@ public final class Job {
         world.issuing.end();
         backend = joined;
 
-        return new Team(Parts.of(world, joined), master, null);
+        return new Team(Parts.of(world, joined), master, null, 0);
     }
 
     /** Tells the other ranks that start-up has failed here, and returns the job's first failure. */
@@ -165,6 +171,15 @@ public final class Job {
         link.sendToAll(notice.encode());
     }
 
+    void tell(int rank, Notice notice) {
+        link.sendTo(rank, notice.encode());
+    }
+
+    /** Whether what that rank tells this one from now on is sure to arrive, unless a rank leaves. */
+    boolean hears(int rank) {
+        return allLinked && link.reaches(facts.rank() == 0 ? rank : 0);
+    }
+
     /** Makes a change that may lead another thread to close the link, and if that returns true, tells of it first. */
     boolean tellAllIf(BooleanSupplier change, Notice notice) {
         return link.sendToAllIf(change, notice.encode());
@@ -184,6 +199,8 @@ public final class Job {
             }
         } else if (health != null && notice instanceof Notice.Failed failed) {
             health.failedElsewhere(failed.reason());
+        } else if (health != null && notice instanceof Notice.Sending sending) {
+            health.incomingSends.add(sending);
         } else if (health != null) {
             watchdog.noteQuery();
             link.sendToHub(position(health).encode());
@@ -192,11 +209,13 @@ public final class Job {
 
     private Notice.Position position(Health asked) {
         String call = "";
+        String hint = "";
         boolean silent = false;
         for (Health health : watched.values()) {
             Activity activity = health.activity();
             if (activity != null && (call.isEmpty() || health.equals(asked))) {
                 call = activity.describe() + health.where();
+                hint = activity.stallHint();
                 silent = activity.isSilent();
             }
         }
@@ -206,7 +225,7 @@ public final class Job {
         } else if (silent) {
             location = Frames.nativeMethod(caller.getStackTrace());
         }
-        return new Notice.Position(asked.id, facts.rank(), call, location, asked.recorder.history());
+        return new Notice.Position(asked.id, facts.rank(), call, location, hint, asked.recorder.history());
     }
 
     private final class News implements ControlLink.Listener {

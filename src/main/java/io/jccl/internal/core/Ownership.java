@@ -24,6 +24,7 @@ final class Ownership {
     private final AtomicInteger state = new AtomicInteger();
     private final Queue<Use> uses = new ArrayDeque<>(0);
     private volatile boolean everAsynchronous;
+    private volatile boolean exposed;
 
     private Ownership(@Nullable Allocation allocation, @Nullable Object lender, Set<Ownership> siblings) {
         this.allocation = allocation;
@@ -46,6 +47,15 @@ final class Ownership {
     @Nullable
     Object lender() {
         return lender;
+    }
+
+    /** Notes that the program knows the memory's address, and so may queue GPU work on it. */
+    void expose() {
+        exposed = true;
+    }
+
+    boolean isExposed() {
+        return exposed;
     }
 
     boolean isClosed() {

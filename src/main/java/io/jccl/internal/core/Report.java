@@ -4,8 +4,10 @@ import io.jccl.internal.control.Notice;
 import io.jccl.internal.spi.Signature;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 
@@ -23,6 +25,7 @@ final class Report {
     private final Map<String, List<Integer>> ranksByState = new LinkedHashMap<>();
     private final Map<Long, Made> firstSeen = new LinkedHashMap<>();
     private final TreeMap<Long, String> mismatches = new TreeMap<>();
+    private final Set<String> hints = new LinkedHashSet<>();
 
     /** Takes the call that has stalled, as its rank describes it, and every rank's host. */
     Report(String call, List<String> hosts) {
@@ -33,6 +36,9 @@ final class Report {
 
     void add(Notice.Position position) {
         add(position.rank(), state(position));
+        if (!position.hint().isEmpty()) {
+            hints.add(position.hint());
+        }
         for (Notice.Entry entry : position.history()) {
             Made other = firstSeen.putIfAbsent(entry.number(), new Made(position.rank(), entry.signature()));
             if (other != null && !other.signature().equals(entry.signature())) {
@@ -60,6 +66,7 @@ final class Report {
                         + " " + (ranks.size() == 1 ? state : plural(state)));
             }
         });
+        hints.forEach(text::add);
         if (!mismatches.isEmpty()) {
             text.add("at call #" + mismatches.firstKey() + " "
                     + mismatches.firstEntry().getValue());

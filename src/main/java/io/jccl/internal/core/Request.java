@@ -44,6 +44,7 @@ final class Request extends Call {
         if (in != null && out != null) {
             checkPair(in, out);
         }
+        exposed = (in != null && in.ownership.isExposed()) || (out != null && out.ownership.isExposed());
         sendBuffer = in;
         recvBuffer = out;
         send = in == null ? Region.NONE : in.region;

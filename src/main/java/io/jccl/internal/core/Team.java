@@ -21,6 +21,8 @@ import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** The one {@link Communicator}: who its ranks are, what it owns, and how it splits and closes. */
@@ -30,6 +32,9 @@ public final class Team extends BlockingCalls {
 
     private static final long THROW_NANOS = 2_000_000_000L;
 
+    /** How long one close waits for its back ends, all together. Whatever is left then goes on in the background. */
+    private static final long CLOSE_WAIT_NANOS = 3_000_000_000L;
+
     private final Health health;
     private final Backend backend;
     private final InetAddress master;
@@ -37,15 +42,23 @@ public final class Team extends BlockingCalls {
     private final int localSize;
     private final AsyncCollectives async;
     private final Set<Ownership> buffers = ConcurrentHashMap.newKeySet();
-    private final Set<Team> children = ConcurrentHashMap.newKeySet();
+
+    /** The newest first. NCCL's destroy waits for the other ranks', so all must close them in one order. */
+    private final Set<Team> children = new ConcurrentSkipListSet<>(
+            Comparator.comparingLong((Team child) -> child.splitNumber).reversed());
+
+    /** The number of the parent's call that made it. */
+    private final long splitNumber;
+
     private final @Nullable Team parent;
     private final Object closing = new Object();
     private boolean leaving;
     private boolean callerStuck;
     private boolean released;
 
-    Team(Parts parts, InetAddress master, @Nullable Team parent) {
+    Team(Parts parts, InetAddress master, @Nullable Team parent, long splitNumber) {
         super(parts);
+        this.splitNumber = splitNumber;
         this.master = master;
         this.parent = parent;
         health = parts.health();
@@ -176,7 +189,7 @@ public final class Team extends BlockingCalls {
         guard.refuseInGroupBody("close");
         // Every goodbye goes out before any wait, because this rank's work may be waiting for a rank that needs one.
         leave();
-        release();
+        release(new AtomicLong(Math.min(CLOSE_WAIT_NANOS, health.job.facts.timeoutNanos())));
     }
 
     @Override
@@ -223,7 +236,7 @@ public final class Team extends BlockingCalls {
             if (child == null || joined == null) {
                 return null;
             }
-            Team team = new Team(Parts.of(child, joined), master, this);
+            Team team = new Team(Parts.of(child, joined), master, this, split[0].number);
             children.add(team);
             return team;
         } catch (RuntimeException | Error e) {
@@ -261,16 +274,16 @@ public final class Team extends BlockingCalls {
         children.forEach(Team::leave);
     }
 
-    private void release() {
+    /** Takes the time that is left for waiting on back ends. */
+    private void release(AtomicLong waitNanos) {
         synchronized (closing) {
             if (released) {
                 return;
             }
             released = true;
             Cleanup cleanup = new Cleanup();
-            List.copyOf(children).forEach(child -> cleanup.run(child::release));
-            cleanup.run(this::releaseBackend);
-            List.copyOf(buffers).forEach(buffer -> cleanup.run(buffer::close));
+            List.copyOf(children).forEach(child -> cleanup.run(() -> child.release(waitNanos)));
+            cleanup.run(() -> releaseBackend(cleanup, waitNanos));
             if (parent == null) {
                 cleanup.run(health.job::close);
             } else {
@@ -281,14 +294,20 @@ public final class Team extends BlockingCalls {
         }
     }
 
-    /** A back end with a thread still inside it is left as it is. */
-    private void releaseBackend() {
+    /**
+     * A back end with a thread still inside it is left as it is. The buffers go first, so that whatever must wait for the
+     * last user of a GPU does so within the back end's bounded close.
+     */
+    private void releaseBackend(Cleanup cleanup, AtomicLong waitNanos) {
         boolean idle = parts.dispatcher().stop() && !callerStuck;
+        List.copyOf(buffers).forEach(buffer -> cleanup.run(buffer::close));
         if (!health.isAlive()) {
             backend.abort();
         }
         if (idle) {
-            backend.close(health.job.facts.timeoutNanos());
+            long start = System.nanoTime();
+            backend.close(waitNanos.get());
+            waitNanos.addAndGet(start - System.nanoTime());
         }
         if (parts.dispatcher().hasUnreportedFailure()) {
             throw health.report();

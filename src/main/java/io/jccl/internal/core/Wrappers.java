@@ -3,6 +3,7 @@ package io.jccl.internal.core;
 import io.jccl.DataType;
 import io.jccl.Device;
 import io.jccl.DeviceBuffer;
+import io.jccl.internal.cuda.GpuMemory;
 import io.jccl.internal.os.Memory;
 import io.jccl.internal.os.NativeLibrary;
 import io.jccl.internal.os.Region;
@@ -84,7 +85,17 @@ public final class Wrappers {
                     + type + " needs a multiple of " + type.bytes());
         }
         NativeLibrary.load();
-        return new Buffer(Memory.regionOf(part), type, Device.HOST, Ownership.borrowing(part), part.isReadOnly());
+        Buffer wrapper = ofOwn(part, type);
+        if (part.isDirect()) {
+            // It may be a view of pinned memory.
+            wrapper.ownership.expose();
+        }
+        return wrapper;
+    }
+
+    /** Wraps a buffer that the program cannot reach. */
+    static Buffer ofOwn(ByteBuffer buffer, DataType type) {
+        return new Buffer(Memory.regionOf(buffer), type, Device.HOST, Ownership.borrowing(buffer), buffer.isReadOnly());
     }
 
     static Buffer ofArray(Object array, int length, DataType type) {
@@ -111,6 +122,11 @@ public final class Wrappers {
                     "a multiple of " + type.bytes() + " for " + type + " on a GPU");
         }
         Region region = new Region(null, address, bytes, !device.isHost());
-        return new Buffer(region, type, device, Ownership.borrowing(lender), false);
+        if (region.onGpu()) {
+            GpuMemory.requireOn(device, region);
+        }
+        Ownership ownership = Ownership.borrowing(lender);
+        ownership.expose();
+        return new Buffer(region, type, device, ownership, false);
     }
 }

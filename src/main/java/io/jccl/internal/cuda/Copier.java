@@ -4,69 +4,135 @@ import static org.bytedeco.cuda.global.cudart.cudaMemcpyAsync;
 import static org.bytedeco.cuda.global.cudart.cudaMemcpyDefault;
 import static org.bytedeco.cuda.global.cudart.cudaMemsetAsync;
 
+import io.jccl.internal.os.Backoff;
 import io.jccl.internal.os.Region;
+import io.jccl.internal.spi.Deadline;
+import java.util.concurrent.locks.ReentrantLock;
 
 /**
- * Copies to and from one GPU, on a stream that holds nothing else, so that a copy never waits behind a collective. Host
- * data passes through two pinned chunks: the CPU works on one while the GPU works on the other. Each copy waits for its end, and the GPU must be current.
+ * Copies to and from one GPU, on a stream that holds no collective. Host data passes through two pinned chunks: the CPU
+ * works on one while the GPU works on the other.
+ *
+ * <p>Any thread may use it, and each copy waits for its end. That wait has a deadline, because streams share hardware
+ * queues, and so a copy can be stuck behind another stream's kernel.
  */
-final class Copier {
-    static final int CHUNK_BYTES = 2 << 20;
+public final class Copier {
+    static final int PINNED_BYTES = 4 << 20;
 
-    private final Stream stream = Stream.create();
-    private final Event[] moved = {new Event(), new Event()};
-    private final Address from = new Address();
-    private final Address to = new Address();
+    private static final int CHUNK_BYTES = PINNED_BYTES / 2;
+
+    private final ContextSwitch context;
+    private final Stream stream;
     private final long pinned;
 
-    /** Borrows two chunks of pinned memory. */
-    Copier(long pinned) {
+    /** For each chunk, the end of its latest copy, which may be one that was given up. */
+    private final Event[] moved = {new Event(), new Event()};
+
+    private final ReentrantLock lock = new ReentrantLock();
+    private final Backoff backoff = Gpu.newBackoff();
+    private final Address from = new Address();
+    private final Address to = new Address();
+
+    /** Borrows a stream and {@link #PINNED_BYTES} of pinned memory. The GPU must be current. */
+    Copier(ContextSwitch context, Stream stream, long pinned) {
+        this.context = context;
+        this.stream = stream;
         this.pinned = pinned;
     }
 
-    void copy(long source, long target, long bytes) {
-        enqueue(source, target, bytes);
-        stream.synchronize();
+    /** Copies from the host to this GPU. */
+    public void upload(Region source, long target, Deadline deadline) {
+        enter(deadline);
+        try {
+            for (long done = 0; done < source.bytes(); done += CHUNK_BYTES) {
+                long bytes = Math.min(CHUNK_BYTES, source.bytes() - done);
+                eventAt(done).await(context, backoff, deadline);
+                source.read(done, chunkAt(done), bytes);
+                enqueue(chunkAt(done), target + done, bytes);
+                eventAt(done).record(stream);
+            }
+            awaitStream(deadline);
+        } finally {
+            leave();
+        }
     }
 
-    void zero(long address, long bytes) {
-        Cuda.check(cudaMemsetAsync(to.at(address), 0, bytes, stream.handle()), "cudaMemsetAsync");
-        stream.synchronize();
+    /** Copies from this GPU to the host. */
+    public void download(long source, Region target, Deadline deadline) {
+        enter(deadline);
+        try {
+            for (long ahead = 0; ahead - CHUNK_BYTES < target.bytes(); ahead += CHUNK_BYTES) {
+                if (ahead < target.bytes()) {
+                    enqueue(source + ahead, chunkAt(ahead), Math.min(CHUNK_BYTES, target.bytes() - ahead));
+                    eventAt(ahead).record(stream);
+                }
+                long done = ahead - CHUNK_BYTES;
+                if (done >= 0) {
+                    eventAt(done).await(context, backoff, deadline);
+                    target.write(done, chunkAt(done), Math.min(CHUNK_BYTES, target.bytes() - done));
+                }
+            }
+        } finally {
+            leave();
+        }
     }
 
+    /** Copies to this GPU from any. */
+    void copy(long source, long target, long bytes, Deadline deadline) {
+        enter(deadline);
+        try {
+            enqueue(source, target, bytes);
+            awaitStream(deadline);
+        } finally {
+            leave();
+        }
+    }
+
+    void zero(long address, long bytes, Deadline deadline) {
+        enter(deadline);
+        try {
+            Cuda.check(cudaMemsetAsync(to.at(address), 0, bytes, stream.handle()), "cudaMemsetAsync");
+            awaitStream(deadline);
+        } finally {
+            leave();
+        }
+    }
+
+    /** The GPU must be current. */
     void destroy() {
         moved[0].destroy();
         moved[1].destroy();
-        stream.destroy();
     }
 
-    void upload(Region source, long target) {
-        for (long done = 0; done < source.bytes(); done += CHUNK_BYTES) {
-            long bytes = Math.min(CHUNK_BYTES, source.bytes() - done);
-            eventAt(done).synchronize();
-            source.read(done, chunkAt(done), bytes);
-            enqueue(chunkAt(done), target + done, bytes);
-            eventAt(done).record(stream);
+    private void enter(Deadline deadline) {
+        if (!lock.tryLock()) {
+            for (Backoff turn = new Backoff(); !lock.tryLock(); turn.rest()) {
+                deadline.check();
+            }
         }
-        stream.synchronize();
+        try {
+            context.enter();
+        } catch (RuntimeException | Error e) {
+            lock.unlock();
+            throw e;
+        }
     }
 
-    void download(long source, Region target) {
-        for (long ahead = 0; ahead - CHUNK_BYTES < target.bytes(); ahead += CHUNK_BYTES) {
-            if (ahead < target.bytes()) {
-                enqueue(source + ahead, chunkAt(ahead), Math.min(CHUNK_BYTES, target.bytes() - ahead));
-                eventAt(ahead).record(stream);
-            }
-            long done = ahead - CHUNK_BYTES;
-            if (done >= 0) {
-                eventAt(done).synchronize();
-                target.write(done, chunkAt(done), Math.min(CHUNK_BYTES, target.bytes() - done));
-            }
+    private void leave() {
+        try {
+            context.leave();
+        } finally {
+            lock.unlock();
         }
+    }
+
+    private void awaitStream(Deadline deadline) {
+        moved[0].record(stream);
+        moved[0].await(context, backoff, deadline);
     }
 
     private long chunkAt(long offset) {
-        return pinned + offset % (2L * CHUNK_BYTES);
+        return pinned + offset % PINNED_BYTES;
     }
 
     private Event eventAt(long offset) {

@@ -5,12 +5,14 @@ import static org.bytedeco.cuda.global.cudart.cudaEventDestroy;
 import static org.bytedeco.cuda.global.cudart.cudaEventDisableTiming;
 import static org.bytedeco.cuda.global.cudart.cudaEventQuery;
 import static org.bytedeco.cuda.global.cudart.cudaEventRecord;
-import static org.bytedeco.cuda.global.cudart.cudaEventSynchronize;
 
+import io.jccl.internal.os.Backoff;
+import io.jccl.internal.spi.Backend;
+import io.jccl.internal.spi.Deadline;
 import org.bytedeco.cuda.cudart.CUevent_st;
 
 /** A mark in a CUDA stream. Its GPU must be current for every call. */
-public final class Event {
+public final class Event implements Backend.StreamPosition {
     private final CUevent_st handle = new CUevent_st();
 
     public Event() {
@@ -25,13 +27,16 @@ public final class Event {
         return Stream.isComplete(cudaEventQuery(handle), "cudaEventQuery");
     }
 
-    public void destroy() {
-        Cuda.check(cudaEventDestroy(handle), "cudaEventDestroy");
+    /** Takes the switch that made the GPU current. */
+    public void await(ContextSwitch context, Backoff backoff, Deadline deadline) {
+        backoff.reset();
+        while (!isReached()) {
+            context.rest(backoff, deadline);
+        }
     }
 
-    /** Waits with no deadline, so it is only for streams that never depend on another rank. */
-    void synchronize() {
-        Cuda.check(cudaEventSynchronize(handle), "cudaEventSynchronize");
+    public void destroy() {
+        Cuda.check(cudaEventDestroy(handle), "cudaEventDestroy");
     }
 
     CUevent_st handle() {

@@ -15,7 +15,10 @@ import org.bytedeco.cuda.cudart.CUstream_st;
 
 /** A CUDA stream. Its GPU must be current for every call. */
 public final class Stream {
+    private static final long LEGACY_HANDLE = 1;
+
     private final CUstream_st handle;
+    private final int[] captureStatus = new int[1];
 
     private Stream(CUstream_st handle) {
         this.handle = handle;
@@ -33,6 +36,11 @@ public final class Stream {
         return new Stream(new CUstream_st(new Address().at(handle)));
     }
 
+    /** The current GPU's default stream, whose work also follows that of every blocking stream. */
+    static Stream legacy() {
+        return borrow(LEGACY_HANDLE);
+    }
+
     public CUstream_st handle() {
         return handle;
     }
@@ -43,14 +51,13 @@ public final class Stream {
 
     /** Whether work put on it now would be caught up in a graph capture. */
     public boolean isCapturing() {
-        int[] capture = new int[1];
-        int status = cudaStreamIsCapturing(handle, capture);
+        int status = cudaStreamIsCapturing(handle, captureStatus);
         if (status == cudaErrorStreamCaptureImplicit) {
             cudaGetLastError();
             return true;
         }
         Cuda.check(status, "cudaStreamIsCapturing");
-        return capture[0] != 0;
+        return captureStatus[0] != 0;
     }
 
     /** Throws if it is another GPU's. Before CUDA 12.8, only recording an event on it tells. */
@@ -72,7 +79,7 @@ public final class Stream {
         Cuda.check(cudaStreamDestroy(handle), "cudaStreamDestroy");
     }
 
-    /** Waits with no deadline, so it is only for streams that never depend on another rank. */
+    /** Waits with no deadline, so it is only for when no kernel can be waiting for another rank. */
     void synchronize() {
         Cuda.check(cudaStreamSynchronize(handle), "cudaStreamSynchronize");
     }

@@ -6,7 +6,6 @@ import io.jccl.internal.cuda.ContextSwitch;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.Kind;
-import java.util.BitSet;
 
 /**
  * Turns calls into NCCL's, on the communicator's stream.
@@ -24,7 +23,6 @@ final class Enqueuer implements Call.TransferSink {
     private final int rank;
     private final int size;
     private final long barrierSlots;
-    private final Connections connections = new Connections();
     private int index;
 
     /** Borrows {@link #MAX_BARRIER_ROOTS} bytes of GPU memory for barriers. */
@@ -35,17 +33,6 @@ final class Enqueuer implements Call.TransferSink {
         this.rank = rank;
         this.size = size;
         this.barrierSlots = barrierSlots;
-    }
-
-    /** Whether NCCL would stop to connect, which waits for the peer. */
-    boolean connects(Call[] calls) {
-        connections.missing = false;
-        for (Call call : calls) {
-            if (call.kind.isTransfers()) {
-                call.forEachTransfer(rank, size, connections);
-            }
-        }
-        return connections.missing;
     }
 
     /** Enqueues calls whose buffers {@link Staging} has placed. No group is left open, whatever fails. */
@@ -76,7 +63,6 @@ final class Enqueuer implements Call.TransferSink {
     public void send(Call call, int peer, long offset, long count) {
         if (moves(call, count)) {
             comm.send(staging.sendAddress(index) + offset, count, call.type, peer);
-            connections.sentTo.set(peer);
         }
     }
 
@@ -84,7 +70,6 @@ final class Enqueuer implements Call.TransferSink {
     public void recv(Call call, int peer, long offset, long count) {
         if (moves(call, count)) {
             comm.recv(staging.recvAddress(index) + offset, count, call.type, peer);
-            connections.receivedFrom.set(peer);
         }
     }
 
@@ -115,13 +100,14 @@ final class Enqueuer implements Call.TransferSink {
         Call call = calls[i];
         long send = staging.sendAddress(i);
         long recv = staging.recvAddress(i);
+        // With one rank every op is a copy. NCCL's average is a kernel, which before 2.29.7 can miss the last elements.
+        ReduceOp op = size == 1 ? ReduceOp.SUM : call.op;
         switch (call.kind) {
-            case ALL_REDUCE -> comm.allReduce(send, recv, call.count, call.type, call.op);
+            case ALL_REDUCE -> comm.allReduce(send, recv, call.count, call.type, op);
             case BROADCAST -> comm.broadcast(rank == call.root ? send : recv, call.count, call.type, call.root);
-            case REDUCE ->
-                comm.reduce(send, rank == call.root ? recv : send, call.count, call.type, call.op, call.root);
+            case REDUCE -> comm.reduce(send, rank == call.root ? recv : send, call.count, call.type, op, call.root);
             case ALL_GATHER -> comm.allGather(send, recv, call.count, call.type);
-            case REDUCE_SCATTER -> comm.reduceScatter(send, recv, call.count, call.type, call.op);
+            case REDUCE_SCATTER -> comm.reduceScatter(send, recv, call.count, call.type, op);
             case BARRIER -> {
                 for (int root = 0; root < size; root++) {
                     comm.broadcast(barrierSlots + root, 1, DataType.UINT8, root);
@@ -139,24 +125,7 @@ final class Enqueuer implements Call.TransferSink {
     }
 
     /** Empty blocks of a collective are left out on both sides, so that a sparse exchange connects few pairs. */
-    private static boolean moves(Call call, long count) {
+    static boolean moves(Call call, long count) {
         return count > 0 || !call.kind.isCollective();
-    }
-
-    /** The peers that NCCL has connected this rank with, in each direction. */
-    private static final class Connections implements Call.TransferSink {
-        final BitSet sentTo = new BitSet();
-        final BitSet receivedFrom = new BitSet();
-        boolean missing;
-
-        @Override
-        public void send(Call call, int peer, long offset, long count) {
-            missing |= moves(call, count) && !sentTo.get(peer);
-        }
-
-        @Override
-        public void recv(Call call, int peer, long offset, long count) {
-            missing |= moves(call, count) && !receivedFrom.get(peer);
-        }
     }
 }

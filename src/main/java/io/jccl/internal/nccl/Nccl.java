@@ -9,9 +9,12 @@ import io.jccl.JcclException;
 import io.jccl.internal.cuda.Address;
 import io.jccl.internal.cuda.Cuda;
 import io.jccl.internal.cuda.Libraries;
+import io.jccl.internal.os.CFunction;
+import io.jccl.internal.os.Linux;
 import io.jccl.internal.os.Memory;
 import java.util.function.Consumer;
 import org.bytedeco.cuda.nccl.ncclUniqueId;
+import org.jspecify.annotations.Nullable;
 
 /** The NCCL library: loading it, its unique IDs and its status codes. */
 public final class Nccl {
@@ -19,23 +22,41 @@ public final class Nccl {
 
     private static final int UNIQUE_ID_BYTES = 128;
 
-    /** Nothing newer is called. The glue binds lazily, so calling a missing function would kill the process. */
+    /** The glue binds lazily, so calling a newer function without checking the version would kill the process. */
     private static final int OLDEST_VERSION = 21900;
+
+    private static final int FIRST_VERSION_WITH_REVOKE = 22807;
+    private static final int FIRST_VERSION_THAT_SHARES_GPUS = 23000;
+    private static final int INTERNAL_ERROR = 3;
+
+    static final String CONNECT_ALIKE = "a pair's first sends and receives connect it, and must be grouped alike on"
+            + " both ranks; or call allToAll once first, which connects every pair";
 
     private Nccl() {}
 
     /** Loads NCCL and returns its version, such as 2.30.7, or says why it cannot be used. */
     public static String load() {
         Libraries.loadNccl();
-        int[] code = new int[1];
-        check(ncclGetVersion(code), "ncclGetVersion");
+        int code = versionCode();
         // Versions before 2.9 have one digit fewer.
-        int perMajor = code[0] < 10_000 ? 1_000 : 10_000;
-        String version = code[0] / perMajor + "." + code[0] % perMajor / 100 + "." + code[0] % 100;
-        if (code[0] < OLDEST_VERSION) {
+        int perMajor = code < 10_000 ? 1_000 : 10_000;
+        String version = code / perMajor + "." + code % perMajor / 100 + "." + code % 100;
+        if (code < OLDEST_VERSION) {
             throw new JcclException("libnccl.so.2 is NCCL " + version + "; JCCL needs 2.19 or newer");
         }
         return version;
+    }
+
+    /** Whether NCCL has been told to allow several ranks on a GPU, and is new enough to listen. */
+    public static boolean mayShareGpus() {
+        return versionCode() >= FIRST_VERSION_THAT_SHARES_GPUS && NcclSettings.isOn("NCCL_MULTI_RANK_GPU_ENABLE");
+    }
+
+    /** Finds {@code ncclCommRevoke} by name, because CUDA 12's glue lacks it. Returns null if NCCL is too old. */
+    static @Nullable CFunction findRevoke() {
+        return versionCode() >= FIRST_VERSION_WITH_REVOKE
+                ? new CFunction(Linux.loadLibrary("libnccl.so.2"), "ncclCommRevoke")
+                : null;
     }
 
     /** Makes the ID of one new communicator. This process must live until all of its ranks have joined. */
@@ -68,6 +89,23 @@ public final class Nccl {
     static JcclException error(int status, String what) {
         String warning = Cuda.text(ncclGetLastError(null)).strip();
         return new JcclException(what + ": " + Cuda.text(ncclGetErrorString(status)) + " (NCCL error " + status + ")"
-                + (warning.isEmpty() ? "" : "; NCCL's last warning: " + warning));
+                + (warning.isEmpty() ? "" : "; NCCL's last warning: " + warning) + remedy(status, warning));
+    }
+
+    private static String remedy(int status, String warning) {
+        if (status == INTERNAL_ERROR && warning.contains("Message truncated")) {
+            return "; " + CONNECT_ALIKE;
+        }
+        // The proxy thread's failure reaches the caller under several codes, and its warning may have been overwritten.
+        long free = DevShm.freeBytes();
+        return warning.contains(DevShm.PATH) || free < DevShm.BYTES_PER_COMMUNICATOR
+                ? "; " + DevShm.describe(free) + ", which may be too little: " + DevShm.REMEDY
+                : "";
+    }
+
+    private static int versionCode() {
+        int[] code = new int[1];
+        check(ncclGetVersion(code), "ncclGetVersion");
+        return code[0];
     }
 }

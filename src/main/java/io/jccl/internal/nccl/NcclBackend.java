@@ -5,89 +5,103 @@ import io.jccl.Device;
 import io.jccl.JcclException;
 import io.jccl.internal.cuda.ContextSwitch;
 import io.jccl.internal.cuda.Event;
-import io.jccl.internal.cuda.Frees;
+import io.jccl.internal.cuda.Events;
 import io.jccl.internal.cuda.Gpu;
-import io.jccl.internal.cuda.Quarantine;
+import io.jccl.internal.cuda.GpuResources;
 import io.jccl.internal.cuda.Stream;
 import io.jccl.internal.os.Backoff;
 import io.jccl.internal.os.Daemon;
-import io.jccl.internal.os.Log;
-import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Allocation;
 import io.jccl.internal.spi.Backend;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.Helper;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
+import java.util.Deque;
 import java.util.OptionalLong;
-import java.util.Queue;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Runs calls on one NCCL communicator.
  *
- * <p>Everything goes on the communicator's own stream, which keeps calls in order; events tie it to a program's stream.
- * NCCL calls that can wait for a peer run on a helper thread, and all others on the caller's. Whoever is inside NCCL
- * holds {@link #inside}. An abort needs that too, so a communicator with a thread stuck in it is {@linkplain Abandonment
- * abandoned} instead.
+ * <p>Everything goes on the communicator's own stream, which keeps calls in order; events tie it to the program's streams.
+ * NCCL calls that can wait for a peer run on a helper thread, so that the caller keeps its deadline.
  */
 public final class NcclBackend implements Backend {
-    private static final int SPINS = 2_000;
-    private static final long YIELD_NANOS = 20_000_000;
-    private static final long ABORT_WAIT_NANOS = 1_000_000_000L;
-    private static final long CLOSE_WAIT_NANOS = 3_000_000_000L;
+    private static final long CLOSE_POLL_NANOS = 1_000_000;
 
-    private final Gpu gpu;
+    /** The launches, on all of this process's communicators, whose kernels may be waiting for other ranks. */
+    private static final AtomicInteger ALL_IN_FLIGHT = new AtomicInteger();
+
+    private final GpuResources gpu;
     private final Device device;
     private final NcclComm comm;
     private final int rank;
-    private final ContextSwitch context;
+    private final long timeoutNanos;
+    private final CommLock lock;
+    private final ContextSwitch issuerContext;
+    private final Allocation barrierSlots;
     private final Staging staging;
-    private final long barrierSlots;
     private final Enqueuer enqueuer;
-    private final Backoff backoff = new Backoff(SPINS, YIELD_NANOS);
-    private final ReentrantLock inside = new ReentrantLock();
-    private final List<Event> events = new ArrayList<>();
-    private final Queue<Event> idleEvents = new ArrayDeque<>();
-    private final Set<NcclBackend> children = ConcurrentHashMap.newKeySet();
+    private final Connections connections;
+    private final Events events;
+    private final Teardown teardown;
+    private final Backoff backoff = Gpu.newBackoff();
+    private final AtomicInteger inFlight = new AtomicInteger();
 
-    /** How many threads wait for {@link #inside}. One that only polls makes way for them. */
-    private final AtomicInteger waiting = new AtomicInteger();
+    /** The newest first, which is the order in which every rank closes them. */
+    private final Deque<NcclBackend> children = new ConcurrentLinkedDeque<>();
 
-    private volatile boolean ended;
-    private volatile boolean aborted;
-    private @Nullable Daemon ending;
-    private long endedNanos;
+    private volatile boolean connecting;
 
-    private NcclBackend(Gpu gpu, NcclComm comm, int rank, int size) {
-        this.gpu = gpu;
+    private NcclBackend(Gpu on, NcclComm comm, int rank, int size, long timeoutNanos, Allocation barrierSlots) {
         this.comm = comm;
         this.rank = rank;
-        device = Device.cuda(gpu.ordinal());
-        context = gpu.newContextSwitch();
-        staging = new Staging(gpu);
-        barrierSlots = gpu.allocate(Enqueuer.MAX_BARRIER_ROOTS);
-        enqueuer = new Enqueuer(comm, context, staging, rank, size, barrierSlots);
-        gpu.retain();
+        this.timeoutNanos = timeoutNanos;
+        this.barrierSlots = barrierSlots;
+        gpu = GpuResources.retain(on);
+        gpu.addTimeout(timeoutNanos);
+        device = Device.cuda(on.ordinal());
+        ContextSwitch context = on.newContextSwitch();
+        lock = new CommLock(context);
+        issuerContext = on.newContextSwitch();
+        staging = new Staging(gpu, barrierSlots.region().address());
+        enqueuer = new Enqueuer(
+                comm, context, staging, rank, size, barrierSlots.region().address());
+        connections = new Connections(rank, size, NcclSettings.connectsLazily());
+        events = new Events(on);
+        teardown = new Teardown(gpu, comm, lock, rank, this::release);
     }
 
-    /** Binds a GPU and joins the communicator that the ID stands for. */
-    public static Backend join(int ordinal, byte[] uniqueId, int rank, int size, Deadline deadline) {
+    /** Binds a GPU and joins the communicator that the ID stands for. The timeout is for copies and allocations. */
+    public static Backend join(int ordinal, byte[] uniqueId, int rank, int size, long timeoutNanos, Deadline deadline) {
         return Helper.call("nccl-init", deadline, () -> {
             Gpu gpu = Gpu.of(ordinal);
             // This thread ends with the call, so it has nothing to put back.
             gpu.newContextSwitch().enter();
-            return new NcclBackend(gpu, NcclComm.join(uniqueId, rank, size, deadline), rank, size);
+            return build(gpu, rank, size, timeoutNanos, deadline, () -> NcclComm.join(uniqueId, rank, size, deadline));
         });
+    }
+
+    /** It allocates first: once the ranks have joined, a faster one's kernel may be waiting for this one. */
+    private static NcclBackend build(
+            Gpu gpu, int rank, int size, long timeoutNanos, Deadline deadline, Supplier<NcclComm> join) {
+        GpuResources resources = GpuResources.retain(gpu);
+        try {
+            Allocation barrierSlots = resources.allocator().allocate(Enqueuer.MAX_BARRIER_ROOTS, deadline);
+            try {
+                return new NcclBackend(gpu, join.get(), rank, size, timeoutNanos, barrierSlots);
+            } catch (RuntimeException | Error e) {
+                barrierSlots.free();
+                throw e;
+            }
+        } finally {
+            GpuResources.release();
+        }
     }
 
     @Override
@@ -102,45 +116,57 @@ public final class NcclBackend implements Backend {
 
     @Override
     public Allocation allocate(long bytes) {
-        Allocation memory = new GpuMemory(gpu, new Region(null, gpu.allocate(bytes), bytes, true));
+        // An abort on another thread may release this back end's own hold at any moment.
+        GpuResources resources = GpuResources.retain(gpu.gpu());
         try {
-            gpu.zero(memory.region().address(), bytes);
-        } catch (JcclException e) {
-            memory.free();
-            throw e;
+            return resources.allocator().allocate(bytes, resources.newDeadline("allocate"));
+        } finally {
+            GpuResources.release();
         }
-        return memory;
+    }
+
+    @Override
+    public void followDefaultStream(Call[] calls) {
+        for (Call call : calls) {
+            if (call.exposed) {
+                call.after = events.markDefaultStream();
+                return;
+            }
+        }
     }
 
     @Override
     public void run(Call[] calls, Deadline deadline) {
-        staging.begin(calls);
-        // Another thread may close a buffer meanwhile, as the program's does while asynchronous work runs here.
-        Frees.hold();
         try {
-            boolean done = enqueuer.connects(calls)
-                    ? onHelper(deadline, () -> launchAndPoll(calls, deadline))
+            // Waiting on the host also covers pinned host buffers, and leaves no kernel behind if the call fails
+            // meanwhile.
+            Event defaultStream = takePredecessor(calls);
+            if (defaultStream != null) {
+                await(defaultStream, deadline);
+            }
+            staging.begin(calls, deadline);
+            boolean done = connections.areMissingFor(calls)
+                    ? connect(calls, deadline, () -> launchAndPoll(calls, deadline))
                     : launchAndPoll(calls, deadline);
             if (!done) {
-                await(null, deadline);
+                countInFlight(1);
+                awaitInFlight(null, deadline);
             }
-        } catch (RuntimeException e) {
-            abort();
+        } catch (RuntimeException | Error e) {
+            giveUp(calls);
             throw e;
-        } finally {
-            Frees.endHold();
         }
-        staging.finish(calls);
+        staging.finish(calls, deadline);
     }
 
     @Override
     public boolean enqueuesAtOnce(Call[] calls) {
-        return !Staging.isNeeded(calls) && !enqueuer.connects(calls);
+        return !Staging.isNeeded(calls) && !connections.areMissingFor(calls);
     }
 
     @Override
     public void checkStream(long stream) {
-        gpu.newContextSwitch().run(() -> {
+        issuerContext.run(() -> {
             String name = "async: cudaStream is 0x" + Long.toHexString(stream);
             boolean capturing;
             try {
@@ -161,60 +187,73 @@ public final class NcclBackend implements Backend {
 
     @Override
     public Enqueued enqueue(Call[] calls, OptionalLong stream, Deadline deadline) {
-        staging.begin(calls);
-        Frees.hold();
         Event end;
         try {
+            staging.begin(calls, deadline);
             end = launchBetween(calls, stream.isPresent() ? Stream.borrow(stream.getAsLong()) : null, deadline);
-        } catch (RuntimeException e) {
-            abort();
-            Frees.endHold();
+        } catch (RuntimeException | Error e) {
+            giveUp(calls);
             throw e;
         }
+        countInFlight(1);
         return new Enqueued() {
             @Override
             public void await(Deadline awaitDeadline) {
                 try {
-                    NcclBackend.this.await(end, awaitDeadline);
-                } catch (RuntimeException e) {
-                    abort();
+                    awaitInFlight(end, awaitDeadline);
+                } catch (RuntimeException | Error e) {
+                    giveUp(calls);
                     throw e;
-                } finally {
-                    Frees.endHold();
                 }
             }
 
             @Override
             public void discard() {
-                Frees.endHold();
+                countInFlight(-1);
+                giveUp(calls);
             }
         };
     }
 
     @Override
+    public String explainStall(Call[] calls) {
+        return GroupRules.explainStall(calls, connecting);
+    }
+
+    @Override
     public @Nullable Backend split(int[] members, Agreement agreement, Deadline deadline) {
-        int color = members.length == 0 ? -1 : members[0];
+        if (members.length == 0) {
+            Helper.call("nccl-split", deadline, () -> lock.call(deadline, () -> comm.splitHandle(-1, 0, deadline)));
+            return null;
+        }
         int newRank = Arrays.stream(members).boxed().toList().indexOf(rank);
-        List<NcclBackend> child = onHelper(
-                deadline,
-                () -> inContext(deadline, () -> {
-                    NcclComm split = comm.split(color, Math.max(0, newRank), deadline);
-                    return split == null ? List.of() : List.of(new NcclBackend(gpu, split, newRank, members.length));
-                }));
+        Supplier<NcclComm> split = () -> lock.call(deadline, () -> comm.split(members[0], newRank, deadline));
+        NcclBackend child = Helper.call(
+                "nccl-split", deadline, () -> build(gpu.gpu(), newRank, members.length, timeoutNanos, deadline, split));
         children.removeIf(NcclBackend::isDrained);
-        children.addAll(child);
-        return child.isEmpty() ? null : child.get(0);
+        children.addFirst(child);
+        return child;
     }
 
     @Override
     public void abort() {
-        end(true, ABORT_WAIT_NANOS);
+        teardown.start(true);
+        if (inFlight.get() > 0) {
+            teardown.stopKernels();
+        }
     }
 
+    /**
+     * NCCL's destroy waits for the machine's other ranks, and then frees memory, which waits for every kernel in the
+     * process. Such a kernel may need this thread's next call, so the destroy is then left to finish in the background.
+     */
     @Override
-    public void close(long timeoutNanos) {
-        // NCCL's destroy may wait for the other ranks' destroy. If it does, it finishes in the background.
-        end(false, Math.min(timeoutNanos, CLOSE_WAIT_NANOS));
+    public void close(long waitNanos) {
+        Daemon thread = teardown.start(false);
+        long start = System.nanoTime();
+        while (thread.isAlive() && ALL_IN_FLIGHT.get() == 0 && System.nanoTime() - start < waitNanos) {
+            thread.awaitEnd(CLOSE_POLL_NANOS);
+        }
     }
 
     /** A small send is complete once NCCL's proxy thread has it, and only destroying waits for that thread. */
@@ -224,84 +263,109 @@ public final class NcclBackend implements Backend {
         for (NcclBackend child : children) {
             child.drain(nanos - (System.nanoTime() - start));
         }
-        if (!aborted) {
-            end(false, nanos - (System.nanoTime() - start));
+        if (!teardown.isDrained()) {
+            teardown.start(false).awaitEnd(nanos - (System.nanoTime() - start));
         }
     }
 
     @Override
-    public synchronized boolean isDrained() {
-        return (aborted || (ending != null && !ending.isAlive()))
-                && children.stream().allMatch(NcclBackend::isDrained);
+    public boolean isDrained() {
+        return teardown.isDrained() && children.stream().allMatch(NcclBackend::isDrained);
     }
 
     /** A call that is complete at once, as with one rank, needs no second visit to the GPU's context. */
     private boolean launchAndPoll(Call[] calls, Deadline deadline) {
-        enter(deadline);
+        lock.enter(deadline);
         try {
             enqueuer.launch(calls, deadline);
             return isComplete(null, deadline);
         } finally {
-            leave();
+            lock.leave();
         }
     }
 
     /** Only the caller's thread touches the program's stream, because the per-thread stream's handle differs by thread. */
     private Event launchBetween(Call[] calls, @Nullable Stream programs, Deadline deadline) {
-        Event event = inContext(deadline, () -> follow(programs));
-        Supplier<Event> launch = () -> inContext(deadline, () -> {
+        Event event = lock.call(deadline, () -> follow(takePredecessor(calls), programs));
+        Supplier<Event> launch = () -> lock.call(deadline, () -> {
             enqueuer.launch(calls, deadline);
             event.record(comm.stream());
             return event;
         });
-        Event end = enqueuer.connects(calls) ? onHelper(deadline, launch) : launch.get();
+        Event end = connections.areMissingFor(calls) ? connect(calls, deadline, launch) : launch.get();
         return programs == null
                 ? end
-                : inContext(deadline, () -> {
+                : lock.call(deadline, () -> {
                     programs.waitFor(end);
                     return end;
                 });
     }
 
-    /** Takes an idle event, and with it holds back the communicator's stream for the program's, if there is one. */
-    private Event follow(@Nullable Stream programs) {
-        Event event = idleEvents.poll();
-        if (event == null) {
-            event = new Event();
-            events.add(event);
-        }
+    /** Holds back the communicator's stream for the default stream or the program's. Returns an event that is free. */
+    private Event follow(@Nullable Event defaultStream, @Nullable Stream programs) {
+        Event event = defaultStream != null ? defaultStream : events.take();
         if (programs != null) {
             event.record(programs);
+        }
+        if (defaultStream != null || programs != null) {
             comm.stream().waitFor(event);
         }
         return event;
+    }
+
+    /** The event that {@link #followDefaultStream} left on one of the calls, if any. */
+    private static @Nullable Event takePredecessor(Call[] calls) {
+        for (Call call : calls) {
+            if (call.after instanceof Event event) {
+                call.after = null;
+                return event;
+            }
+        }
+        return null;
+    }
+
+    private <T> T connect(Call[] calls, Deadline deadline, Supplier<T> launch) {
+        connecting = true;
+        T result = Helper.call("nccl-connect", deadline, launch::get);
+        connecting = false;
+        connections.noteLaunched(calls);
+        return result;
+    }
+
+    private void awaitInFlight(@Nullable Event end, Deadline deadline) {
+        try {
+            await(end, deadline);
+        } finally {
+            countInFlight(-1);
+        }
     }
 
     /** Polls the event, or with none the whole stream, together with NCCL's asynchronous error and the deadline. */
     private void await(@Nullable Event event, Deadline deadline) {
         backoff.reset();
         while (true) {
-            enter(deadline);
+            lock.enter(deadline);
             try {
                 do {
                     if (isComplete(event, deadline)) {
                         if (event != null) {
-                            idleEvents.add(event);
+                            events.giveBack(event);
                         }
                         return;
                     }
-                } while (waiting.get() == 0 && !ended && backoff.spin());
+                } while (!lock.isWanted() && backoff.spin());
             } finally {
-                leave();
+                lock.leave();
             }
             deadline.check();
             backoff.rest();
         }
     }
 
-    /** The error is read after the stream, because a kernel that gave up leaves its stream reporting success. */
+    /** Failures are read after the stream, because a kernel that gave up leaves its stream reporting success. */
     private boolean isComplete(@Nullable Event event, Deadline deadline) {
         boolean complete = event == null ? comm.stream().isIdle() : event.isReached();
+        lock.requireOpen(deadline);
         try {
             comm.poll();
         } catch (JcclException e) {
@@ -310,124 +374,22 @@ public final class NcclBackend implements Backend {
         return complete;
     }
 
-    private <T> T onHelper(Deadline deadline, Supplier<T> task) {
-        return Helper.call("nccl-connect", deadline, task::get);
+    private void countInFlight(int change) {
+        inFlight.addAndGet(change);
+        ALL_IN_FLIGHT.addAndGet(change);
     }
 
-    private <T> T inContext(Deadline deadline, Supplier<T> calls) {
-        enter(deadline);
-        try {
-            return calls.get();
-        } finally {
-            leave();
-        }
+    /** The program is about to get the calls' buffers back, so their kernel must stop first. */
+    private void giveUp(Call[] calls) {
+        teardown.quarantine(calls);
+        teardown.stopKernels();
     }
 
-    private void enter(Deadline deadline) {
-        if (!inside.tryLock()) {
-            awaitTurn(deadline);
-        }
-        try {
-            if (ended) {
-                throw deadline.explain(NcclComm.aborted());
-            }
-            context.enter();
-        } catch (RuntimeException e) {
-            inside.unlock();
-            throw e;
-        }
-    }
-
-    private void leave() {
-        try {
-            context.leave();
-        } finally {
-            inside.unlock();
-        }
-    }
-
-    /** A poller lets go within a microsecond, so parking at once would cost far more than the wait. */
-    private void awaitTurn(Deadline deadline) {
-        waiting.incrementAndGet();
-        try {
-            Backoff turn = new Backoff(SPINS, YIELD_NANOS);
-            while (!inside.tryLock()) {
-                if (!turn.spin()) {
-                    deadline.check();
-                    turn.rest();
-                }
-            }
-        } finally {
-            waiting.decrementAndGet();
-        }
-    }
-
-    private void end(boolean abort, long waitNanos) {
-        Daemon thread;
-        long nanos = waitNanos;
-        synchronized (this) {
-            thread = ending;
-            if (thread == null) {
-                ended = true;
-                aborted = abort;
-                endedNanos = System.nanoTime();
-                Quarantine quarantine = abort ? gpu.quarantine() : null;
-                thread = Daemon.start(abort ? "nccl-abort" : "nccl-destroy", () -> tearDown(quarantine));
-                ending = thread;
-            } else if (abort) {
-                // The call that another thread's abort ends must not throw while its kernel still writes.
-                nanos -= System.nanoTime() - endedNanos;
-            }
-        }
-        thread.awaitEnd(nanos);
-    }
-
-    /** An abort has a quarantine. If it hangs or fails, that stays, because a kernel may still be stuck. */
-    private void tearDown(@Nullable Quarantine quarantine) {
-        if (quarantine == null) {
-            inside.lock();
-        } else {
-            Abandonment.await(inside, gpu, comm.stream(), staging, quarantine);
-        }
-        try {
-            context.run(() -> {
-                if (quarantine != null || comm.hasFailed()) {
-                    comm.abort();
-                } else {
-                    destroy();
-                }
-                events.forEach(Event::destroy);
-            });
-            staging.free();
-            gpu.free(barrierSlots);
-            gpu.release();
-            if (quarantine != null) {
-                quarantine.lift();
-            }
-        } catch (JcclException e) {
-            warnOfLeak(e);
-        } finally {
-            inside.unlock();
-        }
-    }
-
-    /** No kernel is running, so a refusal need not keep the process from freeing memory. */
-    private void destroy() {
-        try {
-            comm.destroy();
-        } catch (JcclException e) {
-            warnOfLeak(e);
-        }
-    }
-
-    private void warnOfLeak(JcclException error) {
-        Log.warning("rank " + rank + " could not release its NCCL communicator: " + error.getMessage());
-    }
-
-    private record GpuMemory(Gpu gpu, Region region) implements Allocation {
-        @Override
-        public void free() {
-            gpu.free(region.address());
-        }
+    private void release() {
+        events.destroy();
+        staging.free();
+        barrierSlots.free();
+        gpu.removeTimeout(timeoutNanos);
+        GpuResources.release();
     }
 }

@@ -19,18 +19,16 @@ import io.jccl.DataType;
 import io.jccl.JcclException;
 import io.jccl.ReduceOp;
 import io.jccl.internal.cuda.Address;
+import io.jccl.internal.cuda.IntCell;
 import io.jccl.internal.cuda.Stream;
 import io.jccl.internal.os.Backoff;
+import io.jccl.internal.os.CFunction;
 import io.jccl.internal.os.Memory;
 import io.jccl.internal.spi.Deadline;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import org.bytedeco.cuda.global.nccl;
 import org.bytedeco.cuda.nccl.ncclComm;
-import org.bytedeco.javacpp.IntPointer;
 import org.bytedeco.javacpp.Pointer;
 import org.bytedeco.javacpp.PointerPointer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * An {@code ncclComm_t} and the stream that its calls go on. One thread uses it at a time, with its GPU current.
@@ -43,11 +41,12 @@ final class NcclComm {
     private final Stream stream;
     private final Address send = new Address();
     private final Address recv = new Address();
-    private final ByteBuffer asyncError =
-            ByteBuffer.allocateDirect(Integer.BYTES).order(ByteOrder.nativeOrder());
-    private final IntPointer asyncErrorPointer = new IntPointer(new Address().at(Memory.addressOf(asyncError)));
+    private final IntCell asyncError = new IntCell(0);
     private final Backoff backoff = new Backoff();
     private boolean inProgress;
+
+    /** Where NCCL writes the handle of a split that has not succeeded yet, or 0. */
+    private long pendingSplit;
 
     private NcclComm(ncclComm handle) {
         this.handle = handle;
@@ -71,19 +70,21 @@ final class NcclComm {
         return new JcclException("the NCCL communicator has been aborted");
     }
 
-    /** Splits this communicator, waiting for all of its ranks. A negative colour gives null. */
-    @Nullable
+    /** Splits this communicator, waiting for all of its ranks. */
     NcclComm split(int color, int key, Deadline deadline) {
+        return ready(splitHandle(color, key, deadline), deadline);
+    }
+
+    /** The same with a bare handle. That is null in C's sense for the colour -1, by which a rank joins no split. */
+    ncclComm splitHandle(int color, int key, Deadline deadline) {
         // A non-blocking split writes the handle after it has returned, so the place must outlive even a failed wait.
-        long place = Memory.allocate(Long.BYTES);
-        ByteBuffer result = Memory.view(place, Long.BYTES).putLong(0, 0);
+        pendingSplit = Memory.allocate(Long.BYTES);
+        Memory.view(pendingSplit, Long.BYTES).putLong(0, 0);
         Nccl.check(
-                ncclCommSplit(handle, color, key, new PointerPointer<Pointer>(new Address().at(place)), null),
+                ncclCommSplit(handle, color, key, new PointerPointer<Pointer>(new Address().at(pendingSplit)), null),
                 "ncclCommSplit");
         awaitSettled(deadline);
-        long child = result.getLong(0);
-        Memory.free(place);
-        return color < 0 ? null : ready(new ncclComm(new Address().at(child)), deadline);
+        return takeSplit();
     }
 
     Stream stream() {
@@ -144,8 +145,8 @@ final class NcclComm {
 
     /** Throws if the communicator has an asynchronous error, and notes whether a call is still in progress. */
     void poll() {
-        Nccl.check(ncclCommGetAsyncError(handle, asyncErrorPointer), "ncclCommGetAsyncError");
-        int status = asyncError.getInt(0);
+        Nccl.check(ncclCommGetAsyncError(handle, asyncError), "ncclCommGetAsyncError");
+        int status = asyncError.value();
         if (status != 0 && status != Nccl.IN_PROGRESS) {
             throw Nccl.error(status, "NCCL reported an asynchronous error");
         }
@@ -169,16 +170,36 @@ final class NcclComm {
         }
     }
 
-    /** Stops the communicator's kernels and frees it. */
+    /** Tells the communicator's kernels to stop, and frees it. They may not have stopped yet. The stream stays. */
     void abort() {
         Nccl.check(ncclCommAbort(handle), "ncclCommAbort");
-        stream.destroy();
+        // The parent comes first, because its abort writes to an unfinished child's flag.
+        if (pendingSplit != 0) {
+            Nccl.check(ncclCommAbort(takeSplit()), "ncclCommAbort");
+        }
     }
 
-    /** Frees a communicator that is idle and has not failed. */
+    /** Frees a communicator that is idle and has not failed. The stream stays. */
     void destroy() {
         Nccl.check(ncclCommDestroy(handle), "ncclCommDestroy");
-        stream.destroy();
+    }
+
+    /**
+     * Ends the wait of a thread that is inside NCCL, and stops the kernels, if NCCL is new enough. Unlike an abort it frees
+     * nothing, so it may overlap that thread's call.
+     */
+    void revoke() {
+        CFunction revoke = Nccl.findRevoke();
+        if (revoke != null) {
+            Nccl.check(revoke.call(handle.address(), 0), revoke.name());
+        }
+    }
+
+    private ncclComm takeSplit() {
+        long child = Memory.view(pendingSplit, Long.BYTES).getLong(0);
+        Memory.free(pendingSplit);
+        pendingSplit = 0;
+        return new ncclComm(new Address().at(child));
     }
 
     private static NcclComm ready(ncclComm handle, Deadline deadline) {
@@ -187,6 +208,7 @@ final class NcclComm {
             comm.awaitSettled(deadline);
         } catch (JcclException e) {
             comm.abort();
+            comm.stream.destroy();
             throw e;
         }
         return comm;

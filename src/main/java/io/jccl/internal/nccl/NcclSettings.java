@@ -6,10 +6,17 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** NCCL's own settings, which it takes from the environment and then from its configuration files. */
 public final class NcclSettings {
+    public static final String RUNTIME_CONNECT = "NCCL_RUNTIME_CONNECT";
+
+    private static final Pattern NUMBER = Pattern.compile("\\s*([+-]?(0[xX]\\p{XDigit}{1,15}|0[0-7]{0,18}|\\d{1,18}))");
+
     private NcclSettings() {}
 
     /** The value that NCCL will see. */
@@ -28,6 +35,23 @@ public final class NcclSettings {
             }
         }
         return null;
+    }
+
+    /** The number that NCCL will see, or null if it will use its default. Like NCCL, this reads only the leading digits. */
+    public static @Nullable Long number(String name) {
+        Matcher digits = NUMBER.matcher(Objects.requireNonNullElse(get(name), ""));
+        return digits.lookingAt() ? Long.decode(digits.group(1)) : null;
+    }
+
+    /** Whether a setting that is off by default has been turned on. */
+    public static boolean isOn(String name) {
+        Long value = number(name);
+        return value != null && value != 0;
+    }
+
+    /** Whether a collective may stop to connect, which waits for the other ranks. */
+    static boolean connectsLazily() {
+        return !Objects.equals(number(RUNTIME_CONNECT), 0L);
     }
 
     /** Sets a value unless the user has. NCCL reads each setting once, so this must precede its first use. */

@@ -1,37 +1,39 @@
 package io.jccl.internal.nccl;
 
-import io.jccl.internal.cuda.Gpu;
+import io.jccl.internal.cuda.GpuResources;
 import io.jccl.internal.os.Region;
+import io.jccl.internal.spi.Allocation;
 import io.jccl.internal.spi.Call;
-import java.util.Arrays;
+import io.jccl.internal.spi.Deadline;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Stands in for a call's host buffers with memory that NCCL can use. Small ones go to pinned memory, which kernels
- * reach directly. Large ones go to the GPU whole: a call cannot be cut into chunks, because another rank may have
+ * reach directly, if the communicator could get some. Others go to the GPU whole: a call cannot be cut into chunks, because another rank may have
  * passed a GPU buffer and be making it in one piece.
  *
  * <p>An abort may {@link #free} it on another thread at any moment. A copy in progress ends first, and later ones throw.
  */
 final class Staging {
-    private static final int PINNED_BYTES = 64 << 10;
     private static final long KEPT_DEVICE_BYTES = 256 << 20;
     private static final int ALIGNMENT = 256;
 
-    private final Gpu gpu;
+    private final GpuResources gpu;
+    private final long spareAddress;
     private final Region pinned;
-    private Region device = Region.NONE;
-    private Region area;
+    private @Nullable Allocation device;
+    private Region area = Region.NONE;
 
     /** Each call's send and recv address, in pairs. */
     private long[] addresses = new long[2];
 
-    private int callCount;
     private boolean freed;
 
-    Staging(Gpu gpu) {
+    /** Takes any address on the GPU, to pass for empty buffers: NCCL may be set to check every pointer. */
+    Staging(GpuResources gpu, long spareAddress) {
         this.gpu = gpu;
-        pinned = Region.ofNative(gpu.allocatePinned(PINNED_BYTES), PINNED_BYTES);
-        area = pinned;
+        this.spareAddress = spareAddress;
+        pinned = gpu.takePinnedSlot();
     }
 
     static boolean isNeeded(Call[] calls) {
@@ -39,22 +41,18 @@ final class Staging {
     }
 
     /** Decides every buffer's address, and copies in the host buffers that the calls read. */
-    void begin(Call[] calls) {
+    void begin(Call[] calls, Deadline deadline) {
         if (addresses.length < 2 * calls.length) {
             addresses = new long[2 * calls.length];
         }
-        callCount = calls.length;
         long needed = stagedBytes(calls);
-        if (needed > PINNED_BYTES && needed > device.bytes()) {
-            grow(needed);
-        }
-        area = needed > PINNED_BYTES ? device : pinned;
+        area = needed > pinned.bytes() ? deviceArea(needed, deadline) : pinned;
         long next = area.address();
         for (int i = 0; i < calls.length; i++) {
             Call call = calls[i];
             addresses[2 * i] = standIn(call.send, next);
             if (isStaged(call.send)) {
-                copyIn(call.send, next);
+                copyIn(call.send, next, deadline);
                 next += sharesStandIn(call) ? 0 : room(call.send);
             }
             addresses[2 * i + 1] = standIn(call.recv, next);
@@ -70,56 +68,54 @@ final class Staging {
         return addresses[2 * call + 1];
     }
 
-    /** Every address that the latest calls were given. */
-    long[] addresses() {
-        return Arrays.copyOf(addresses, 2 * callCount);
-    }
-
     /** Copies out the host buffers that the finished calls wrote. */
-    void finish(Call[] calls) {
+    void finish(Call[] calls, Deadline deadline) {
         for (int i = 0; i < calls.length; i++) {
             if (isStaged(calls[i].recv)) {
-                copyOut(recvAddress(i), calls[i].recv);
+                copyOut(recvAddress(i), calls[i].recv, deadline);
             }
         }
-        if (device.bytes() > KEPT_DEVICE_BYTES) {
+        if (area.bytes() > KEPT_DEVICE_BYTES) {
             freeDevice();
         }
     }
 
+    /** No kernel may be using the memory. */
     synchronized void free() {
         freed = true;
         freeDevice();
-        gpu.freePinned(pinned.address());
+        gpu.giveBack(pinned);
     }
 
-    private synchronized void grow(long bytes) {
+    private synchronized Region deviceArea(long bytes, Deadline deadline) {
         requireNotFreed();
-        freeDevice();
-        device = new Region(null, gpu.allocate(bytes), bytes, true);
+        if (device == null || device.region().bytes() < bytes) {
+            freeDevice();
+            device = gpu.allocator().allocate(bytes, deadline);
+        }
+        return device.region();
     }
 
-    private synchronized void copyIn(Region source, long address) {
+    private synchronized void copyIn(Region source, long address, Deadline deadline) {
         requireNotFreed();
         if (area.onGpu()) {
-            gpu.upload(source, address);
+            gpu.copier().upload(source, address, deadline);
         } else {
             source.read(0, address, source.bytes());
         }
     }
 
-    private synchronized void copyOut(long address, Region target) {
+    private synchronized void copyOut(long address, Region target, Deadline deadline) {
         requireNotFreed();
         if (area.onGpu()) {
-            gpu.download(address, target);
+            gpu.copier().download(address, target, deadline);
         } else {
             target.write(0, address, target.bytes());
         }
     }
 
-    /** An empty buffer has no address worth passing, but NCCL may be set to check every pointer. */
     private long standIn(Region region, long next) {
-        return isStaged(region) ? next : region.bytes() > 0 ? region.address() : pinned.address();
+        return isStaged(region) ? next : region.bytes() > 0 ? region.address() : spareAddress;
     }
 
     private void requireNotFreed() {
@@ -129,9 +125,9 @@ final class Staging {
     }
 
     private synchronized void freeDevice() {
-        if (device.isPresent()) {
-            gpu.free(device.address());
-            device = Region.NONE;
+        if (device != null) {
+            device.free();
+            device = null;
         }
     }
 

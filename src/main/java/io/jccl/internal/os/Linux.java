@@ -35,7 +35,11 @@ public final class Linux {
 
     /** Sets a variable for native libraries, unless the user has. */
     public static void setEnvIfAbsent(String name, String value) {
-        check(setenv(cString(name), cString(value)), "set " + name);
+        check(setenv(cString(name), cString(value), false), "set " + name);
+    }
+
+    public static void setEnv(String name, String value) {
+        check(setenv(cString(name), cString(value), true), "set " + name);
     }
 
     /**
@@ -107,7 +111,7 @@ public final class Linux {
 
     private static native byte @Nullable [] getenv(byte[] name);
 
-    private static native int setenv(byte[] name, byte[] value);
+    private static native int setenv(byte[] name, byte[] value, boolean overwrite);
 
     private static native byte @Nullable [] dlopen(byte[] name, long[] handle);
 

@@ -19,6 +19,9 @@ public interface Backend {
         void discard();
     }
 
+    /** A place in a GPU's stream. */
+    interface StreamPosition {}
+
     BackendKind kind();
 
     Device device();
@@ -37,9 +40,17 @@ public interface Backend {
     /** Refuses, as misuse, a program's stream that cannot take calls now. */
     default void checkStream(long stream) {}
 
+    /** Orders the {@linkplain Call#exposed exposed} calls, whenever they run, after what the default stream holds now. */
+    default void followDefaultStream(Call[] calls) {}
+
     /** Starts calls on GPU buffers, in order with the program's stream if there is one. */
     default Enqueued enqueue(Call[] calls, OptionalLong stream, Deadline deadline) {
         throw new UnsupportedOperationException("this back end has no streams");
+    }
+
+    /** A rule of this back end that may be why these calls are stalled, or "". Any thread may ask. */
+    default String explainStall(Call[] calls) {
+        return "";
     }
 
     /** Does any work that only the program's threads may do, or that would otherwise wait for the next call. */

@@ -3,10 +3,11 @@ package io.jccl.internal.spi;
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
 import io.jccl.internal.os.Region;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One validated call. It is mutable so that blocking calls can reuse one and allocate nothing; only core changes it,
- * and never while a back end has it.
+ * One validated call. It is mutable so that blocking calls can reuse one and allocate nothing; core never changes
+ * it while a back end has it.
  */
 public class Call {
     /** Takes the sends and receives that a call consists of. Offsets are bytes into the call's send or recv region. */
@@ -35,6 +36,12 @@ public class Call {
 
     /** What this rank writes, or {@link Region#NONE}. */
     public Region recv = Region.NONE;
+
+    /** Whether the program knows the address of either region, and so may have queued GPU work on it. */
+    public boolean exposed;
+
+    /** What the call must wait for. Only the back end sets and clears it. */
+    public Backend.@Nullable StreamPosition after;
 
     public long[] sendCounts = NO_COUNTS;
     public long[] recvCounts = NO_COUNTS;

@@ -11,8 +11,6 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class BackendChoiceTest {
-    private static final BackendChoice QUIET_HOST = new BackendChoice(HOST, List.of(), "");
-
     @Test
     void aRankTakesTheGpuOfItsPlaceOnItsMachine() {
         assertThat(choose(on("a").sees(0, 1), on("b").sees(0, 1), on("b").sees(0, 1), on("a").sees(0, 1)))
@@ -64,8 +62,14 @@ class BackendChoiceTest {
 
     @Test
     void theHostNeedsNoWarningWhenThereIsNoGpuOrItWasAskedFor() {
-        assertThat(choose(on("a"), on("b"))).isEqualTo(QUIET_HOST);
-        assertThat(choose(on("a").sees(0), on("b").sees(0).asksFor(HOST))).isEqualTo(QUIET_HOST);
+        assertThat(List.of(
+                        choose(on("a"), on("b")),
+                        choose(on("a").sees(0), on("b").sees(0).asksFor(HOST))))
+                .allSatisfy(choice -> {
+                    assertThat(choice.kind()).isEqualTo(HOST);
+                    assertThat(choice.ordinals()).isEmpty();
+                    assertThat(choice.warning()).isEmpty();
+                });
     }
 
     @Test
@@ -87,7 +91,7 @@ class BackendChoiceTest {
     }
 
     private static BackendChoice nccl(Integer... ordinals) {
-        return new BackendChoice(NCCL, List.of(ordinals), "");
+        return new BackendChoice(NCCL, List.of(ordinals), "", true);
     }
 
     private static BackendChoice choose(FakeRank... ranks) {

@@ -16,7 +16,7 @@ final class FakeRank {
     private BackendKind backend = BackendKind.AUTO;
     private int device = -1;
     private int localRank = -1;
-    private GpuSurvey survey = new GpuSurvey(List.of(), "there is no driver", false, false);
+    private GpuSurvey survey = GpuSurvey.unusable("there is no driver", false);
 
     private FakeRank(String host) {
         this.host = host;
@@ -35,17 +35,17 @@ final class FakeRank {
     FakeRank sees(int... gpus) {
         List<String> names =
                 Arrays.stream(gpus).mapToObj(gpu -> "bus" + gpu + "@" + host).toList();
-        survey = new GpuSurvey(names, "", true, false);
+        survey = new GpuSurvey(names, "", true, false, NcclSite.UNKNOWN);
         return this;
     }
 
     FakeRank mayShare() {
-        survey = new GpuSurvey(survey.gpus(), "", true, true);
+        survey = new GpuSurvey(survey.gpus(), "", true, true, NcclSite.UNKNOWN);
         return this;
     }
 
     FakeRank hasGpuBut(String problem) {
-        survey = new GpuSurvey(List.of(), problem, true, false);
+        survey = GpuSurvey.unusable(problem, true);
         return this;
     }
 

@@ -55,7 +55,7 @@ class NoticeTest {
 
     private static Notice any(Random random) {
         long id = random.nextLong();
-        return switch (random.nextInt(5)) {
+        return switch (random.nextInt(6)) {
             case 0 -> new Notice.Failed(id, text(random));
             case 1 ->
                 new Notice.Left(
@@ -73,12 +73,15 @@ class NoticeTest {
                         random.nextInt(),
                         text(random),
                         text(random),
-                        some(
-                                random,
-                                () -> new Notice.Entry(
-                                        random.nextLong(), new Signature(random.nextInt(), random.nextLong()))));
+                        text(random),
+                        some(random, () -> entry(random)));
+            case 4 -> new Notice.Sending(id, random.nextInt(), entry(random));
             default -> new Notice.Query(id);
         };
+    }
+
+    private static Notice.Entry entry(Random random) {
+        return new Notice.Entry(random.nextLong(), new Signature(random.nextInt(), random.nextLong()));
     }
 
     private static <T> List<T> some(Random random, Supplier<T> element) {

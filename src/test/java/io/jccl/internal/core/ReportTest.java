@@ -25,9 +25,9 @@ class ReportTest {
             if (rank == 7 || rank == 8) {
                 report.add(rank, Report.NOT_ANSWERING);
             } else if (rank < 900) {
-                report.add(new Notice.Position(0, rank, CALL, "", List.of(new Notice.Entry(42, SUM))));
+                report.add(new Notice.Position(0, rank, CALL, "", "", List.of(new Notice.Entry(42, SUM))));
             } else {
-                report.add(new Notice.Position(0, rank, "", "A.b(A.java:1)", List.of(new Notice.Entry(41, SUM))));
+                report.add(new Notice.Position(0, rank, "", "A.b(A.java:1)", "", List.of(new Notice.Entry(41, SUM))));
             }
         }
         assertThat(report)
@@ -39,10 +39,11 @@ class ReportTest {
     @Test
     void theEarliestMismatchIsPointedOut() {
         Signature shorter = new Signature(SUM.tag(), 998);
-        report.add(new Notice.Position(0, 0, CALL, "", List.of(new Notice.Entry(40, SUM), new Notice.Entry(41, SUM))));
         report.add(
-                new Notice.Position(0, 1, CALL, "", List.of(new Notice.Entry(40, SUM), new Notice.Entry(41, shorter))));
-        report.add(new Notice.Position(0, 2, CALL, "", List.of(new Notice.Entry(40, shorter))));
+                new Notice.Position(0, 0, CALL, "", "", List.of(new Notice.Entry(40, SUM), new Notice.Entry(41, SUM))));
+        report.add(new Notice.Position(
+                0, 1, CALL, "", "", List.of(new Notice.Entry(40, SUM), new Notice.Entry(41, shorter))));
+        report.add(new Notice.Position(0, 2, CALL, "", "", List.of(new Notice.Entry(40, shorter))));
         assertThat(report)
                 .hasToString("ranks 0-2 are in it; at call #40 the ranks' calls do not match: rank 0 called allReduce"
                         + " (1000 x FLOAT32, SUM) but rank 2 called allReduce (998 x FLOAT32, SUM)");

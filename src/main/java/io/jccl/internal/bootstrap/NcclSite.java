@@ -1,0 +1,75 @@
+package io.jccl.internal.bootstrap;
+
+import io.jccl.JcclException;
+import io.jccl.internal.nccl.DevShm;
+import io.jccl.internal.nccl.NcclSettings;
+import io.jccl.internal.os.Host;
+import io.jccl.internal.spi.Wire;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/**
+ * What decides how NCCL connects one rank to the others.
+ *
+ * @param host equal for ranks that NCCL takes to be on one host
+ * @param shm equal for ranks that draw on one {@code /dev/shm}
+ * @param shmDisabled whether NCCL has been told not to connect through shared memory
+ * @param runtimeConnect {@code NCCL_RUNTIME_CONNECT} as "0" or "1", or "" if it is not set
+ */
+record NcclSite(String host, String shm, long shmFreeBytes, boolean shmDisabled, String runtimeConnect) {
+    static final NcclSite UNKNOWN = new NcclSite("", "", 0, false, "");
+
+    static NcclSite ofThisRank() {
+        // NCCL tells hosts apart by name and boot ID. A hash keeps the profiles short for a thousand ranks of eight
+        // GPUs.
+        String kernel = Integer.toHexString(Host.bootId().hashCode());
+        String hostId = NcclSettings.get("NCCL_HOSTID");
+        Long lazy = NcclSettings.number(NcclSettings.RUNTIME_CONNECT);
+        return new NcclSite(
+                hostId != null ? hostId : Host.name() + "/" + kernel,
+                kernel + "/" + DevShm.id(),
+                DevShm.freeBytes(),
+                NcclSettings.isOn("NCCL_SHM_DISABLE"),
+                lazy == null ? "" : lazy == 0 ? "0" : "1");
+    }
+
+    /**
+     * The job's {@code NCCL_RUNTIME_CONNECT}, on which the ranks must agree or hang. With 0, NCCL connects in init, so that
+     * no collective blocks its caller; but that takes more of {@code /dev/shm} than a container may have.
+     */
+    static String chooseRuntimeConnect(List<NcclSite> sites) {
+        List<String> chosen = sites.stream().map(NcclSite::runtimeConnect).toList();
+        int eager = chosen.indexOf("0");
+        int lazy = chosen.indexOf("1");
+        if (eager >= 0 && lazy >= 0) {
+            throw new JcclException(NcclSettings.RUNTIME_CONNECT + " is 0 on rank " + eager + " but 1 on rank " + lazy
+                    + "; all ranks must connect in the same way");
+        }
+        if (eager >= 0 || lazy >= 0) {
+            return eager >= 0 ? "0" : "1";
+        }
+        Map<String, Long> sharers = sites.stream().collect(Collectors.groupingBy(NcclSite::shm, Collectors.counting()));
+        boolean room = sites.stream()
+                .allMatch(site -> DevShm.hasRoomFor(sharers.getOrDefault(site.shm, 1L), site.shmFreeBytes));
+        return room ? "0" : "1";
+    }
+
+    /** Whether some ranks may exchange data through NCCL's proxy threads and the network. */
+    static boolean mayUseNetwork(List<NcclSite> sites) {
+        NcclSite first = sites.get(0);
+        return sites.size() > 1
+                && sites.stream()
+                        .anyMatch(site ->
+                                site.shmDisabled || !site.host.equals(first.host) || !site.shm.equals(first.shm));
+    }
+
+    static NcclSite read(Wire.Reader in) {
+        return new NcclSite(in.getString(), in.getString(), in.getLong(), in.getBoolean(), in.getString());
+    }
+
+    void write(Wire.Writer out) {
+        out.putString(host).putString(shm).putLong(shmFreeBytes);
+        out.putBoolean(shmDisabled).putString(runtimeConnect);
+    }
+}

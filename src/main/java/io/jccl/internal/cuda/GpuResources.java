@@ -1,0 +1,161 @@
+package io.jccl.internal.cuda;
+
+import static org.bytedeco.cuda.global.cudart.cudaFreeHost;
+import static org.bytedeco.cuda.global.cudart.cudaHostAlloc;
+import static org.bytedeco.cuda.global.cudart.cudaHostAllocPortable;
+
+import io.jccl.internal.os.Backoff;
+import io.jccl.internal.os.Region;
+import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Timeout;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+
+/**
+ * What a process's communicators and buffers on one GPU share: an allocator, a copier and pinned memory.
+ *
+ * <p>Allocating or freeing pinned memory may wait for the kernels of every GPU in the process. One of those could be
+ * another rank's, and be waiting for this very thread. So a GPU's pinned memory is allocated once, before its first
+ * communicator, and is freed only when the process has stopped using all of its GPUs.
+ */
+public final class GpuResources {
+    public static final int PINNED_SLOT_BYTES = 64 << 10;
+
+    private static final int PINNED_SLOTS = 32;
+    private static final long DEFAULT_TIMEOUT_NANOS = Duration.ofMinutes(10).toNanos();
+    private static final String QUEUED = "it is queued behind a kernel that has not finished, on the default stream or,"
+            + " as with CUDA_DEVICE_MAX_CONNECTIONS=1, on another";
+
+    private static final Map<Gpu, GpuResources> ALL = new HashMap<>();
+
+    /** The users of all GPUs. The class's lock guards it, {@link #ALL} and {@link #timeouts}. */
+    private static int users;
+
+    private final Gpu gpu;
+    private final long pinned;
+    private final Stream stream;
+    private final Copier copier;
+    private final GpuAllocator allocator;
+    private final Events events;
+    private final Queue<Region> freeSlots = new ConcurrentLinkedQueue<>();
+    private final List<Long> timeouts = new ArrayList<>();
+
+    /** The GPU must be current. */
+    private GpuResources(Gpu gpu) {
+        this.gpu = gpu;
+        Address memory = new Address();
+        Cuda.check(
+                cudaHostAlloc(memory, Copier.PINNED_BYTES + PINNED_SLOTS * PINNED_SLOT_BYTES, cudaHostAllocPortable),
+                "cudaHostAlloc");
+        pinned = memory.address();
+        for (long slot = 0; slot < PINNED_SLOTS; slot++) {
+            freeSlots.add(Region.ofNative(pinned + Copier.PINNED_BYTES + slot * PINNED_SLOT_BYTES, PINNED_SLOT_BYTES));
+        }
+        stream = Stream.create();
+        copier = new Copier(gpu.newContextSwitch(), stream, pinned);
+        allocator = new GpuAllocator(this, stream);
+        events = new Events(gpu);
+    }
+
+    /** Makes them if need be, and keeps them until {@link #release}. */
+    public static synchronized GpuResources retain(Gpu gpu) {
+        GpuResources resources = ALL.get(gpu);
+        if (resources == null) {
+            resources = gpu.newContextSwitch().call(() -> {
+                // Between ranks of one process, NCCL's kernels may use each other's buffers directly.
+                for (Gpu other : ALL.keySet()) {
+                    gpu.sharePoolWith(other);
+                    other.sharePoolWith(gpu);
+                }
+                return new GpuResources(gpu);
+            });
+            ALL.put(gpu, resources);
+        }
+        users++;
+        return resources;
+    }
+
+    public static synchronized void release() {
+        if (--users == 0) {
+            List<GpuResources> unused = List.copyOf(ALL.values());
+            ALL.clear();
+            unused.forEach(GpuResources::destroy);
+        }
+    }
+
+    public Gpu gpu() {
+        return gpu;
+    }
+
+    public GpuAllocator allocator() {
+        return allocator;
+    }
+
+    public Copier copier() {
+        return copier;
+    }
+
+    /** Lends {@link #PINNED_SLOT_BYTES} of pinned memory, or {@link Region#NONE} if all are lent. */
+    public Region takePinnedSlot() {
+        Region slot = freeSlots.poll();
+        return slot == null ? Region.NONE : slot;
+    }
+
+    public void giveBack(Region slot) {
+        if (slot.isPresent()) {
+            freeSlots.add(slot);
+        }
+    }
+
+    /** Notes the timeout of a communicator on this GPU, until {@link #removeTimeout}. */
+    public void addTimeout(long nanos) {
+        synchronized (GpuResources.class) {
+            timeouts.add(nanos);
+        }
+    }
+
+    public void removeTimeout(long nanos) {
+        synchronized (GpuResources.class) {
+            timeouts.remove(Long.valueOf(nanos));
+        }
+    }
+
+    /** The deadline of a copy or an allocation. Buffers serve any communicator, so it is the longest of their timeouts. */
+    public Deadline newDeadline(String method) {
+        synchronized (GpuResources.class) {
+            long nanos = timeouts.isEmpty() ? DEFAULT_TIMEOUT_NANOS : Collections.max(timeouts);
+            return new Timeout(nanos, method + " on cuda:" + gpu.ordinal(), QUEUED);
+        }
+    }
+
+    /** Waits for what the default stream holds now. */
+    void awaitDefaultStream(Deadline deadline) {
+        Event end = events.markDefaultStream();
+        if (end != null) {
+            ContextSwitch context = gpu.newContextSwitch();
+            Backoff backoff = Gpu.newBackoff();
+            try {
+                context.run(() -> end.await(context, backoff, deadline));
+            } finally {
+                events.giveBack(end);
+            }
+        }
+    }
+
+    private void destroy() {
+        events.destroy();
+        gpu.newContextSwitch().run(() -> {
+            // This is also when the pool gives its unused memory back to the driver.
+            stream.synchronize();
+            copier.destroy();
+            stream.destroy();
+            Cuda.check(cudaFreeHost(new Address().at(pinned)), "cudaFreeHost");
+        });
+    }
+}

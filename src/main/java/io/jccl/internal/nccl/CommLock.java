@@ -1,0 +1,95 @@
+package io.jccl.internal.nccl;
+
+import io.jccl.internal.cuda.ContextSwitch;
+import io.jccl.internal.cuda.Gpu;
+import io.jccl.internal.os.Backoff;
+import io.jccl.internal.spi.Deadline;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
+
+/** Lets one thread at a time into an NCCL communicator, with its GPU current, and none once it is being torn down. */
+final class CommLock {
+    private final ContextSwitch context;
+    private final ReentrantLock lock = new ReentrantLock();
+    private final AtomicInteger waiting = new AtomicInteger();
+    private volatile boolean shut;
+
+    CommLock(ContextSwitch context) {
+        this.context = context;
+    }
+
+    void enter(Deadline deadline) {
+        if (!lock.tryLock()) {
+            awaitTurn(deadline);
+        }
+        try {
+            requireOpen(deadline);
+            context.enter();
+        } catch (RuntimeException | Error e) {
+            lock.unlock();
+            throw e;
+        }
+    }
+
+    void leave() {
+        try {
+            context.leave();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    <T> T call(Deadline deadline, Supplier<T> calls) {
+        enter(deadline);
+        try {
+            return calls.get();
+        } finally {
+            leave();
+        }
+    }
+
+    /** Whether a thread that only polls should make way. */
+    boolean isWanted() {
+        return waiting.get() > 0;
+    }
+
+    void requireOpen(Deadline deadline) {
+        if (shut) {
+            throw deadline.explain(NcclComm.aborted());
+        }
+    }
+
+    /** Turns away every thread that enters from now on. */
+    void shut() {
+        shut = true;
+    }
+
+    /** After {@link #shut}: waits that long for the last thread to leave, and tells whether it has. */
+    boolean awaitEmpty(long nanos) {
+        long start = System.nanoTime();
+        for (Backoff backoff = new Backoff(); !lock.tryLock(); backoff.rest()) {
+            if (System.nanoTime() - start > nanos) {
+                return false;
+            }
+        }
+        lock.unlock();
+        return true;
+    }
+
+    /** A poller lets go within a microsecond, so parking at once would cost far more than the wait. */
+    private void awaitTurn(Deadline deadline) {
+        waiting.incrementAndGet();
+        try {
+            Backoff turn = Gpu.newBackoff();
+            while (!lock.tryLock()) {
+                if (!turn.spin()) {
+                    deadline.check();
+                    turn.rest();
+                }
+            }
+        } finally {
+            waiting.decrementAndGet();
+        }
+    }
+}

@@ -1,0 +1,126 @@
+package io.jccl.internal.nccl;
+
+import io.jccl.JcclException;
+import io.jccl.internal.cuda.ContextSwitch;
+import io.jccl.internal.cuda.GpuResources;
+import io.jccl.internal.os.Backoff;
+import io.jccl.internal.os.Daemon;
+import io.jccl.internal.os.Log;
+import io.jccl.internal.os.Region;
+import io.jccl.internal.spi.Call;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Ends an NCCL communicator, once, by an abort or a destroy. Either may block for good, so it runs on a thread of its own.
+ *
+ * <p>An abort must not overlap another thread's call. A thread that is stuck inside NCCL is first freed by a revoke. Where
+ * NCCL is too old for that, the communicator is <em>abandoned</em>: the abort waits until the thread leaves by itself.
+ *
+ * <p>A failed call's kernel may run until the abort has stopped it, so that call's buffers stay allocated until then.
+ */
+final class Teardown {
+    /** Any call that does not wait for a peer leaves NCCL well within this. */
+    private static final long STUCK_NANOS = 100_000_000;
+
+    /** NCCL stops the kernels first, and needs most of this for its own threads. */
+    private static final long ABORT_WAIT_NANOS = 1_000_000_000L;
+
+    private final GpuResources gpu;
+    private final NcclComm comm;
+    private final CommLock lock;
+    private final int rank;
+    private final Runnable release;
+    private final List<Runnable> quarantines = new ArrayList<>();
+
+    private @Nullable Daemon thread;
+    private boolean aborted;
+    private boolean kernelsStopped;
+    private long startNanos;
+
+    /** Takes what releases the rest of the back end, once no kernel uses it. */
+    Teardown(GpuResources gpu, NcclComm comm, CommLock lock, int rank, Runnable release) {
+        this.gpu = gpu;
+        this.comm = comm;
+        this.lock = lock;
+        this.rank = rank;
+        this.release = release;
+    }
+
+    /** Starts it, unless it has started. Returns its thread. */
+    synchronized Daemon start(boolean abort) {
+        if (thread == null) {
+            lock.shut();
+            aborted = abort;
+            startNanos = System.nanoTime();
+            thread = Daemon.start(abort ? "nccl-abort" : "nccl-destroy", () -> tearDown(abort));
+        }
+        return thread;
+    }
+
+    /** Aborts, and waits until the kernels have stopped, or for a second from the abort's start. */
+    void stopKernels() {
+        start(true).awaitEnd(ABORT_WAIT_NANOS - elapsedNanos());
+    }
+
+    /** Keeps the buffers of failed calls until the kernels have stopped. */
+    synchronized void quarantine(Call[] calls) {
+        for (Call call : calls) {
+            for (Region region : List.of(call.send, call.recv)) {
+                if (region.onGpu() && !kernelsStopped) {
+                    quarantines.add(gpu.allocator().quarantine(region.address()));
+                }
+            }
+        }
+    }
+
+    /** Whether the communicator has nothing more to send. */
+    synchronized boolean isDrained() {
+        return aborted || (thread != null && !thread.isAlive());
+    }
+
+    private synchronized long elapsedNanos() {
+        return System.nanoTime() - startNanos;
+    }
+
+    private void tearDown(boolean abort) {
+        ContextSwitch context = gpu.gpu().newContextSwitch();
+        try {
+            if (abort && !lock.awaitEmpty(STUCK_NANOS)) {
+                context.run(() -> attempt(comm::revoke));
+            }
+            lock.awaitEmpty(Long.MAX_VALUE);
+            context.run(() -> {
+                attempt(abort || comm.hasFailed() ? comm::abort : comm::destroy);
+                // Where ranks share a process, only the last one's abort waits for the kernels.
+                for (Backoff backoff = new Backoff(); !comm.stream().isIdle(); ) {
+                    backoff.rest();
+                }
+                comm.stream().destroy();
+            });
+            liftQuarantines().forEach(Runnable::run);
+            release.run();
+        } catch (JcclException e) {
+            warnOfLeak(e);
+        }
+    }
+
+    private synchronized List<Runnable> liftQuarantines() {
+        kernelsStopped = true;
+        return List.copyOf(quarantines);
+    }
+
+    /** If NCCL refuses, JCCL's own memory can still be freed once the stream is idle. */
+    private void attempt(Runnable step) {
+        try {
+            step.run();
+        } catch (JcclException e) {
+            warnOfLeak(e);
+        }
+    }
+
+    private void warnOfLeak(JcclException error) {
+        Log.warning("rank " + rank + " could not release its NCCL communicator: " + error.getMessage());
+    }
+}

@@ -1,0 +1,57 @@
+package io.jccl.internal.nccl;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jccl.internal.spi.Call;
+import io.jccl.internal.spi.Kind;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class ConnectionsTest {
+    private final Connections lazy = new Connections(0, 3, true);
+
+    @Test
+    void eachPeerAndDirectionConnectsOnce() {
+        Connections eager = new Connections(0, 3, false);
+        eager.noteLaunched(calls(Kind.SEND, 1, 5));
+
+        assertThat(eager.areMissingFor(calls(Kind.SEND, 1, 5000))).isFalse();
+        assertThat(eager.areMissingFor(calls(Kind.ALL_REDUCE, 0, 5))).isFalse();
+        for (int asked = 0; asked < 2; asked++) {
+            assertThat(eager.areMissingFor(calls(Kind.RECV, 1, 5))).isTrue();
+            assertThat(eager.areMissingFor(calls(Kind.SEND, 2, 5))).isTrue();
+        }
+    }
+
+    @Test
+    void aLazyCollectiveIsConnectedOnlyBetweenTwoSizesOfItsShape() {
+        IntStream.of(1100, 1900, 5000).forEach(count -> lazy.noteLaunched(calls(Kind.ALL_REDUCE, 0, count)));
+
+        assertThat(IntStream.of(1099, 1100, 1500, 1900, 1901, 3000, 5000)
+                        .filter(count -> !lazy.areMissingFor(calls(Kind.ALL_REDUCE, 0, count))))
+                .containsExactly(1100, 1500, 1900, 5000);
+        assertThat(lazy.areMissingFor(calls(Kind.ALL_GATHER, 0, 1500))).isTrue();
+        assertThat(lazy.areMissingFor(calls(Kind.ALL_REDUCE, 0, 1500, 1500))).isTrue();
+    }
+
+    @Test
+    void endlessShapesAreForgottenAndNeverTakenForConnected() {
+        for (int shape = 0; shape < 10_000; shape++) {
+            Call[] group = calls(Kind.REDUCE, 0, 1L << (shape % 25), 1L << (shape / 25 % 25), 1L << (shape / 625));
+            assertThat(lazy.areMissingFor(group)).isTrue();
+            lazy.noteLaunched(group);
+            assertThat(lazy.areMissingFor(group)).isFalse();
+        }
+    }
+
+    private static Call[] calls(Kind kind, int root, long... counts) {
+        Call[] calls = new Call[counts.length];
+        for (int i = 0; i < calls.length; i++) {
+            calls[i] = new Call();
+            calls[i].kind = kind;
+            calls[i].root = root;
+            calls[i].count = counts[i];
+        }
+        return calls;
+    }
+}
