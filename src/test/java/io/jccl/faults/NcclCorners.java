@@ -207,6 +207,8 @@ final class NcclCorners {
             System.exit(0);
         }
         Notes.await("rank 1 to end", () -> Cluster.hasEnded(notes, 1));
+        // Its sockets close only with its last thread.
+        Ranks.sleep(300);
         world.recv(DeviceBuffer.wrap(values), 1);
         assertThat(values).containsOnly(7);
     }
@@ -226,6 +228,8 @@ final class NcclCorners {
     }
 
     private void closeSplits(Communicator world) {
+        // Two JVMs that do the same get the same identity hashes, and so could agree on an order by luck.
+        notes.write("hash." + rank, rank == 0 ? 0 : new Object().hashCode());
         for (int split = 0; split < 4; split++) {
             world.split(0, rank).barrier();
         }
