@@ -7,12 +7,16 @@ import io.jccl.testing.Outcome;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.stream.Stream;
+import org.bytedeco.cuda.global.cudart;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The two installed artifacts, each on emulated machines that it fits and that it does not. */
 class ArtifactsIT {
+    /** False under {@code -Pcuda12}. The compiler copies the constant, so no native library is loaded. */
+    private static final boolean BUILT_FOR_CUDA_13 = cudart.CUDART_VERSION / 1000 == 13;
+
     @TempDir
     static Path folder;
 
@@ -49,18 +53,21 @@ class ArtifactsIT {
     }
 
     @Test
-    void onCuda12TheWarningAndTheDoctorOfJcclNameJcclCuda12() throws IOException {
-        String remedy = "use io.jccl:jccl-cuda12 .*, since this machine has libcudart.so.12";
-        assertThat(CudaMachine.withRuntime(12, folder).run(Job.jar("doctor")))
-                .containsPattern("warning +CUDA +libcudart.so.13 will not load.*" + remedy)
+    void onTheOtherCudaTheWarningAndTheDoctorOfTheRunnableJarNameTheOtherArtifact() throws IOException {
+        int cuda = BUILT_FOR_CUDA_13 ? 12 : 13;
+        String remedy = "use io.jccl:" + (BUILT_FOR_CUDA_13 ? "jccl-cuda12" : "jccl")
+                + " .*, since this machine has libcudart.so." + cuda;
+        assertThat(CudaMachine.withRuntime(cuda, folder).run(Job.jar("doctor")))
+                .containsPattern("warning +CUDA +libcudart.so.1\\d will not load.*" + remedy)
                 .containsPattern("WARNING: JCCL: running on the host .*" + remedy);
     }
 
     @Test
-    void withCuda13sRuntimeOnAnOlderDriverTheWarningNamesJcclCuda12() {
+    void onADriverThatIsOlderThanTheRuntimeTheWarningGivesTheRemedy() {
         Job job = Job.jar().emulatedGpus(1).env("JCCL_EMULATOR_FAULTS", "cudaGetDeviceCount:35");
         assertThat(job.run().succeeded())
-                .containsPattern("running on the host .*driver is too old for CUDA 13.*use io.jccl:jccl-cuda12 ");
+                .containsPattern("running on the host .*driver is too old for CUDA "
+                        + (BUILT_FOR_CUDA_13 ? "13.*; use io.jccl:jccl-cuda12 " : "12.*; update the driver"));
     }
 
     @Test

@@ -89,22 +89,12 @@ class ExamplesIT {
     @ParameterizedTest
     @EnumSource(names = {"HOST", "NCCL"})
     void aProgramOnMpiHandsInItsOwnCommunicatorAndPointer(BackendKind backend) {
-        assertThat(run("mpi-interop", backend, 4).lines())
+        // With UCX loaded, there would be a warning too if the script did not set UCX_ERROR_SIGNALS.
+        Job script = Job.command(folder.resolve("mpi-interop/run").toString(), "--mca", "osc", "ucx");
+        assertThat(run(script.env("UCX_TLS", "self,sm"), backend, 4).lines())
                 .containsExactlyInAnyOrder(
                         "even ranks on " + backend + ": [2.0, 2.0, 4.0]",
                         "odd ranks on " + backend + ": [2.0, 4.0, 10.0]");
-    }
-
-    @Test
-    void theProgramOnMpiIsStartedSoThatUcxLeavesItsSignalsAlone() {
-        Job job = Job.command(folder.resolve("mpi-interop/run").toString(), "--mca", "osc", "ucx");
-        assertThat(job.env("UCX_TLS", "self,sm")
-                        .env("JCCL_BACKEND", "host")
-                        .run()
-                        .succeeded()
-                        .lines())
-                .containsExactlyInAnyOrder(
-                        "even ranks on HOST: [2.0, 2.0, 4.0]", "odd ranks on HOST: [2.0, 4.0, 10.0]");
     }
 
     @Test
@@ -177,6 +167,10 @@ class ExamplesIT {
                 Job.JAVA, "-jar", folder.resolve(example + "/target/app.jar").toString());
         Job job = Job.command(Stream.concat(java, Stream.of(arguments)).toArray(String[]::new))
                 .mpirun(ranks);
+        return run(job, backend, ranks);
+    }
+
+    private static String run(Job job, BackendKind backend, int ranks) {
         return (backend == BackendKind.NCCL ? job.emulatedGpus(ranks).env("JCCL_EMULATOR_LEAKS", "fail") : job)
                 .env("JCCL_BACKEND", backend.name())
                 .run()

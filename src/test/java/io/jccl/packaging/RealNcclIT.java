@@ -2,8 +2,6 @@ package io.jccl.packaging;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.tngtech.archunit.core.importer.ClassFileImporter;
-import com.tngtech.archunit.core.importer.ImportOption;
 import io.jccl.internal.bootstrap.StartupDeadline;
 import io.jccl.internal.mpi.Binding;
 import io.jccl.internal.mpi.MpiRendezvous;
@@ -16,8 +14,6 @@ import io.jccl.testing.Job;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Set;
-import java.util.TreeSet;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -29,30 +25,9 @@ class RealNcclIT {
     @ParameterizedTest
     @CsvSource({"nccl, 13", "nccl12, 12"})
     void everyFunctionThatWeCallIsThere(String peer, int cuda) {
-        Set<String> called = new TreeSet<>();
-        new ClassFileImporter()
-                .withImportOption(new ImportOption.DoNotIncludeTests())
-                .importPackages("io.jccl.internal")
-                // This takes in method references, and leaves out constants, which the compiler has copied.
-                .forEach(type -> type.getCodeUnitAccessesFromSelf().stream()
-                        .filter(call -> call.getTargetOwner().getPackageName().equals("org.bytedeco.cuda.global"))
-                        .forEach(call -> called.add(call.getName())));
-        Set<String> exported = new TreeSet<>();
-        for (String library : List.of("libnccl.so.2", "libcudart.so." + cuda, "libcuda.so.1")) {
-            Job.command(
-                            "nm",
-                            "--dynamic",
-                            "--defined-only",
-                            "--format=just-symbols",
-                            Peers.file(peer, "lib/" + library))
-                    .run()
-                    .succeeded()
-                    .lines()
-                    .forEach(symbol -> exported.add(symbol.replaceFirst("@.*", "")));
-        }
-        assertThat(called)
+        assertThat(CudaCalls.functions("cudart", "nccl"))
                 .contains("ncclAllReduce", "cudaMallocAsync", "cuCtxSetCurrent")
-                .isSubsetOf(exported);
+                .isSubsetOf(CudaCalls.exportedBy(peer, cuda));
     }
 
     @Test

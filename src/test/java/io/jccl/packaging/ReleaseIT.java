@@ -2,13 +2,19 @@ package io.jccl.packaging;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaConstructor;
 import io.jccl.launch.Peers;
 import io.jccl.testing.Job;
 import java.io.IOException;
+import java.lang.invoke.MethodType;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -82,6 +88,56 @@ class ReleaseIT {
         assertThat(machine.run(Job.command(Job.JAVA, "-jar", runnable(artifact)).mpirun(2)))
                 .containsPattern("back end: +nccl")
                 .contains("barrier: ok");
+    }
+
+    /** The classes are compiled against CUDA 13's preset only, so a method that CUDA 12's lacks would fail when called. */
+    @Test
+    void cuda12sPresetHasEveryMethodThatWeCall() throws Exception {
+        URL[] jar = {Path.of(runnable("jccl-cuda12")).toUri().toURL()};
+        try (URLClassLoader loader = new URLClassLoader(jar, ClassLoader.getPlatformClassLoader())) {
+            assertThat(CudaCalls.TARGETS).isNotEmpty().allSatisfy(target -> {
+                Class<?> owner = Class.forName(target.getOwner().getName(), false, loader);
+                String descriptor = MethodType.methodType(
+                                target.getRawReturnType().reflect(),
+                                target.getRawParameterTypes().stream()
+                                        .<Class<?>>map(JavaClass::reflect)
+                                        .toList())
+                        .toMethodDescriptorString();
+                MethodType type = MethodType.fromMethodDescriptorString(descriptor, loader);
+                if (target.getName().equals(JavaConstructor.CONSTRUCTOR_NAME)) {
+                    assertThat(owner.getDeclaredConstructor(type.parameterArray()))
+                            .isNotNull();
+                } else {
+                    assertThat(owner.getMethod(target.getName(), type.parameterArray())
+                                    .getReturnType())
+                            .isEqualTo(type.returnType());
+                }
+            });
+        }
+    }
+
+    /** CUDA's headers rename some functions, so the glue may import another symbol than the name that Java calls. */
+    @ParameterizedTest
+    @CsvSource({"jccl, nccl, 13, 2.29.3", "jccl-cuda12, nccl12, 12, 2.26.2"})
+    void nvidiasRealLibrariesLoadAndHaveWhatTheGlueImportsForOurCalls(
+            String artifact, String peer, int cuda, String nccl) {
+        Path glue = folder.resolve("glue-" + artifact);
+        Job.command("unzip", "-j", runnable(artifact), "org/bytedeco/cuda/linux-x86_64/*", "-d", glue.toString())
+                .run()
+                .succeeded();
+        Set<String> called = CudaCalls.functions("cudart", "nccl");
+        assertThat(Stream.of("libjnicudart.so", "libjninccl.so")
+                        .flatMap(name -> CudaCalls.symbols(
+                                "--undefined-only", glue.resolve(name).toString()))
+                        .filter(symbol ->
+                                called.contains(symbol) || called.contains(symbol.replaceFirst("_v[0-9]+$", ""))))
+                .hasSizeGreaterThanOrEqualTo(called.size())
+                .isSubsetOf(CudaCalls.exportedBy(peer, cuda));
+
+        Job doctor = Job.command(Job.JAVA, "-jar", runnable(artifact), "doctor");
+        assertThat(doctor.env("LD_LIBRARY_PATH", Peers.file(peer, "lib")).run().succeeded())
+                .contains("CUDA driver is a stub library (CUDA error 34)")
+                .containsPattern("ok +NCCL +" + nccl);
     }
 
     @Test

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jccl.Doctor;
 import io.jccl.testing.Job;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,6 +31,7 @@ class UcxIT {
     }
 
     @Test
+    @Tag("slow")
     void serializedThreadsAlsoCarryTheHostBackEndBetweenMachines() {
         Job job = Job.jar().env("JCCL_MPI_THREADS", "serialized").env("JCCL_BACKEND", "host");
         assertThat(job.twoHosts("1+1").run().succeeded()).contains("rank 1: host-b", "barrier: ok");
