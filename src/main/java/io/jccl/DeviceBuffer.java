@@ -135,14 +135,7 @@ public interface DeviceBuffer extends AutoCloseable {
      * @throws IllegalStateException for a Java array, which has no fixed address
      */
     default Pointer pointer() {
-        long first = address();
-        Pointer borrowed = new Pointer() {
-            {
-                address = first;
-            }
-        };
-        // JavaCPP can size and copy only classes that it knows.
-        return new Pointer(borrowed).capacity(count() * type().bytes());
+        return BorrowedPointer.of(address(), count() * type().bytes());
     }
 
     /**
