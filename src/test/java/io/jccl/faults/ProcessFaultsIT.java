@@ -69,8 +69,9 @@ class ProcessFaultsIT {
             case STUCK_INIT -> emulated(notes, Program.TWO_CALLS, "ncclCommInitRank:hang");
             case STUCK_SPLIT -> emulated(notes, Program.SPLIT, "ncclCommSplit:hang");
             case UNSENT_AT_EXIT ->
-                Cluster.withoutLauncher(2, rank -> apart(emulated(notes, Program.TWO_CALLS, rank, "ncclCommDestroy:hang"))
-                        .env("NCCL_HOSTID", "host" + rank));
+                Cluster.withoutLauncher(
+                        2, rank -> apart(emulated(notes, Program.TWO_CALLS, rank, "ncclCommDestroy:hang"))
+                                .env("NCCL_HOSTID", "host" + rank));
             case STUCK_CALL -> emulated(notes, Program.TWO_CALLS, "ncclAllReduce:hang@2");
             case STUCK_DESTROY -> emulated(notes, Program.TWO_CALLS, "ncclCommDestroy:hang");
             case STUCK_KERNEL_AND_ABORT -> emulated(notes, Program.GARBAGE, "kernel:hang@2,ncclCommAbort:hang");
