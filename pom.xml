@@ -288,6 +288,8 @@
           <systemPropertyVariables>
             <test.jar>${project.build.directory}/jccl.jar</test.jar>
             <maven.repository>${settings.localRepository}</maven.repository>
+            <!-- Only for the classes that ask for it, whose jobs mostly wait. -->
+            <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
           </systemPropertyVariables>
         </configuration>
       </plugin>

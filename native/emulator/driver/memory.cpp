@@ -35,8 +35,6 @@ Resource resourceOf(MemoryKind kind) {
   return kind == MemoryKind::kPinned ? Resource::kPinnedMemory : Resource::kDeviceMemory;
 }
 
-std::atomic<bool> poolAccess[kMaxGpus][kMaxGpus];
-
 }  // namespace
 
 /// The bytes behind one buffer. Queued work shares them, so that a late use is reported instead of crashing.
@@ -241,10 +239,6 @@ void freeOnStream(Stream& stream, void* address, const char* function) {
   if (address == nullptr) return;
   stream.enqueue([allocation = removeBuffer(address, /*pinned=*/false, function)] { allocation->freed = true; });
 }
-
-void setPoolAccess(int owner, int device, bool allowed) { poolAccess[owner][device] = allowed; }
-
-bool hasPoolAccess(int owner, int device) { return owner == device || poolAccess[owner][device]; }
 
 Placement placementOf(const void* address) {
   const auto entry = AddressSpace::instance().find(static_cast<const char*>(address));

@@ -14,7 +14,7 @@ enum class MemoryKind { kPageable, kPinned, kManaged, kDevice };
 struct Placement {
   MemoryKind kind;
   int device;           ///< The device that was current at allocation. Meaningless for pageable memory.
-  bool pooled = false;  ///< From the device's pool, which other devices reach only if they were given access.
+  bool pooled = false;  ///< From the device's pool, which other devices cannot reach.
 };
 
 class Allocation;
@@ -55,9 +55,6 @@ void freeMemory(void* address, bool pinned, const char* function);
 /// These two wait for nothing. The memory may be used only between their places in the stream.
 void* allocateOnStream(Stream& stream, size_t bytes);
 void freeOnStream(Stream& stream, void* address, const char* function);
-
-void setPoolAccess(int owner, int device, bool allowed);
-bool hasPoolAccess(int owner, int device);
 
 /// What a pointer refers to. Freed memory counts as pageable here, as it does for cudaPointerGetAttributes.
 Placement placementOf(const void* address);

@@ -1,5 +1,7 @@
 #include "nccl/api.h"
 
+#include <unistd.h>
+
 #include <iterator>
 
 #include "driver/device.h"
@@ -15,6 +17,7 @@ namespace {
 // From this version on, a refused ncclCommDestroy leaves its thread inside a group.
 constexpr int kFirstVersionWithLeakyDestroy = 22903;
 constexpr int kFirstVersionWithRevoke = 22807;
+constexpr unsigned kRevokeMicros = 500'000;
 
 /// Runs a body that is given the function's name, and turns its Failure into a status.
 template <typename Body>
@@ -215,7 +218,10 @@ ncclResult_t ncclCommRevoke(ncclComm_t comm, int flags) {
     logEnd(visit, function);
     injectFault(function);
     require(flags == 0 && !visit->revoked.exchange(true), ncclInvalidArgument, "bad flags, or a second revoke");
+    // As in NCCL, a wait that begins after this pulse is not ended.
     visit->abortFlag().raise();
+    usleep(kRevokeMicros);
+    visit->abortFlag().lower();
   });
 }
 

@@ -37,7 +37,9 @@ bool usesCuMem() {
 }
 
 bool collectivesConnectLazily() {
-  static const bool lazily = usesCuMem() && variable("NCCL_RUNTIME_CONNECT") != "0";
+  constexpr int kFirstLazyVersion = 22200;
+  static const bool lazily =
+      settings().ncclVersion >= kFirstLazyVersion && usesCuMem() && variable("NCCL_RUNTIME_CONNECT") != "0";
   return lazily;
 }
 

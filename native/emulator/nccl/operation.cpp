@@ -39,6 +39,14 @@ bool reduces(Primitive primitive) {
          primitive == Primitive::kReduceScatter;
 }
 
+/// Whether ranks in one process read and write each other's buffers directly.
+bool usesPeersBuffers() {
+  constexpr int kFirstVersionWithoutDirectAccess = 22400;
+  static const bool uses =
+      settings().ncclVersion < kFirstVersionWithoutDirectAccess && variable("NCCL_P2P_DIRECT_DISABLE") != "1";
+  return uses;
+}
+
 Region checkedRegion(const Operation& operation, const void* address, size_t blocks) {
   const char* function = operation.function;
   size_t bytes = 0;
@@ -55,10 +63,9 @@ Region checkedRegion(const Operation& operation, const void* address, size_t blo
   if (placement.kind == MemoryKind::kDevice && placement.device != device) {
     violation("%s: %p is on device %d, but the communicator is on %d", function, address, placement.device, device);
   }
-  // Ranks in one process may use each other's buffers directly.
   const Mesh& mesh = operation.communicator->mesh();
   for (const Member& member : mesh.roster().members) {
-    if (placement.pooled && member.process == mesh.self().process && !hasPoolAccess(device, member.device)) {
+    if (placement.pooled && usesPeersBuffers() && member.process == mesh.self().process && member.device != device) {
       violation("%s: %p is from a pool that device %d may not access", function, address, member.device);
     }
   }

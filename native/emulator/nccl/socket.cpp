@@ -54,6 +54,11 @@ void AbortFlag::raise() {
   eventfd_write(fd(), 1);
 }
 
+void AbortFlag::lower() {
+  eventfd_t count = 0;
+  if (raised_.exchange(false)) eventfd_read(fd(), &count);
+}
+
 void AbortFlag::waitFor(int fd, short events) const {
   pollfd watched[] = {{fd, events, 0}, {event_.fd(), POLLIN, 0}};
   while (poll(watched, 2, -1) < 0) continue;

@@ -42,6 +42,7 @@ class AbortFlag {
   AbortFlag();
 
   void raise();
+  void lower();
   bool raised() const { return raised_; }
 
   /// Becomes readable when the flag is raised.

@@ -10,7 +10,6 @@ using cudaError_t = int;
 using cudaStream_t = struct CUstream_st*;
 using cudaEvent_t = struct CUevent_st*;
 using cudaGraph_t = struct CUgraph_st*;
-using cudaMemPool_t = struct CUmemPoolHandle_st*;
 
 enum cudaMemcpyKind : int {
   cudaMemcpyHostToHost,
@@ -35,14 +34,6 @@ struct cudaPointerAttributes {
   void* hostPointer;
 };
 
-struct cudaMemAccessDesc {
-  int locationType;
-  int device;
-  int flags;
-};
-
-constexpr int cudaMemLocationTypeDevice = 1;
-constexpr int cudaMemAccessFlagsProtReadWrite = 3;
 constexpr unsigned cudaStreamNonBlocking = 1;
 
 extern "C" {
@@ -53,7 +44,6 @@ cudaError_t cudaGetDevice(int* device);
 cudaError_t cudaSetDevice(int device);
 cudaError_t cudaDeviceGetPCIBusId(char* busId, int length, int device);
 cudaError_t cudaDeviceSynchronize();
-cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer);
 
 cudaError_t cudaGetLastError();
 const char* cudaGetErrorName(cudaError_t status);
@@ -67,8 +57,6 @@ cudaError_t cudaFreeHost(void* address);
 cudaError_t cudaMallocManaged(void** address, size_t bytes, unsigned flags);
 cudaError_t cudaMallocAsync(void** address, size_t bytes, cudaStream_t stream);
 cudaError_t cudaFreeAsync(void* address, cudaStream_t stream);
-cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device);
-cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* list, size_t count);
 cudaError_t cudaMemGetInfo(size_t* freeBytes, size_t* totalBytes);
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* address);
 cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind);

@@ -41,12 +41,3 @@ cudaError_t cudaDeviceSynchronize() {
     synchronizeDevice(device);
   });
 }
-
-cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
-  return runtimeCall(__func__, [&] {
-    initializeDriver();
-    requireDevice(device);
-    requireDevice(peer);
-    output(can) = device != peer;
-  });
-}

@@ -13,7 +13,6 @@ constexpr size_t kMaxStagedBytes = size_t{1} << 20;
 
 constexpr int kNoDevice = -2;
 constexpr unsigned kHostAllocFlags = 7;
-constexpr uintptr_t kFirstPool = 0xb0010000;
 
 void checkCopySide(const Region& region, bool saidDevice, const char* function) {
   const MemoryKind kind = region.placement().kind;
@@ -116,25 +115,6 @@ cudaError_t cudaFreeAsync(void* address, cudaStream_t stream) {
   logCall("cudaFreeAsync address=%p", address);
   return contextCall(__func__, [&](int device, const char* function) {
     freeOnStream(*findStream(stream, device, function), address, function);
-  });
-}
-
-cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) {
-  return runtimeCall(__func__, [&] {
-    requireDevice(device);
-    output(pool) = reinterpret_cast<cudaMemPool_t>(kFirstPool + device);
-  });
-}
-
-cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* list, size_t count) {
-  return runtimeCall(__func__, [&] {
-    const uintptr_t owner = reinterpret_cast<uintptr_t>(pool) - kFirstPool;
-    require(owner < static_cast<uintptr_t>(deviceCount()), cudaErrorInvalidValue);
-    for (size_t i = 0; i < count; ++i) {
-      require(list[i].locationType == cudaMemLocationTypeDevice, cudaErrorInvalidValue);
-      requireDevice(list[i].device);
-      setPoolAccess(static_cast<int>(owner), list[i].device, list[i].flags == cudaMemAccessFlagsProtReadWrite);
-    }
   });
 }
 

@@ -86,12 +86,6 @@ Rank::Rank(int rank, int size, Board& board) : rank(rank), size(size), board_(bo
   EXPECT_OK(cudaGetDeviceCount(&devices));
   EXPECT_OK(cudaSetDevice(rank % devices));
   stream = newStream();
-  cudaMemPool_t pool = nullptr;
-  EXPECT_OK(cudaDeviceGetMemPool(&pool, rank % devices));
-  for (int device = 0; device < devices; ++device) {
-    const cudaMemAccessDesc access{cudaMemLocationTypeDevice, device, cudaMemAccessFlagsProtReadWrite};
-    EXPECT_OK(cudaMemPoolSetAccess(pool, &access, 1));
-  }
   if (rank == 0) {
     EXPECT_OK(ncclGetUniqueId(&board.id));
     board.idReady = true;

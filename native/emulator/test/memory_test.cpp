@@ -121,13 +121,8 @@ TEST(Memory, PooledMemoryKeepsToItsStreamAndDevice) {
     cudaMemcpy(&value, buffer, sizeof value, cudaMemcpyDeviceToHost);
   });
   expectViolation("may not access", [] {
-    runThreads(2, [](Rank& self) {
-      cudaMemPool_t pool = nullptr;
-      const cudaMemAccessDesc none{cudaMemLocationTypeDevice, 1 - self.rank, 0};
-      cudaDeviceGetMemPool(&pool, self.rank);
-      cudaMemPoolSetAccess(pool, &none, 1);
-      self.sum(self.upload(1));
-    });
+    setenv("JCCL_EMULATOR_NCCL_VERSION", "22304", 1);
+    runThreads(2, [](Rank& self) { self.sum(self.upload(1)); });
   });
 }
 

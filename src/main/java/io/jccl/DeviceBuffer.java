@@ -9,7 +9,7 @@ import org.bytedeco.javacpp.Pointer;
  *
  * <p>{@link Communicator#allocate} gives buffers that own their memory. Slices and wrappers own nothing and need no
  * closing; borrowed native memory must outlive the calls that use it. Copies never convert, and wait for JCCL's earlier
- * work on the buffer, but not for the program's own CUDA streams.
+ * work on the buffer. A copy to or from a GPU also waits for the default stream, as {@code cudaMemcpy} does.
  */
 public interface DeviceBuffer extends AutoCloseable {
     /**
@@ -270,7 +270,8 @@ public interface DeviceBuffer extends AutoCloseable {
 
     /**
      * Makes later use of this buffer and its slices throw, and frees the memory if this buffer owns it. Memory that a
-     * call is using is freed when that call ends. Closing twice is harmless.
+     * call is using is freed when that call ends. GPU memory is freed after the default stream's work; wait for your own
+     * kernels on non-blocking streams first. Closing twice is harmless.
      */
     @Override
     void close();

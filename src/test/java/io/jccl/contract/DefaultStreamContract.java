@@ -77,6 +77,19 @@ final class DefaultStreamContract extends Contract {
         assertFilled(buffer, -2);
     }
 
+    /** The emulator ends the process if the memset finds its memory freed. */
+    @Test
+    void aClosedBufferOutlivesTheDefaultStreamsWorkOnIt() {
+        CompletableFuture<Boolean> gate = CudaCalls.gate(null);
+        succeeds(cudart.cudaMemset(buffer.pointer(), 1, 4L * COUNT));
+        buffer.close();
+        try (DeviceBuffer next = world.allocate(DataType.INT32, COUNT)) {
+            CudaCalls.open(gate);
+            succeeds(cudart.cudaStreamSynchronize(null));
+            assertFilled(next, 0);
+        }
+    }
+
     @Test
     void wrappedMemoryWaitsWhetherItIsOnTheGpuOrPinned() {
         Pointer onGpu = new Pointer();

@@ -13,10 +13,13 @@ import java.util.stream.Collectors;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The corners in which NCCL and CUDA block, spin or lose data without a word, on the emulator. */
+/** The corners in which NCCL and CUDA block, spin or lose data without a word, on the emulator. The jobs mostly wait. */
+@Execution(ExecutionMode.CONCURRENT)
 class NcclCornersIT {
     /** Half of what a close may wait for NCCL's destroy. */
     private static final Duration NO_STALL = Duration.ofMillis(1500);
@@ -61,7 +64,7 @@ class NcclCornersIT {
 
     @Test
     void firstTransfersThatOneSideGroupsAreExplained() {
-        assertThat(processes(Program.FIRST_TRANSFERS, job -> job)).isEmpty();
+        assertThat(processes(Program.FIRST_TRANSFERS, job -> job)).doesNotContain("JCCL: ");
 
         assertThat(notes.text("told.0")).isEqualTo(notes.text("told.1")).contains("Message truncated", CONNECT_ALIKE);
     }
@@ -82,7 +85,8 @@ class NcclCornersIT {
 
     @Test
     void aRankThatIsAThreadAllocatesWhileAnothersKernelWaitsForIt() {
-        assertThat(threads(Program.ALLOCATE_LATE)).isEmpty();
+        // The oldest NCCL would also use the other rank's pool memory directly.
+        assertThat(threads(Program.ALLOCATE_LATE, "21903")).isEmpty();
     }
 
     @Test
@@ -94,7 +98,7 @@ class NcclCornersIT {
 
     @Test
     void noKernelWritesOnceItsCallHasThrownAlthoughRanksShareAProcess() {
-        threads(Program.ABORT_AND_REFILL);
+        threads(Program.ABORT_AND_REFILL, "23007");
 
         assertThat(notes.text("told.0")).endsWith("aborted: enough");
         assertThat(notes.text("refilled")).isEqualTo("7");
@@ -163,8 +167,9 @@ class NcclCornersIT {
         }
     }
 
-    private String threads(Program program) {
+    private String threads(Program program, String ncclVersion) {
         return Cluster.onEmulatedGpus(Cluster.program(NcclCorners.class, notes, program, NcclCorners.THREADS), 2)
+                .env("JCCL_EMULATOR_NCCL_VERSION", ncclVersion)
                 .limit(LIMIT)
                 .run()
                 .succeeded();

@@ -28,7 +28,7 @@ final class ExitHook {
     private record Sender(Job job, Backend backend, String who, long timeoutNanos) {
         void drain() {
             // After a failure, some of it may have no receiver left.
-            if (!drains(Math.min(QUIET_NANOS, timeoutNanos)) && !job.hasFailed()) {
+            if (!drains(QUIET_NANOS) && timeoutNanos > QUIET_NANOS && !job.hasFailed()) {
                 // By now the JVM's own hook may have shut logging down.
                 System.err.println("JCCL: " + who + " is exiting, and waits up to " + Durations.format(timeoutNanos)
                         + " in ncclCommDestroy for the other ranks to receive what it has sent");
@@ -67,7 +67,7 @@ final class ExitHook {
         return () -> OPEN.remove(job);
     }
 
-    /** Keeps the JVM, at its exit, until what that back end has sent has left. */
+    /** Keeps the JVM, at its exit, until what that back end has sent has left: 3 s, or the timeout if that is longer. */
     static void drainAtExit(Job job, Backend backend, String who, long timeoutNanos) {
         SENDERS.removeIf(sender -> sender.backend().isDrained());
         SENDERS.add(new Sender(job, backend, who, timeoutNanos));

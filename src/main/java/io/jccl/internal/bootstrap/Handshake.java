@@ -175,6 +175,10 @@ final class Handshake {
 
     private void configureNccl() {
         Linux.setEnv(NcclSettings.RUNTIME_CONNECT, NcclSite.chooseRuntimeConnect(sites()));
+        if (Nccl.usesPeersBuffers()) {
+            // Another GPU cannot reach pool memory, and a peer's kernel could write to a buffer after its call has failed.
+            NcclSettings.setDefault("NCCL_P2P_DIRECT_DISABLE", "1");
+        }
         if (NcclSettings.isOn(SHARE_RESOURCES)) {
             Linux.setEnv(SHARE_RESOURCES, "0");
             if (rank == 0) {
@@ -259,8 +263,10 @@ final class Handshake {
         Backend backend = NcclBackend.join(ordinal, uniqueId, rank, profiles.size(), settings.timeoutNanos(), deadline);
         joining.initContinuesIn("");
         // Under MPI, its finalize keeps this process until every rank is done.
-        if (launch.mpi() == null && NcclSite.mayUseNetwork(sites())) {
-            ExitHook.drainAtExit(joining, backend, early.who(), settings.timeoutNanos());
+        if (launch.mpi() == null && profiles.size() > 1) {
+            // Even within a host, NCCL may prefer a fast network. That is rare, so it earns only the short wait.
+            long patienceNanos = NcclSite.needsNetwork(sites()) ? settings.timeoutNanos() : 0;
+            ExitHook.drainAtExit(joining, backend, early.who(), patienceNanos);
         }
         return backend;
     }

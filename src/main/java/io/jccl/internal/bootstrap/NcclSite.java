@@ -55,11 +55,10 @@ record NcclSite(String host, String shm, long shmFreeBytes, boolean shmDisabled,
         return room ? "0" : "1";
     }
 
-    /** Whether some ranks may exchange data through NCCL's proxy threads and the network. */
-    static boolean mayUseNetwork(List<NcclSite> sites) {
+    /** Whether some ranks cannot share memory, and so may exchange data through NCCL's proxy threads. */
+    static boolean needsNetwork(List<NcclSite> sites) {
         NcclSite first = sites.get(0);
-        return sites.size() > 1
-                && sites.stream()
+        return sites.stream()
                         .anyMatch(site ->
                                 site.shmDisabled || !site.host.equals(first.host) || !site.shm.equals(first.shm));
     }

@@ -52,6 +52,9 @@ final class Ownership {
     /** Notes that the program knows the memory's address, and so may queue GPU work on it. */
     void expose() {
         exposed = true;
+        if (allocation != null) {
+            allocation.expose();
+        }
     }
 
     boolean isExposed() {

@@ -23,6 +23,11 @@ public final class Event implements Backend.StreamPosition {
         Cuda.check(cudaEventRecord(handle, stream.handle()), "cudaEventRecord");
     }
 
+    /** Returns false if another thread has just begun a capture that the stream would depend on. */
+    boolean recordUnlessCaptured(Stream stream) {
+        return !Stream.meetsCapture(cudaEventRecord(handle, stream.handle()), "cudaEventRecord");
+    }
+
     public boolean isReached() {
         return Stream.isComplete(cudaEventQuery(handle), "cudaEventQuery");
     }

@@ -38,11 +38,10 @@ public final class Events {
         Event event = take();
         context.enter();
         try {
-            if (defaultStream.isCapturing()) {
+            if (defaultStream.isCapturing() || !event.recordUnlessCaptured(defaultStream)) {
                 giveBack(event);
                 return null;
             }
-            event.record(defaultStream);
             return event;
         } finally {
             context.leave();

@@ -21,11 +21,14 @@ import java.util.TreeMap;
 public final class GpuAllocator {
     private final GpuResources resources;
     private final Stream stream;
+    private final Stream defaultStream = Stream.legacy();
+    private final Events events;
     private final ContextSwitch context;
     private final NavigableMap<Long, Block> blocks = new TreeMap<>();
 
     /** Takes the copier's stream, so that a free follows even a copy that was given up. */
-    GpuAllocator(GpuResources resources, Stream stream) {
+    GpuAllocator(GpuResources resources, Stream stream, Events events) {
+        this.events = events;
         this.resources = resources;
         this.stream = stream;
         context = resources.gpu().newContextSwitch();
@@ -92,15 +95,28 @@ public final class GpuAllocator {
             if (!block.closed || block.quarantines > 0) {
                 return;
             }
-            long address = block.region.address();
-            blocks.remove(address);
-            context.run(() -> Cuda.check(cudaFreeAsync(new Address().at(address), stream.handle()), "cudaFreeAsync"));
+            blocks.remove(block.region.address());
+            context.run(() -> free(block));
         }
         GpuResources.release();
     }
 
+    /** The program's kernels on the default stream, or on any blocking stream, may still be using an exposed block. */
+    private void free(Block block) {
+        Stream last = stream;
+        if (block.exposed && !defaultStream.isCapturing()) {
+            Event copies = events.take();
+            copies.record(stream);
+            defaultStream.waitFor(copies);
+            events.giveBack(copies);
+            last = defaultStream;
+        }
+        Cuda.check(cudaFreeAsync(new Address().at(block.region.address()), last.handle()), "cudaFreeAsync");
+    }
+
     private final class Block implements Allocation {
         final Region region;
+        volatile boolean exposed;
         boolean closed;
         int quarantines;
 
@@ -111,6 +127,11 @@ public final class GpuAllocator {
         @Override
         public Region region() {
             return region;
+        }
+
+        @Override
+        public void expose() {
+            exposed = true;
         }
 
         @Override

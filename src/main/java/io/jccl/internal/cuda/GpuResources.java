@@ -59,22 +59,15 @@ public final class GpuResources {
         }
         stream = Stream.create();
         copier = new Copier(gpu.newContextSwitch(), stream, pinned);
-        allocator = new GpuAllocator(this, stream);
         events = new Events(gpu);
+        allocator = new GpuAllocator(this, stream, events);
     }
 
     /** Makes them if need be, and keeps them until {@link #release}. */
     public static synchronized GpuResources retain(Gpu gpu) {
         GpuResources resources = ALL.get(gpu);
         if (resources == null) {
-            resources = gpu.newContextSwitch().call(() -> {
-                // Between ranks of one process, NCCL's kernels may use each other's buffers directly.
-                for (Gpu other : ALL.keySet()) {
-                    gpu.sharePoolWith(other);
-                    other.sharePoolWith(gpu);
-                }
-                return new GpuResources(gpu);
-            });
+            resources = gpu.newContextSwitch().call(() -> new GpuResources(gpu));
             ALL.put(gpu, resources);
         }
         users++;

@@ -51,13 +51,8 @@ public final class Stream {
 
     /** Whether work put on it now would be caught up in a graph capture. */
     public boolean isCapturing() {
-        int status = cudaStreamIsCapturing(handle, captureStatus);
-        if (status == cudaErrorStreamCaptureImplicit) {
-            cudaGetLastError();
-            return true;
-        }
-        Cuda.check(status, "cudaStreamIsCapturing");
-        return captureStatus[0] != 0;
+        return meetsCapture(cudaStreamIsCapturing(handle, captureStatus), "cudaStreamIsCapturing")
+                || captureStatus[0] != 0;
     }
 
     /** Throws if it is another GPU's. Before CUDA 12.8, only recording an event on it tells. */
@@ -82,6 +77,16 @@ public final class Stream {
     /** Waits with no deadline, so it is only for when no kernel can be waiting for another rank. */
     void synchronize() {
         Cuda.check(cudaStreamSynchronize(handle), "cudaStreamSynchronize");
+    }
+
+    /** Whether a call on the default stream was refused because a blocking stream is capturing. */
+    static boolean meetsCapture(int status, String function) {
+        if (status == cudaErrorStreamCaptureImplicit) {
+            cudaGetLastError();
+            return true;
+        }
+        Cuda.check(status, function);
+        return false;
     }
 
     static boolean isComplete(int status, String function) {

@@ -4,6 +4,7 @@ import io.jccl.internal.cuda.ContextSwitch;
 import io.jccl.internal.cuda.Gpu;
 import io.jccl.internal.os.Backoff;
 import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Helper;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
@@ -14,6 +15,7 @@ final class CommLock {
     private final ReentrantLock lock = new ReentrantLock();
     private final AtomicInteger waiting = new AtomicInteger();
     private volatile boolean shut;
+    private volatile boolean connecting;
 
     CommLock(ContextSwitch context) {
         this.context = context;
@@ -47,6 +49,19 @@ final class CommLock {
         } finally {
             leave();
         }
+    }
+
+    /** Runs calls that may wait inside NCCL for a peer on a helper thread, so that the caller keeps its deadline. */
+    <T> T connectOnHelper(Deadline deadline, Supplier<T> calls) {
+        connecting = true;
+        T result = Helper.call("nccl-connect", deadline, calls::get);
+        connecting = false;
+        return result;
+    }
+
+    /** Whether such calls are running, or were given up. */
+    boolean isConnecting() {
+        return connecting;
     }
 
     /** Whether a thread that only polls should make way. */

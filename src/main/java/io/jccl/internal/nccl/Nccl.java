@@ -25,6 +25,8 @@ public final class Nccl {
     /** The glue binds lazily, so calling a newer function without checking the version would kill the process. */
     private static final int OLDEST_VERSION = 21900;
 
+    private static final int FIRST_LAZY_VERSION = 22200;
+    private static final int FIRST_VERSION_WITHOUT_DIRECT_ACCESS = 22400;
     private static final int FIRST_VERSION_WITH_REVOKE = 22807;
     private static final int FIRST_VERSION_THAT_SHARES_GPUS = 23000;
     private static final int INTERNAL_ERROR = 3;
@@ -50,6 +52,18 @@ public final class Nccl {
     /** Whether NCCL has been told to allow several ranks on a GPU, and is new enough to listen. */
     public static boolean mayShareGpus() {
         return versionCode() >= FIRST_VERSION_THAT_SHARES_GPUS && NcclSettings.isOn("NCCL_MULTI_RANK_GPU_ENABLE");
+    }
+
+    /** Whether the kernels of ranks in one process use each other's buffers, unless NCCL is told otherwise. */
+    public static boolean usesPeersBuffers() {
+        return versionCode() < FIRST_VERSION_WITHOUT_DIRECT_ACCESS;
+    }
+
+    /** Whether a collective may stop to connect, which waits for the other ranks. */
+    static boolean connectsLazily() {
+        return versionCode() >= FIRST_LAZY_VERSION
+                && !NcclSettings.isOff(NcclSettings.RUNTIME_CONNECT)
+                && !NcclSettings.isOff("NCCL_CUMEM_ENABLE");
     }
 
     /** Finds {@code ncclCommRevoke} by name, because CUDA 12's glue lacks it. Returns null if NCCL is too old. */

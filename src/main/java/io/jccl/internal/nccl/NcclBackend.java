@@ -56,8 +56,6 @@ public final class NcclBackend implements Backend {
     /** The newest first, which is the order in which every rank closes them. */
     private final Deque<NcclBackend> children = new ConcurrentLinkedDeque<>();
 
-    private volatile boolean connecting;
-
     private NcclBackend(Gpu on, NcclComm comm, int rank, int size, long timeoutNanos, Allocation barrierSlots) {
         this.comm = comm;
         this.rank = rank;
@@ -72,7 +70,7 @@ public final class NcclBackend implements Backend {
         staging = new Staging(gpu, barrierSlots.region().address());
         enqueuer = new Enqueuer(
                 comm, context, staging, rank, size, barrierSlots.region().address());
-        connections = new Connections(rank, size, NcclSettings.connectsLazily());
+        connections = new Connections(rank, size, Nccl.connectsLazily());
         events = new Events(on);
         teardown = new Teardown(gpu, comm, lock, rank, this::release);
     }
@@ -217,19 +215,18 @@ public final class NcclBackend implements Backend {
 
     @Override
     public String explainStall(Call[] calls) {
-        return GroupRules.explainStall(calls, connecting);
+        return GroupRules.explainStall(calls, lock.isConnecting());
     }
 
     @Override
     public @Nullable Backend split(int[] members, Agreement agreement, Deadline deadline) {
         if (members.length == 0) {
-            Helper.call("nccl-split", deadline, () -> lock.call(deadline, () -> comm.splitHandle(-1, 0, deadline)));
+            lock.connectOnHelper(deadline, () -> lock.call(deadline, () -> comm.splitHandle(-1, 0, deadline)));
             return null;
         }
         int newRank = Arrays.stream(members).boxed().toList().indexOf(rank);
         Supplier<NcclComm> split = () -> lock.call(deadline, () -> comm.split(members[0], newRank, deadline));
-        NcclBackend child = Helper.call(
-                "nccl-split", deadline, () -> build(gpu.gpu(), newRank, members.length, timeoutNanos, deadline, split));
+        NcclBackend child = lock.connectOnHelper(deadline, () -> build(gpu.gpu(), newRank, members.length, timeoutNanos, deadline, split));
         children.removeIf(NcclBackend::isDrained);
         children.addFirst(child);
         return child;
@@ -325,9 +322,7 @@ public final class NcclBackend implements Backend {
     }
 
     private <T> T connect(Call[] calls, Deadline deadline, Supplier<T> launch) {
-        connecting = true;
-        T result = Helper.call("nccl-connect", deadline, launch::get);
-        connecting = false;
+        T result = lock.connectOnHelper(deadline, launch);
         connections.noteLaunched(calls);
         return result;
     }

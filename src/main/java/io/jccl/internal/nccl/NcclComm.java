@@ -184,10 +184,7 @@ final class NcclComm {
         Nccl.check(ncclCommDestroy(handle), "ncclCommDestroy");
     }
 
-    /**
-     * Ends the wait of a thread that is inside NCCL, and stops the kernels, if NCCL is new enough. Unlike an abort it frees
-     * nothing, so it may overlap that thread's call.
-     */
+    /** If NCCL is new enough, stops the kernels and ends another thread's wait for a peer. The handle stays valid. */
     void revoke() {
         CFunction revoke = Nccl.findRevoke();
         if (revoke != null) {

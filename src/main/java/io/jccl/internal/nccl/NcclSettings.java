@@ -49,9 +49,9 @@ public final class NcclSettings {
         return value != null && value != 0;
     }
 
-    /** Whether a collective may stop to connect, which waits for the other ranks. */
-    static boolean connectsLazily() {
-        return !Objects.equals(number(RUNTIME_CONNECT), 0L);
+    /** Whether a setting that is on by default has been turned off. */
+    static boolean isOff(String name) {
+        return Objects.equals(number(name), 0L);
     }
 
     /** Sets a value unless the user has. NCCL reads each setting once, so this must precede its first use. */

@@ -15,14 +15,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * Ends an NCCL communicator, once, by an abort or a destroy. Either may block for good, so it runs on a thread of its own.
  *
- * <p>An abort must not overlap another thread's call. A thread that is stuck inside NCCL is first freed by a revoke. Where
- * NCCL is too old for that, the communicator is <em>abandoned</em>: the abort waits until the thread leaves by itself.
+ * <p>An abort must not overlap another thread's call. A helper that is stuck waiting for a peer is first freed by a revoke.
+ * Where that is not possible, the communicator is <em>abandoned</em>: the abort waits until the thread leaves by itself.
  *
  * <p>A failed call's kernel may run until the abort has stopped it, so that call's buffers stay allocated until then.
  */
 final class Teardown {
-    /** Any call that does not wait for a peer leaves NCCL well within this. */
-    private static final long STUCK_NANOS = 100_000_000;
+    /**
+     * By now a helper has done its own part of connecting, and is only waiting. Earlier it could miss the revoke, or use
+     * the proxy thread's queue, which the revoke unmaps.
+     */
+    private static final long STUCK_NANOS = 2_000_000_000L;
 
     /** NCCL stops the kernels first, and needs most of this for its own threads. */
     private static final long ABORT_WAIT_NANOS = 1_000_000_000L;
@@ -87,7 +90,7 @@ final class Teardown {
     private void tearDown(boolean abort) {
         ContextSwitch context = gpu.gpu().newContextSwitch();
         try {
-            if (abort && !lock.awaitEmpty(STUCK_NANOS)) {
+            if (abort && lock.isConnecting() && !lock.awaitEmpty(STUCK_NANOS)) {
                 context.run(() -> attempt(comm::revoke));
             }
             lock.awaitEmpty(Long.MAX_VALUE);

@@ -13,6 +13,9 @@ public interface Allocation {
         return Memory.view(address, bytes);
     }
 
+    /** Notes that the program knows the address, and so may have queued GPU work on the memory when it is freed. */
+    default void expose() {}
+
     /** Called once, when nothing uses the memory. */
     void free();
 }

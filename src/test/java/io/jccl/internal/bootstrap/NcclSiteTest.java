@@ -27,12 +27,12 @@ class NcclSiteTest {
     @Test
     void onlyRanksOfOneHostThatMayShareMemoryAvoidTheNetwork() {
         NcclSite plain = site("a", GIB, "");
-        assertThat(NcclSite.mayUseNetwork(List.of(plain, plain))).isFalse();
+        assertThat(NcclSite.needsNetwork(List.of(plain, plain))).isFalse();
         assertThat(List.of(
                         new NcclSite("b", "a", GIB, false, ""),
                         new NcclSite("a", "b", GIB, false, ""),
                         new NcclSite("a", "a", GIB, true, "")))
-                .allMatch(other -> NcclSite.mayUseNetwork(List.of(plain, other)));
+                .allMatch(other -> NcclSite.needsNetwork(List.of(plain, other)));
     }
 
     private static NcclSite site(String machine, long shmFreeBytes, String runtimeConnect) {
