@@ -59,8 +59,7 @@ record NcclSite(String host, String shm, long shmFreeBytes, boolean shmDisabled,
     static boolean needsNetwork(List<NcclSite> sites) {
         NcclSite first = sites.get(0);
         return sites.stream()
-                        .anyMatch(site ->
-                                site.shmDisabled || !site.host.equals(first.host) || !site.shm.equals(first.shm));
+                .anyMatch(site -> site.shmDisabled || !site.host.equals(first.host) || !site.shm.equals(first.shm));
     }
 
     static NcclSite read(Wire.Reader in) {

@@ -10,6 +10,7 @@ import io.jccl.internal.cuda.Cuda;
 import io.jccl.internal.cuda.Libraries;
 import io.jccl.internal.cuda.Preset;
 import io.jccl.internal.host.Arena;
+import io.jccl.internal.nccl.DevShm;
 import io.jccl.internal.nccl.Nccl;
 import io.jccl.internal.os.Build;
 import io.jccl.internal.os.Host;
@@ -126,6 +127,13 @@ final class DoctorProbes {
                 Level.WARNING,
                 "install a current NCCL for " + cuda + ", and put its folder on LD_LIBRARY_PATH",
                 () -> bounded("loading NCCL", Nccl::load));
+        probe("/dev/shm", Level.WARNING, DevShm.REMEDY, () -> {
+            long free = DevShm.freeBytes();
+            if (!DevShm.hasRoomFor(1, free)) {
+                throw new JcclException(DevShm.describe(free) + ", so NCCL must connect lazily, and may still run out");
+            }
+            return DevShm.describe(free);
+        });
     }
 
     private static String cuda() {
@@ -137,7 +145,7 @@ final class DoctorProbes {
             if (!Arena.get().file().isReachable()) {
                 throw new JcclException("this process cannot open its own memory through /proc");
             }
-            return "memfd through /proc; the size of /dev/shm does not matter";
+            return "memfd through /proc, for the host back end";
         });
     }
 

@@ -226,7 +226,8 @@ public final class NcclBackend implements Backend {
         }
         int newRank = Arrays.stream(members).boxed().toList().indexOf(rank);
         Supplier<NcclComm> split = () -> lock.call(deadline, () -> comm.split(members[0], newRank, deadline));
-        NcclBackend child = lock.connectOnHelper(deadline, () -> build(gpu.gpu(), newRank, members.length, timeoutNanos, deadline, split));
+        NcclBackend child = lock.connectOnHelper(
+                deadline, () -> build(gpu.gpu(), newRank, members.length, timeoutNanos, deadline, split));
         children.removeIf(NcclBackend::isDrained);
         children.addFirst(child);
         return child;

@@ -48,6 +48,12 @@ class DoctorIT {
     }
 
     @Test
+    void aContainersDevShmGetsAWarningAndTheRemedy() {
+        assertThat(doctor().emulatedGpus(1).smallDevShm().run().succeeded())
+                .containsPattern("warning +/dev/shm +/dev/shm has 6\\d MiB free.*\n +-> .*--shm-size");
+    }
+
+    @Test
     void aBadSettingIsAUsageErrorBesideTheFindings() {
         Outcome outcome = doctor().env("JCCL_TIMEOUT", "soon").run();
         assertThat(outcome.status()).isEqualTo(2);
