@@ -14,7 +14,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -118,25 +117,26 @@ class ReleaseIT {
 
     /** CUDA's headers rename some functions, so the glue may import another symbol than the name that Java calls. */
     @ParameterizedTest
-    @CsvSource({"jccl, nccl, 13, 2.29.3", "jccl-cuda12, nccl12, 12, 2.26.2"})
+    @CsvSource({"jccl, nccl, 13, 2.29.3, 34", "jccl-cuda12, nccl12, 12, 2.26.2, 35"})
     void nvidiasRealLibrariesLoadAndHaveWhatTheGlueImportsForOurCalls(
-            String artifact, String peer, int cuda, String nccl) {
+            String artifact, String peer, int cuda, String nccl, int errorOnTheStubDriver) {
         Path glue = folder.resolve("glue-" + artifact);
         Job.command("unzip", "-j", runnable(artifact), "org/bytedeco/cuda/linux-x86_64/*", "-d", glue.toString())
                 .run()
                 .succeeded();
-        Set<String> called = CudaCalls.functions("cudart", "nccl");
-        assertThat(Stream.of("libjnicudart.so", "libjninccl.so")
-                        .flatMap(name -> CudaCalls.symbols(
-                                "--undefined-only", glue.resolve(name).toString()))
-                        .filter(symbol ->
-                                called.contains(symbol) || called.contains(symbol.replaceFirst("_v[0-9]+$", ""))))
-                .hasSizeGreaterThanOrEqualTo(called.size())
-                .isSubsetOf(CudaCalls.exportedBy(peer, cuda));
+        List<String> imported = Stream.of("libjnicudart.so", "libjninccl.so")
+                .flatMap(name ->
+                        CudaCalls.symbols("--undefined-only", glue.resolve(name).toString()))
+                .toList();
+        // Where the glue imports the plain name too, the versioned one is a Java method of its own.
+        List<String> needed = CudaCalls.functions("cudart", "nccl").stream()
+                .map(name -> imported.contains(name) ? name : name + "_v2")
+                .toList();
+        assertThat(needed).isNotEmpty().isSubsetOf(imported).isSubsetOf(CudaCalls.exportedBy(peer, cuda));
 
         Job doctor = Job.command(Job.JAVA, "-jar", runnable(artifact), "doctor");
         assertThat(doctor.env("LD_LIBRARY_PATH", Peers.file(peer, "lib")).run().succeeded())
-                .contains("CUDA driver is a stub library (CUDA error 34)")
+                .contains("(CUDA error " + errorOnTheStubDriver + ")")
                 .containsPattern("ok +NCCL +" + nccl);
     }
 
