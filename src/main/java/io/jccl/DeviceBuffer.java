@@ -1,6 +1,6 @@
 package io.jccl;
 
-import io.jccl.internal.core.Wrappers;
+import io.jccl.internal.memory.Wrappers;
 import java.nio.ByteBuffer;
 import org.bytedeco.javacpp.Pointer;
 

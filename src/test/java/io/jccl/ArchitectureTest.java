@@ -26,7 +26,6 @@ class ArchitectureTest {
             Set.of("cli"),
             Set.of("bootstrap"),
             Set.of("core"),
-            Set.of("control"),
             Set.of("nccl", "host"),
             Set.of("cuda", "mpi"),
             // Below the bindings, because MPI's waits take a Deadline and its channel is a Rendezvous.
@@ -146,7 +145,7 @@ class ArchitectureTest {
 
     private static String part(JavaClass type) {
         return isInternal(type)
-                ? type.getPackageName().substring(INTERNAL.length()).replaceFirst("\\..*", "")
+                ? type.getPackageName().substring(INTERNAL.length()).replaceFirst("\\..*", "").replaceFirst("communicator|job|memory", "core")
                 : API;
     }
 

@@ -4,7 +4,7 @@ import io.jccl.Communicator;
 import io.jccl.Jccl;
 import io.jccl.Options;
 import io.jccl.ReduceOp;
-import io.jccl.internal.core.Team;
+import io.jccl.internal.communicator.DefaultCommunicator;
 import io.jccl.internal.os.Linux;
 import io.jccl.store.Store;
 import io.jccl.store.TcpStore;
@@ -47,7 +47,7 @@ public final class Programs {
     private static void sum(Communicator world) {
         long sum = world.allReduceLong(world.rank() + 1, ReduceOp.SUM);
         System.out.println("rank " + world.rank() + " of " + world.size() + " has " + sum + " on " + world.backend()
-                + " at " + world.masterAddress().getHostAddress() + " by " + ((Team) world).launch());
+                + " at " + world.masterAddress().getHostAddress() + " by " + ((DefaultCommunicator) world).launch());
     }
 
     private static void rounds(Options options) {

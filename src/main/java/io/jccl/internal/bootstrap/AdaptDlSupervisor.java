@@ -2,7 +2,7 @@ package io.jccl.internal.bootstrap;
 
 import io.jccl.JcclException;
 import io.jccl.internal.bootstrap.Environment.Value;
-import io.jccl.internal.spi.Helper;
+import io.jccl.internal.spi.BlockingCallRunner;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
@@ -43,7 +43,7 @@ final class AdaptDlSupervisor {
         String phase = "asking AdaptDL's supervisor at " + url + " for the replicas' addresses";
         deadline.setPhase(phase);
         while (true) {
-            Answer answer = Helper.call("adaptdl", deadline, () -> ask(deadline.remainingNanos()));
+            Answer answer = BlockingCallRunner.call("adaptdl", deadline, () -> ask(deadline.remainingNanos()));
             if (answer.status() == HttpURLConnection.HTTP_OK) {
                 return firstAddress(answer.body());
             }

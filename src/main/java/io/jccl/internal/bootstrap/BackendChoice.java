@@ -2,7 +2,7 @@ package io.jccl.internal.bootstrap;
 
 import io.jccl.BackendKind;
 import io.jccl.JcclException;
-import io.jccl.internal.core.Ranks;
+import io.jccl.internal.spi.Ranks;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;

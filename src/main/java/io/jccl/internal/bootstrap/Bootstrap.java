@@ -1,7 +1,7 @@
 package io.jccl.internal.bootstrap;
 
 import io.jccl.Communicator;
-import io.jccl.internal.core.Team;
+import io.jccl.internal.communicator.DefaultCommunicator;
 import io.jccl.internal.mpi.MpiRuntime;
 import io.jccl.internal.os.Daemon;
 import io.jccl.internal.os.Host;
@@ -45,7 +45,7 @@ public final class Bootstrap {
         try {
             StringWriter text = new StringWriter();
             text.append("JCCL: ")
-                    .append(world instanceof Team team ? team.whoAmI() : "a rank on " + Host.name())
+                    .append(world instanceof DefaultCommunicator team ? team.whoAmI() : "a rank on " + Host.name())
                     .append(" failed: ");
             error.printStackTrace(new PrintWriter(text));
             // One write keeps the trace together among other ranks' output.

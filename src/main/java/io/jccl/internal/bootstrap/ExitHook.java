@@ -1,6 +1,6 @@
 package io.jccl.internal.bootstrap;
 
-import io.jccl.internal.core.Job;
+import io.jccl.internal.job.Job;
 import io.jccl.internal.mpi.MpiRuntime;
 import io.jccl.internal.os.Durations;
 import io.jccl.internal.spi.Backend;

@@ -4,8 +4,8 @@ import io.jccl.JcclException;
 import io.jccl.internal.cuda.Cuda;
 import io.jccl.internal.cuda.Libraries;
 import io.jccl.internal.nccl.Nccl;
+import io.jccl.internal.spi.BlockingCallRunner;
 import io.jccl.internal.spi.Deadline;
-import io.jccl.internal.spi.Helper;
 import io.jccl.internal.spi.Wire;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,7 +27,7 @@ record GpuSurvey(List<String> gpus, String problem, boolean seemsToHaveGpu, bool
 
     /** Looks on another thread, since a sick driver can hang the first call into it. */
     static GpuSurvey make(Deadline deadline) {
-        return Helper.call("gpu-survey", deadline, () -> {
+        return BlockingCallRunner.call("gpu-survey", deadline, () -> {
             try {
                 Libraries.loadDriver();
             } catch (JcclException e) {

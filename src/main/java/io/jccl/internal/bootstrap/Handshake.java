@@ -3,12 +3,11 @@ package io.jccl.internal.bootstrap;
 import io.jccl.BackendKind;
 import io.jccl.Communicator;
 import io.jccl.JcclException;
-import io.jccl.internal.control.ControlLink;
-import io.jccl.internal.core.Job;
-import io.jccl.internal.core.JobFacts;
-import io.jccl.internal.core.Ranks;
 import io.jccl.internal.host.Joining;
 import io.jccl.internal.host.Member;
+import io.jccl.internal.job.Job;
+import io.jccl.internal.job.JobFacts;
+import io.jccl.internal.job.control.ControlLink;
 import io.jccl.internal.mpi.MpiRuntime;
 import io.jccl.internal.nccl.Nccl;
 import io.jccl.internal.nccl.NcclBackend;
@@ -19,8 +18,9 @@ import io.jccl.internal.os.Linux;
 import io.jccl.internal.os.Log;
 import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Backend;
+import io.jccl.internal.spi.BlockingCallRunner;
 import io.jccl.internal.spi.Deadline;
-import io.jccl.internal.spi.Helper;
+import io.jccl.internal.spi.Ranks;
 import io.jccl.internal.spi.Rendezvous;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -161,7 +161,7 @@ final class Handshake {
                         .forOtherMachines(settings.interfaces(), launch.reachedAt())
                         .address();
         byte[] uniqueId =
-                choice.kind() == BackendKind.NCCL ? Helper.call("nccl-id", early, Nccl::uniqueId) : new byte[0];
+                choice.kind() == BackendKind.NCCL ? BlockingCallRunner.call("nccl-id", early, Nccl::uniqueId) : new byte[0];
         byte[] secret = Host.randomBytes(ControlLink.SECRET_BYTES);
         int port = 0;
         try {

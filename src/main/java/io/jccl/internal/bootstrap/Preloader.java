@@ -1,9 +1,9 @@
 package io.jccl.internal.bootstrap;
 
 import io.jccl.Jccl;
-import io.jccl.internal.control.ControlLink;
-import io.jccl.internal.core.Team;
+import io.jccl.internal.communicator.DefaultCommunicator;
 import io.jccl.internal.host.Joining;
+import io.jccl.internal.job.control.ControlLink;
 import io.jccl.internal.mpi.MpiRendezvous;
 import io.jccl.internal.os.Daemon;
 import java.lang.reflect.Constructor;
@@ -46,7 +46,7 @@ final class Preloader {
                     Interfaces.class,
                     ControlLink.class,
                     Joining.class,
-                    Team.class));
+                    DefaultCommunicator.class));
             // This opens every jar on the class path, to look for a provider.
             SelectorProvider.provider();
         } catch (ServiceConfigurationError | LinkageError e) {

@@ -2,8 +2,8 @@ package io.jccl.internal.bootstrap;
 
 import io.jccl.JcclException;
 import io.jccl.internal.os.Daemon;
+import io.jccl.internal.spi.BlockingCallRunner;
 import io.jccl.internal.spi.Deadline;
-import io.jccl.internal.spi.Helper;
 import io.jccl.store.Store;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
@@ -125,7 +125,7 @@ final class StoreErrands {
     private <T> T call(Deadline deadline, Callable<T> errand) {
         FutureTask<T> task = new FutureTask<>(errand);
         queue.add(task);
-        return Helper.await(task, CHECK_MILLIS, deadline);
+        return BlockingCallRunner.await(task, CHECK_MILLIS, deadline);
     }
 
     private void work() {

@@ -1,9 +1,9 @@
 package io.jccl.internal.bootstrap;
 
 import io.jccl.JcclException;
-import io.jccl.internal.core.Ranks;
 import io.jccl.internal.os.Host;
 import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Ranks;
 import io.jccl.internal.spi.Rendezvous;
 import io.jccl.internal.spi.Wire;
 import io.jccl.store.Store;

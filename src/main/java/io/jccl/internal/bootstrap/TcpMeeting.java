@@ -1,7 +1,7 @@
 package io.jccl.internal.bootstrap;
 
 import io.jccl.JcclException;
-import io.jccl.internal.spi.Helper;
+import io.jccl.internal.spi.BlockingCallRunner;
 import io.jccl.store.Store;
 import io.jccl.store.TcpStore;
 import java.net.InetAddress;
@@ -74,7 +74,7 @@ record TcpMeeting(Endpoint endpoint, boolean served, String prefix) {
     private @Nullable InetAddress resolve(StartupDeadline deadline) {
         deadline.setPhase("looking up " + endpoint.host());
         try {
-            return Helper.call("resolve", deadline, () -> InetAddress.getByName(endpoint.host()));
+            return BlockingCallRunner.call("resolve", deadline, () -> InetAddress.getByName(endpoint.host()));
         } catch (JcclException e) {
             if (e.getCause() instanceof UnknownHostException) {
                 return null;

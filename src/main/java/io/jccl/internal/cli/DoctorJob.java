@@ -8,7 +8,7 @@ import io.jccl.internal.bootstrap.Choices;
 import io.jccl.internal.bootstrap.Environment;
 import io.jccl.internal.bootstrap.Settings;
 import io.jccl.internal.cli.DoctorFinding.Level;
-import io.jccl.internal.core.Team;
+import io.jccl.internal.communicator.DefaultCommunicator;
 import io.jccl.internal.os.Host;
 import io.jccl.internal.os.NativeLibrary;
 import java.time.Duration;
@@ -75,7 +75,7 @@ public final class DoctorJob {
         findings.add(DoctorFinding.ok(
                 "start-up",
                 world.size() + (world.size() == 1 ? " rank" : " ranks") + " on the " + backend + " back end; "
-                        + ((Team) world).launch()));
+                        + ((DefaultCommunicator) world).launch()));
         byte[][] all = world.allGatherBytes(thisRank(world.localSize()).encode());
         DoctorReport report = new DoctorReport(
                 Arrays.stream(all).map(DoctorReport.Rank::decode).toList());

@@ -16,7 +16,7 @@ import io.jccl.internal.os.Build;
 import io.jccl.internal.os.Host;
 import io.jccl.internal.os.Kernels;
 import io.jccl.internal.os.NativeLibrary;
-import io.jccl.internal.spi.Helper;
+import io.jccl.internal.spi.BlockingCallRunner;
 import java.io.File;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -175,7 +175,7 @@ final class DoctorProbes {
     static <T> T bounded(String phase, Callable<T> task) {
         StartupDeadline deadline = new StartupDeadline(DRIVER_PATIENCE.toNanos());
         deadline.setPhase(phase);
-        return Helper.call("doctor", deadline, task);
+        return BlockingCallRunner.call("doctor", deadline, task);
     }
 
     /** The JVM counts only the cores that it is bound to. */

@@ -1,7 +1,7 @@
 package io.jccl.internal.cli;
 
 import io.jccl.internal.cli.DoctorFinding.Level;
-import io.jccl.internal.core.Ranks;
+import io.jccl.internal.spi.Ranks;
 import io.jccl.internal.spi.Wire;
 import java.util.ArrayList;
 import java.util.Comparator;

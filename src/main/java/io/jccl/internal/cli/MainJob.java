@@ -5,7 +5,7 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.ReduceOp;
-import io.jccl.internal.core.Team;
+import io.jccl.internal.communicator.DefaultCommunicator;
 import io.jccl.internal.os.Host;
 import java.nio.charset.StandardCharsets;
 import java.util.function.IntUnaryOperator;
@@ -52,7 +52,7 @@ final class MainJob {
                     .append(world.backend() == BackendKind.NCCL ? "nccl" : "host")
                     .append('\n');
             text.append("start-up:  ")
-                    .append(world instanceof Team team ? team.launch() : "unknown")
+                    .append(world instanceof DefaultCommunicator team ? team.launch() : "unknown")
                     .append('\n');
             for (int rank = 0; rank < places.length; rank++) {
                 text.append("rank ")

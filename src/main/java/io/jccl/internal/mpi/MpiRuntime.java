@@ -3,8 +3,8 @@ package io.jccl.internal.mpi;
 import io.jccl.JcclException;
 import io.jccl.internal.os.Daemon;
 import io.jccl.internal.os.Log;
+import io.jccl.internal.spi.BlockingCallRunner;
 import io.jccl.internal.spi.Deadline;
-import io.jccl.internal.spi.Helper;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +52,7 @@ public final class MpiRuntime {
             LockSupport.parkNanos(BUSY_START_NANOS);
             meanwhile.run();
         }
-        Progress progress = Helper.await(runtime.started, deadline);
+        Progress progress = BlockingCallRunner.await(runtime.started, deadline);
         runtime.requireLive();
         return programs != null && communicator != null
                 ? new MpiChannel(progress, programs.description(), programs.wrap(communicator), deadline)

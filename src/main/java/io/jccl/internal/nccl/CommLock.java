@@ -3,8 +3,8 @@ package io.jccl.internal.nccl;
 import io.jccl.internal.cuda.ContextSwitch;
 import io.jccl.internal.cuda.Gpu;
 import io.jccl.internal.os.Backoff;
+import io.jccl.internal.spi.BlockingCallRunner;
 import io.jccl.internal.spi.Deadline;
-import io.jccl.internal.spi.Helper;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
@@ -54,7 +54,7 @@ final class CommLock {
     /** Runs calls that may wait inside NCCL for a peer on a helper thread, so that the caller keeps its deadline. */
     <T> T connectOnHelper(Deadline deadline, Supplier<T> calls) {
         connecting = true;
-        T result = Helper.call("nccl-connect", deadline, calls::get);
+        T result = BlockingCallRunner.call("nccl-connect", deadline, calls::get);
         connecting = false;
         return result;
     }

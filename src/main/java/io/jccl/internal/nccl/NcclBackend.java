@@ -14,9 +14,9 @@ import io.jccl.internal.os.Daemon;
 import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Allocation;
 import io.jccl.internal.spi.Backend;
+import io.jccl.internal.spi.BlockingCallRunner;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Deadline;
-import io.jccl.internal.spi.Helper;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.OptionalLong;
@@ -77,7 +77,7 @@ public final class NcclBackend implements Backend {
 
     /** Binds a GPU and joins the communicator that the ID stands for. The timeout is for copies and allocations. */
     public static Backend join(int ordinal, byte[] uniqueId, int rank, int size, long timeoutNanos, Deadline deadline) {
-        return Helper.call("nccl-init", deadline, () -> {
+        return BlockingCallRunner.call("nccl-init", deadline, () -> {
             Gpu gpu = Gpu.of(ordinal);
             // This thread ends with the call, so it has nothing to put back.
             gpu.newContextSwitch().enter();

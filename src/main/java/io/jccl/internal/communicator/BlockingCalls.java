@@ -1,0 +1,178 @@
+package io.jccl.internal.communicator;
+
+import io.jccl.Communicator;
+import io.jccl.DataType;
+import io.jccl.DeviceBuffer;
+import io.jccl.ReduceOp;
+import io.jccl.internal.memory.DefaultBuffer;
+import io.jccl.internal.memory.Wrappers;
+import io.jccl.internal.spi.Kind;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
+
+/** A communicator's blocking calls. They reuse one request, and allocate nothing. */
+abstract class BlockingCalls implements Communicator {
+    final Parts parts;
+    final IssueLock guard;
+    final ByteCalls byteCalls;
+
+    private final Request reused;
+    private final Request[] alone;
+    private final ByteBuffer scalar = ByteBuffer.allocateDirect(Long.BYTES).order(ByteOrder.nativeOrder());
+    private final DeviceBuffer scalarAsDouble = Wrappers.ofOwn(scalar, DataType.FLOAT64);
+    private final DeviceBuffer scalarAsLong = Wrappers.ofOwn(scalar, DataType.INT64);
+
+    BlockingCalls(Parts parts) {
+        this.parts = parts;
+        guard = parts.guard();
+        reused = new Request(parts.members());
+        alone = new Request[] {reused};
+        byteCalls = new ByteCalls(
+                parts.members(), (kind, send, recv, root) -> run(reused.set(kind, send, recv, ReduceOp.SUM, root)));
+    }
+
+    @Override
+    public final void allReduce(DeviceBuffer send, DeviceBuffer recv, ReduceOp op) {
+        call(Kind.ALL_REDUCE, send, recv, op, 0);
+    }
+
+    @Override
+    public final void allReduce(DeviceBuffer inPlace, ReduceOp op) {
+        allReduce(DefaultBuffer.require("allReduce", "inPlace", inPlace), inPlace, op);
+    }
+
+    @Override
+    public final void broadcast(DeviceBuffer buffer, int root) {
+        call(Kind.BROADCAST, buffer, buffer, ReduceOp.SUM, root);
+    }
+
+    @Override
+    public final void barrier() {
+        call(Kind.BARRIER, null, null, ReduceOp.SUM, 0);
+    }
+
+    @Override
+    public final void reduce(DeviceBuffer send, @Nullable DeviceBuffer recv, ReduceOp op, int root) {
+        call(Kind.REDUCE, send, recv, op, root);
+    }
+
+    @Override
+    public final void allGather(DeviceBuffer send, DeviceBuffer recv) {
+        call(Kind.ALL_GATHER, send, recv, ReduceOp.SUM, 0);
+    }
+
+    @Override
+    public final void reduceScatter(DeviceBuffer send, DeviceBuffer recv, ReduceOp op) {
+        call(Kind.REDUCE_SCATTER, send, recv, op, 0);
+    }
+
+    @Override
+    public final void allToAll(DeviceBuffer send, DeviceBuffer recv) {
+        call(Kind.ALL_TO_ALL, send, recv, ReduceOp.SUM, 0);
+    }
+
+    @Override
+    public final void allToAll(DeviceBuffer send, long[] sendCounts, DeviceBuffer recv, long[] recvCounts) {
+        Request request = enter(Kind.ALL_TO_ALL_V);
+        try {
+            run(request.set(send, sendCounts, recv, recvCounts));
+        } finally {
+            guard.leave();
+        }
+    }
+
+    @Override
+    public final void gather(DeviceBuffer send, @Nullable DeviceBuffer recv, int root) {
+        call(Kind.GATHER, send, recv, ReduceOp.SUM, root);
+    }
+
+    @Override
+    public final void scatter(@Nullable DeviceBuffer send, DeviceBuffer recv, int root) {
+        call(Kind.SCATTER, send, recv, ReduceOp.SUM, root);
+    }
+
+    @Override
+    public final void send(DeviceBuffer buffer, int peer) {
+        call(Kind.SEND, buffer, null, ReduceOp.SUM, peer);
+    }
+
+    @Override
+    public final void recv(DeviceBuffer buffer, int peer) {
+        call(Kind.RECV, null, buffer, ReduceOp.SUM, peer);
+    }
+
+    @Override
+    public final double allReduceDouble(double value, ReduceOp op) {
+        return Double.longBitsToDouble(allReduceBits(scalarAsDouble, Double.doubleToRawLongBits(value), op));
+    }
+
+    @Override
+    public final long allReduceLong(long value, ReduceOp op) {
+        return allReduceBits(scalarAsLong, value, op);
+    }
+
+    @Override
+    public final byte[] broadcastBytes(byte @Nullable [] bytes, int root) {
+        guard.enter("broadcastBytes");
+        try {
+            return byteCalls.broadcast(bytes, root);
+        } catch (OutOfMemoryError e) {
+            throw parts.dispatcher().fail(e);
+        } finally {
+            guard.leave();
+        }
+    }
+
+    @Override
+    public final byte[][] allGatherBytes(byte[] bytes) {
+        guard.enter("allGatherBytes");
+        try {
+            return byteCalls.allGather(bytes);
+        } catch (OutOfMemoryError e) {
+            throw parts.dispatcher().fail(e);
+        } finally {
+            guard.leave();
+        }
+    }
+
+    /** A barrier for a thread that is already past the guard. */
+    final void barrierInsideCall() {
+        run(reused.set(Kind.BARRIER, null, null, ReduceOp.SUM, 0));
+    }
+
+    private long allReduceBits(DeviceBuffer typed, long bits, ReduceOp op) {
+        Request request = enter(Kind.ALL_REDUCE);
+        try {
+            scalar.putLong(0, bits);
+            run(request.set(Kind.ALL_REDUCE, typed, typed, op, 0));
+            return scalar.getLong(0);
+        } finally {
+            guard.leave();
+        }
+    }
+
+    private void call(Kind kind, @Nullable DeviceBuffer send, @Nullable DeviceBuffer recv, ReduceOp op, int root) {
+        Request request = enter(kind);
+        try {
+            run(request.set(kind, send, recv, op, root));
+        } finally {
+            guard.leave();
+        }
+    }
+
+    private Request enter(Kind kind) {
+        guard.enter(kind.method());
+        return reused;
+    }
+
+    private void run(Request request) {
+        Groups.refuseLoneSelfTransfer(request);
+        request.retain();
+        try {
+            parts.dispatcher().runBlocking(alone);
+        } finally {
+            request.release();
+        }
+    }
+}

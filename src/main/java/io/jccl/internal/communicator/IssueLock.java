@@ -1,0 +1,72 @@
+package io.jccl.internal.communicator;
+
+import io.jccl.internal.job.CommunicatorStatus;
+import io.jccl.internal.os.Backoff;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** Lets one thread at a time issue calls on a communicator, and none once it is closed. */
+final class IssueLock {
+    private final CommunicatorStatus health;
+    private final AtomicInteger taken = new AtomicInteger();
+    private volatile boolean closed;
+    private volatile @Nullable Thread inGroupBody;
+
+    IssueLock(CommunicatorStatus health) {
+        this.health = health;
+    }
+
+    void enter(String method) {
+        requireOpen(method);
+        if (!taken.compareAndSet(0, 1)) {
+            requireOpen(method);
+            refuseInGroupBody(method);
+            throw new IllegalStateException(
+                    method + ": another thread is in a call on this communicator; calls must be issued one at a time");
+        }
+        health.job.noteCaller();
+    }
+
+    void leave() {
+        taken.setRelease(0);
+    }
+
+    boolean isOpen() {
+        return !closed;
+    }
+
+    void requireOpen(String method) {
+        if (closed) {
+            throw new IllegalStateException(method + ": the communicator is closed");
+        }
+    }
+
+    void setInGroupBody(boolean inside) {
+        inGroupBody = inside ? Thread.currentThread() : null;
+    }
+
+    boolean isInGroupBody() {
+        return Thread.currentThread().equals(inGroupBody);
+    }
+
+    void refuseInGroupBody(String method) {
+        if (isInGroupBody()) {
+            throw new IllegalStateException(method + ": not allowed inside the body of a group, whose calls are issued "
+                    + "only once it returns; make calls on the body's argument, and wait afterwards");
+        }
+    }
+
+    /** Refuses all later calls, and tells whether the one in progress, if any, ended within that time. Never undone. */
+    boolean shut(long waitNanos) {
+        closed = true;
+        long start = System.nanoTime();
+        Backoff backoff = new Backoff();
+        while (!taken.compareAndSet(0, 1)) {
+            if (System.nanoTime() - start > waitNanos) {
+                return false;
+            }
+            backoff.rest();
+        }
+        return true;
+    }
+}

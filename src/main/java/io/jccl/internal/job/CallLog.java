@@ -1,0 +1,69 @@
+package io.jccl.internal.job;
+
+import io.jccl.internal.communicator.Request;
+import io.jccl.internal.job.control.Notice;
+import io.jccl.internal.spi.Kind;
+import io.jccl.internal.spi.Signature;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * The flight recorder: numbers a communicator's calls and remembers its latest collectives, allocating nothing. The
+ * issuing thread writes it, and others read it when that thread is waiting or gone.
+ */
+final class CallLog {
+    private static final int KEPT = 32;
+
+    private final AtomicLong collectives = new AtomicLong();
+    private final int[] tags = new int[KEPT];
+    private final long[] counts = new long[KEPT];
+    private final long[] sent;
+    private final long[] received;
+
+    CallLog(int size) {
+        sent = new long[size];
+        received = new long[size];
+    }
+
+    void number(Request request) {
+        if (request.kind == Kind.SEND) {
+            request.number = ++sent[request.root];
+        } else if (request.kind == Kind.RECV) {
+            request.number = ++received[request.root];
+        } else {
+            long number = collectives.getPlain() + 1;
+            tags[(int) number & (KEPT - 1)] = request.tag();
+            counts[(int) number & (KEPT - 1)] = request.count;
+            collectives.setRelease(number);
+            request.number = number;
+        }
+    }
+
+    long collectives() {
+        return collectives.get();
+    }
+
+    List<Notice.Tally> tallies() {
+        List<Notice.Tally> tallies = new ArrayList<>();
+        for (int member = 0; member < sent.length; member++) {
+            if (sent[member] != 0 || received[member] != 0) {
+                tallies.add(new Notice.Tally(member, sent[member], received[member]));
+            }
+        }
+        return tallies;
+    }
+
+    /** The latest collectives, oldest first, less any that were overwritten while they were being read. */
+    List<Notice.Entry> history() {
+        List<Notice.Entry> entries = new ArrayList<>();
+        long last = collectives();
+        for (long number = Math.max(1, last - KEPT + 1); number <= last; number++) {
+            int at = (int) number & (KEPT - 1);
+            entries.add(new Notice.Entry(number, new Signature(tags[at], counts[at])));
+        }
+        long oldestIntact = collectives() - KEPT + 2;
+        entries.removeIf(entry -> entry.number() < oldestIntact);
+        return entries;
+    }
+}

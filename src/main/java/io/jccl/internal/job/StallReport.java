@@ -1,0 +1,100 @@
+package io.jccl.internal.job;
+
+import io.jccl.internal.job.control.Notice;
+import io.jccl.internal.spi.Ranks;
+import io.jccl.internal.spi.Signature;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+
+/** Says where each rank of a stalled communicator is, with equal ranks together, and points out mismatched calls. */
+final class StallReport {
+    static final String NOT_ANSWERING = "is not answering (stopped, paused or cut off)";
+
+    private static final String IN_IT = "is in it";
+    private static final int NAMED_HOSTS = 3;
+
+    private record Made(int rank, Signature signature) {}
+
+    private final String call;
+    private final List<String> hosts;
+    private final Map<String, List<Integer>> ranksByState = new LinkedHashMap<>();
+    private final Map<Long, Made> firstSeen = new LinkedHashMap<>();
+    private final TreeMap<Long, String> mismatches = new TreeMap<>();
+    private final Set<String> hints = new LinkedHashSet<>();
+
+    /** Takes the call that has stalled, as its rank describes it, and every rank's host. */
+    StallReport(String call, List<String> hosts) {
+        this.call = call;
+        this.hosts = hosts;
+        ranksByState.put(IN_IT, new ArrayList<>());
+    }
+
+    void add(Notice.Position position) {
+        add(position.rank(), state(position));
+        if (!position.hint().isEmpty()) {
+            hints.add(position.hint());
+        }
+        for (Notice.Entry entry : position.history()) {
+            Made other = firstSeen.putIfAbsent(entry.number(), new Made(position.rank(), entry.signature()));
+            if (other != null && !other.signature().equals(entry.signature())) {
+                mismatches.putIfAbsent(
+                        entry.number(),
+                        Signature.mismatch(other.rank(), other.signature(), position.rank(), entry.signature())
+                                .getMessage());
+            }
+        }
+    }
+
+    /** Adds a rank with its state in the singular, such as "has exited". */
+    void add(int rank, String state) {
+        ranksByState.computeIfAbsent(state, key -> new ArrayList<>()).add(rank);
+    }
+
+    @Override
+    public String toString() {
+        StringJoiner text = new StringJoiner("; ");
+        ranksByState.forEach((state, ranks) -> {
+            if (!ranks.isEmpty()) {
+                text.add(Ranks.list(
+                                ranks.stream().mapToInt(rank -> rank).sorted().toArray())
+                        + (state.equals(IN_IT) ? "" : " (" + hostsOf(ranks) + ")")
+                        + " " + (ranks.size() == 1 ? state : plural(state)));
+            }
+        });
+        hints.forEach(text::add);
+        if (!mismatches.isEmpty()) {
+            text.add("at call #" + mismatches.firstKey() + " "
+                    + mismatches.firstEntry().getValue());
+        }
+        return text.toString();
+    }
+
+    private String state(Notice.Position position) {
+        if (!position.call().isEmpty()) {
+            String where = position.call().equals(call) ? IN_IT : "is in " + position.call();
+            return position.location().isEmpty() ? where : where + ", stuck inside " + position.location();
+        }
+        List<Notice.Entry> history = position.history();
+        return (history.isEmpty()
+                        ? "has made no collective call"
+                        : "finished #" + history.get(history.size() - 1).number())
+                + (position.location().isEmpty() ? "" : " and is at " + position.location());
+    }
+
+    private String hostsOf(List<Integer> ranks) {
+        List<String> names = ranks.stream().map(hosts::get).distinct().toList();
+        return names.size() <= NAMED_HOSTS
+                ? String.join(", ", names)
+                : names.get(0) + " and " + (names.size() - 1) + " other hosts";
+    }
+
+    private static String plural(String state) {
+        return state.replaceFirst("^is ", "are ").replaceFirst("^has ", "have ").replace(" and is at ", " and are at ");
+    }
+}

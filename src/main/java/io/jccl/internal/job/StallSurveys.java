@@ -1,0 +1,114 @@
+package io.jccl.internal.job;
+
+import io.jccl.internal.job.control.ControlLink;
+import io.jccl.internal.job.control.Notice;
+import io.jccl.internal.os.Log;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * On rank 0: asks a stalled communicator's ranks where they are, and makes one report of their answers, however many of
+ * them complained. Only the control link's thread uses it.
+ */
+final class StallSurveys {
+    /** Ranks that entered one call at different times reach their warnings at different times. */
+    static final long QUIET_NANOS = 60_000_000_000L;
+
+    private static final int KEPT_GOODBYES = 4096;
+
+    private static final class Survey {
+        final long startNanos = System.nanoTime();
+        final Map<Integer, Notice.Position> answers = new HashMap<>();
+        Notice.Stalled stalled;
+
+        Survey(Notice.Stalled stalled) {
+            this.stalled = stalled;
+        }
+    }
+
+    private final Job job;
+    private final ControlLink link;
+    private final Map<Long, Survey> open = new HashMap<>();
+    private final Map<Long, Long> warnedNanos = new HashMap<>();
+    private final Map<List<Long>, String> goodbyes = new LinkedHashMap<>();
+
+    StallSurveys(Job job, ControlLink link) {
+        this.job = job;
+        this.link = link;
+    }
+
+    /** How long a rank has to answer. A patient job allows more, for ranks on busy machines. */
+    static long patienceNanos(long timeoutNanos) {
+        return Math.max(1_000_000_000, Math.min(1_500_000_000, timeoutNanos / 20));
+    }
+
+    void begin(Notice.Stalled stalled) {
+        long id = stalled.communicator();
+        Survey survey = open.get(id);
+        if (survey != null) {
+            survey.stalled = stalled.fatal() && !survey.stalled.fatal() ? stalled : survey.stalled;
+            return;
+        }
+        warnedNanos.values().removeIf(when -> System.nanoTime() - when > QUIET_NANOS);
+        if (stalled.fatal() || warnedNanos.putIfAbsent(id, System.nanoTime()) == null) {
+            open.put(id, new Survey(stalled));
+            job.tellAll(new Notice.Query(id));
+            job.hear(new Notice.Query(id));
+        }
+    }
+
+    void add(Notice.Position position) {
+        Survey survey = open.get(position.communicator());
+        if (survey != null) {
+            survey.answers.put(position.rank(), position);
+            if (survey.answers.size() == survey.stalled.ranks().length) {
+                conclude(survey);
+            }
+        }
+    }
+
+    /** A rank that has closed a communicator no longer answers for it. */
+    void noteGoodbye(Notice.Left left) {
+        if (job.facts.rank() == 0) {
+            goodbyes.put(List.of(left.communicator(), (long) left.member()), left.how());
+            if (goodbyes.size() > KEPT_GOODBYES) {
+                goodbyes.remove(goodbyes.keySet().iterator().next());
+            }
+        }
+    }
+
+    void concludeOverdue() {
+        for (Survey survey : open.isEmpty() ? List.<Survey>of() : List.copyOf(open.values())) {
+            if (System.nanoTime() - survey.startNanos > patienceNanos(job.facts.timeoutNanos())) {
+                conclude(survey);
+            }
+        }
+    }
+
+    private void conclude(Survey survey) {
+        Notice.Stalled stalled = survey.stalled;
+        open.remove(stalled.communicator());
+        StallReport report = new StallReport(stalled.call(), job.facts.hosts());
+        for (int member = 0; member < stalled.ranks().length; member++) {
+            int rank = stalled.ranks()[member];
+            Notice.Position position = survey.answers.get(rank);
+            String goodbye = goodbyes.get(List.of(stalled.communicator(), (long) member));
+            if (position != null) {
+                report.add(position);
+            } else if (goodbye != null) {
+                report.add(rank, "has " + goodbye);
+            } else {
+                report.add(rank, link.reaches(rank) ? StallReport.NOT_ANSWERING : "has no control link to ask over");
+            }
+        }
+        String text = stalled.call() + " " + stalled.outcome() + ": " + report;
+        if (stalled.fatal()) {
+            job.tellAll(new Notice.Failed(stalled.communicator(), text));
+            job.hear(new Notice.Failed(stalled.communicator(), text));
+        } else {
+            Log.warning(text);
+        }
+    }
+}

@@ -1,0 +1,383 @@
+package io.jccl.internal.job.control;
+
+import io.jccl.JcclException;
+import io.jccl.internal.os.Daemon;
+import io.jccl.internal.os.Log;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.security.MessageDigest;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One rank's end of the star. Rank 0, the hub, has a connection to every other rank and passes messages on.
+ *
+ * <p>A connection that ends without a goodbye means that its rank died; silence means nothing. Sending never blocks,
+ * and does nothing where there is no connection.
+ */
+public final class ControlLink {
+    public static final int SECRET_BYTES = 32;
+
+    private static final int HELLO = 1;
+    private static final int WELCOME = 2;
+    private static final int TO_ALL = 3;
+    private static final int TO_HUB = 4;
+    private static final int GOODBYE = 5;
+    private static final int TO_ONE = 6;
+    private static final long TICK_MILLIS = 50;
+    private static final long GOODBYE_NANOS = 500_000_000;
+    private static final int SPARE_STRANGERS = 64;
+
+    /** Is told of events on the link's thread, which it must not hold up. */
+    public interface Listener {
+        void onMessage(byte[] message);
+
+        /** On the hub: a rank has died. Elsewhere: the hub has. */
+        void onLost(int rank);
+
+        /** Called every few tens of milliseconds. */
+        void onTick();
+    }
+
+    private final int rank;
+    private final int size;
+    private final Listener listener;
+    private final Selector selector;
+    private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
+    private final Map<Integer, Connection> peers = new ConcurrentHashMap<>();
+    private final Queue<Connection> strangers = new ArrayDeque<>();
+
+    /** What has gone to all while the hub's port is open, for the ranks that have yet to connect. */
+    private final List<byte[]> earlyNews = new ArrayList<>();
+
+    private @Nullable ServerSocketChannel server;
+    private byte[] secret = {};
+    private volatile @Nullable Daemon thread;
+    private boolean warned;
+    private boolean leaving;
+    private long leftNanos;
+
+    public ControlLink(int rank, int size, Listener listener) {
+        this.rank = rank;
+        this.size = size;
+        this.listener = listener;
+        try {
+            selector = Selector.open();
+        } catch (IOException e) {
+            throw new JcclException("cannot open the control link: " + e.getMessage(), e);
+        }
+    }
+
+    /** On the hub, before {@link #start}: admits the holders of the secret at a free port, which it returns. */
+    public int listen(InetAddress address, byte[] jobSecret) throws IOException {
+        secret = jobSecret;
+        server = ServerSocketChannel.open();
+        server.bind(new InetSocketAddress(address, 0), size + SPARE_STRANGERS);
+        server.configureBlocking(false).register(selector, SelectionKey.OP_ACCEPT);
+        return server.socket().getLocalPort();
+    }
+
+    /** Elsewhere, before {@link #start}: connects to the hub, and returns once it has admitted this rank. */
+    public void connect(InetSocketAddress hub, byte[] jobSecret, int timeoutMillis) throws IOException {
+        SocketChannel channel = SocketChannel.open();
+        try {
+            channel.socket().connect(hub, timeoutMillis);
+            channel.socket().setSoTimeout(timeoutMillis);
+            byte[] hello = ByteBuffer.allocate(SECRET_BYTES + Integer.BYTES)
+                    .put(jobSecret)
+                    .putInt(rank)
+                    .array();
+            channel.socket().getOutputStream().write(Connection.encode(HELLO, hello));
+            byte[] answer = channel.socket().getInputStream().readNBytes(Connection.HEADER_BYTES);
+            if (answer.length < Connection.HEADER_BYTES || answer[0] != WELCOME) {
+                throw new IOException("what listens there did not admit this rank");
+            }
+            peers.put(0, register(channel, 0));
+        } catch (IOException e) {
+            sayGoodbyeQuietly(channel);
+            throw e;
+        }
+    }
+
+    /** Starts the link's thread, if it is not running yet. */
+    public void start() {
+        if (thread == null) {
+            thread = Daemon.start("control", this::serve);
+        }
+    }
+
+    /** Closes the hub's port, once every rank has had its chance to connect. */
+    public void stopListening() {
+        submit(this::closeServer);
+    }
+
+    /** Whether there is a connection to that rank now. */
+    public boolean reaches(int peer) {
+        return peer == rank || peers.containsKey(peer);
+    }
+
+    /** Sends to every other rank. */
+    public void sendToAll(byte[] message) {
+        submit(() -> sendToPeers(Connection.encode(TO_ALL, message), rank));
+    }
+
+    /**
+     * Makes a change and, if that returns true, sends the news of it to every other rank. A thread that sees the change
+     * and closes the link cannot get its goodbye in first.
+     */
+    public synchronized boolean sendToAllIf(BooleanSupplier change, byte[] news) {
+        boolean changed = change.getAsBoolean();
+        if (changed) {
+            sendToAll(news);
+        }
+        return changed;
+    }
+
+    /** Sends to rank 0, which may be this one. */
+    public void sendToHub(byte[] message) {
+        submit(() -> {
+            if (rank == 0) {
+                listener.onMessage(message);
+            } else {
+                sendToPeers(Connection.encode(TO_HUB, message), rank);
+            }
+        });
+    }
+
+    /** Sends to one other rank. */
+    public void sendTo(int peer, byte[] message) {
+        byte[] addressed = ByteBuffer.allocate(Integer.BYTES + message.length)
+                .putInt(peer)
+                .put(message)
+                .array();
+        submit(() -> route(addressed));
+    }
+
+    /** Runs something slow on the link's thread, once the messages so far are on their way. */
+    public void afterSending(Runnable task) {
+        submit(task);
+    }
+
+    /** Says goodbye after all earlier messages, and gives the other side a moment to have read them. Repeatable. */
+    public void close() {
+        Daemon running = thread;
+        if (running == null) {
+            release();
+            return;
+        }
+        sayGoodbye();
+        running.awaitEnd(2 * GOODBYE_NANOS);
+    }
+
+    static void closeQuietly(Closeable closeable) {
+        try {
+            closeable.close();
+        } catch (IOException e) {
+            // The descriptor is gone either way, and nothing more was to be sent.
+        }
+    }
+
+    /** A slow hub may admit a rank that has given up, and must not then take it for dead. */
+    private static void sayGoodbyeQuietly(SocketChannel channel) {
+        try (channel) {
+            if (channel.isConnected()) {
+                channel.write(ByteBuffer.wrap(Connection.encode(GOODBYE, new byte[0])));
+            }
+        } catch (IOException e) {
+            // The caller reports why the connection failed.
+        }
+    }
+
+    private synchronized void sayGoodbye() {
+        submit(() -> {
+            closeServer();
+            sendToPeers(Connection.encode(GOODBYE, new byte[0]), rank);
+            leaving = true;
+            leftNanos = System.nanoTime();
+        });
+    }
+
+    private void submit(Runnable task) {
+        tasks.add(task);
+        selector.wakeup();
+    }
+
+    private void serve() {
+        try {
+            while (!leaving || (!peers.isEmpty() && System.nanoTime() - leftNanos < GOODBYE_NANOS)) {
+                turn();
+            }
+        } catch (IOException e) {
+            Log.warning("rank " + rank + "'s control link has failed: " + e);
+        } finally {
+            release();
+        }
+    }
+
+    /** The link outlives its listener's troubles, because the other ranks would take its end for this rank's death. */
+    private void turn() throws IOException {
+        try {
+            selector.select(this::handle, TICK_MILLIS);
+            for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
+                task.run();
+            }
+            listener.onTick();
+        } catch (OutOfMemoryError e) {
+            // The program has filled the heap, and may recover.
+            LockSupport.parkNanos(TICK_MILLIS * 1_000_000);
+        } catch (RuntimeException e) {
+            if (!warned) {
+                warned = true;
+                Log.warning("rank " + rank + "'s control link carries on after an error: " + e);
+            }
+        }
+    }
+
+    private void handle(SelectionKey key) {
+        if (!key.isValid()) {
+            return;
+        }
+        if (!(key.attachment() instanceof Connection connection)) {
+            accept();
+            return;
+        }
+        try {
+            connection.flush();
+            for (Connection.Frame frame; key.isValid() && (frame = connection.read()) != null; ) {
+                receive(connection, frame);
+            }
+        } catch (IOException e) {
+            drop(connection);
+        }
+    }
+
+    private void accept() {
+        SocketChannel channel = null;
+        try {
+            channel = server == null ? null : server.accept();
+            if (channel != null) {
+                strangers.add(register(channel, Connection.STRANGER));
+            }
+        } catch (IOException e) {
+            // Most likely there are no descriptors left. Ranks that are refused run on without the link.
+            if (channel != null) {
+                closeQuietly(channel);
+            }
+            closeServer();
+        }
+        if (strangers.size() > size + SPARE_STRANGERS) {
+            drop(strangers.element());
+        }
+    }
+
+    private Connection register(SocketChannel channel, int peer) throws IOException {
+        Connection connection = new Connection(channel, selector, peer);
+        connection.key().attach(connection);
+        return connection;
+    }
+
+    private void receive(Connection from, Connection.Frame frame) throws IOException {
+        if (from.rank == Connection.STRANGER) {
+            admit(from, frame);
+        } else if (frame.kind() == GOODBYE) {
+            from.saidGoodbye = true;
+            drop(from);
+        } else {
+            byte[] message = new byte[frame.payload().remaining()];
+            frame.payload().get(message);
+            if (frame.kind() == TO_ONE) {
+                route(message);
+                return;
+            }
+            if (frame.kind() == TO_ALL) {
+                sendToPeers(Connection.encode(TO_ALL, message), from.rank);
+            }
+            listener.onMessage(message);
+        }
+    }
+
+    /** Delivers or passes on a message that begins with the rank that it is for. */
+    private void route(byte[] addressed) {
+        int target = ByteBuffer.wrap(addressed).getInt();
+        Connection next = peers.get(rank == 0 ? target : 0);
+        if (target == rank) {
+            listener.onMessage(Arrays.copyOfRange(addressed, Integer.BYTES, addressed.length));
+        } else if (next != null && !leaving) {
+            next.send(Connection.encode(TO_ONE, addressed));
+        }
+    }
+
+    private void admit(Connection stranger, Connection.Frame hello) throws IOException {
+        if (hello.kind() != HELLO || hello.payload().remaining() != SECRET_BYTES + Integer.BYTES) {
+            throw new IOException("not a rank");
+        }
+        byte[] shown = new byte[SECRET_BYTES];
+        int peer = hello.payload().get(shown).getInt();
+        if (!MessageDigest.isEqual(shown, secret) || peer <= 0 || peer >= size || peers.containsKey(peer)) {
+            throw new IOException("not a rank of this job");
+        }
+        strangers.remove(stranger);
+        stranger.rank = peer;
+        peers.put(peer, stranger);
+        stranger.send(Connection.encode(WELCOME, new byte[0]));
+        earlyNews.forEach(stranger::send);
+    }
+
+    private void sendToPeers(byte[] frame, int except) {
+        if (server != null) {
+            earlyNews.add(frame);
+        }
+        for (Connection peer : peers.values()) {
+            if (peer.rank != except && !leaving) {
+                peer.send(frame);
+            }
+        }
+    }
+
+    private void drop(Connection connection) {
+        connection.close();
+        if (connection.rank == Connection.STRANGER) {
+            strangers.remove(connection);
+            return;
+        }
+        peers.remove(connection.rank);
+        if (!connection.saidGoodbye && !leaving) {
+            listener.onLost(connection.rank);
+        }
+    }
+
+    private void closeServer() {
+        if (server != null) {
+            closeQuietly(server);
+            server = null;
+            earlyNews.clear();
+        }
+        while (!strangers.isEmpty()) {
+            strangers.remove().close();
+        }
+    }
+
+    private void release() {
+        closeServer();
+        List<Connection> open = new ArrayList<>(peers.values());
+        peers.clear();
+        open.forEach(Connection::close);
+        closeQuietly(selector);
+    }
+}

@@ -1,0 +1,133 @@
+package io.jccl.internal.memory;
+
+import io.jccl.DataType;
+import io.jccl.Device;
+import io.jccl.DeviceBuffer;
+import io.jccl.internal.cuda.GpuMemory;
+import io.jccl.internal.os.Memory;
+import io.jccl.internal.os.NativeLibrary;
+import io.jccl.internal.os.Region;
+import io.jccl.internal.spi.Misuse;
+import java.lang.reflect.Array;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import org.bytedeco.javacpp.Pointer;
+import org.jspecify.annotations.Nullable;
+
+/** The forms of {@code DeviceBuffer.wrap}. */
+public final class Wrappers {
+    private static final String WRAP = "wrap";
+
+    private Wrappers() {}
+
+    public static DeviceBuffer of(byte[] array) {
+        return wrapArray(array, DataType.INT8);
+    }
+
+    public static DeviceBuffer of(int[] array) {
+        return wrapArray(array, DataType.INT32);
+    }
+
+    public static DeviceBuffer of(long[] array) {
+        return wrapArray(array, DataType.INT64);
+    }
+
+    public static DeviceBuffer of(float[] array) {
+        return wrapArray(array, DataType.FLOAT32);
+    }
+
+    public static DeviceBuffer of(double[] array) {
+        return wrapArray(array, DataType.FLOAT64);
+    }
+
+    public static DeviceBuffer of(short[] array, DataType type) {
+        if (type != DataType.FLOAT16 && type != DataType.BFLOAT16) {
+            throw Misuse.argument(WRAP, "type", type, "FLOAT16 or BFLOAT16 for a short[]");
+        }
+        return wrapArray(array, type);
+    }
+
+    public static DeviceBuffer of(ByteBuffer buffer, DataType type) {
+        Misuse.requireNonNull(WRAP, "type", type, "a DataType");
+        return of(WRAP, "buffer", buffer, type);
+    }
+
+    public static DeviceBuffer of(Pointer pointer, DataType type, long count, Device device) {
+        Misuse.requireNonNull(WRAP, "pointer", pointer, "a JavaCPP Pointer");
+        long bytes = DefaultBuffer.bytesOf(WRAP, type, count);
+        if (pointer.isNull() && count > 0) {
+            throw Misuse.argument(WRAP, "pointer", "a null or freed pointer", "the address of " + count + " x " + type);
+        }
+        // A pointer's address leaves out its position, and a limit of 0 means that its size is unknown.
+        long position = pointer.position();
+        long elementBytes = position == 0 && pointer.limit() == 0 ? 1 : pointer.sizeof();
+        long held = (pointer.limit() - position) * elementBytes;
+        if (position < 0 || (pointer.limit() > 0 && bytes > held)) {
+            throw new IllegalArgumentException("wrap: pointer holds " + held + " bytes from position " + position
+                    + " to its limit; " + count + " x " + type + " need " + bytes);
+        }
+        return ofNative(pointer.address() + position * elementBytes, type, count, device, pointer);
+    }
+
+    public static DeviceBuffer of(long address, DataType type, long count, Device device) {
+        return ofNative(address, type, count, device, null);
+    }
+
+    static DefaultBuffer of(String method, String name, ByteBuffer buffer, DataType type) {
+        Misuse.requireNonNull(method, name, buffer, "a ByteBuffer");
+        if (type.bytes() > 1 && buffer.order() != ByteOrder.nativeOrder()) {
+            throw new IllegalArgumentException(method + ": " + name + " is " + buffer.order() + "; " + type + " needs "
+                    + ByteOrder.nativeOrder() + ". Call order(ByteOrder.nativeOrder()) before filling it");
+        }
+        // A slice fixes the position and limit, which another thread could be moving.
+        ByteBuffer part = buffer.slice();
+        if (part.remaining() % type.bytes() != 0) {
+            throw new IllegalArgumentException(method + ": " + name + " has " + part.remaining() + " bytes remaining; "
+                    + type + " needs a multiple of " + type.bytes());
+        }
+        NativeLibrary.load();
+        DefaultBuffer wrapper = ofOwn(part, type);
+        if (part.isDirect()) {
+            // It may be a view of pinned memory.
+            wrapper.ownership.expose();
+        }
+        return wrapper;
+    }
+
+    /** Wraps a buffer that the program cannot reach. */
+    public static DefaultBuffer ofOwn(ByteBuffer buffer, DataType type) {
+        return new DefaultBuffer(Memory.regionOf(buffer), type, Device.HOST, BufferMemory.borrowing(buffer), buffer.isReadOnly());
+    }
+
+    static DefaultBuffer ofArray(Object array, int length, DataType type) {
+        Region region = Region.ofArray(array, (long) length * type.bytes());
+        return new DefaultBuffer(region, type, Device.HOST, BufferMemory.borrowing(null), false);
+    }
+
+    private static DefaultBuffer wrapArray(Object array, DataType type) {
+        Misuse.requireNonNull(WRAP, "array", array, "an array");
+        return ofArray(array, Array.getLength(array), type);
+    }
+
+    private static DefaultBuffer ofNative(long address, DataType type, long count, Device device, @Nullable Object lender) {
+        long bytes = DefaultBuffer.bytesOf(WRAP, type, count);
+        Misuse.requireNonNull(WRAP, "device", device, "Device.HOST or Device.cuda(ordinal)");
+        if (address == 0 && count > 0) {
+            throw Misuse.argument(WRAP, "address", 0, "that of " + count + " x " + type);
+        }
+        if (!device.isHost() && address % type.bytes() != 0) {
+            throw Misuse.argument(
+                    WRAP,
+                    "address",
+                    "0x" + Long.toHexString(address),
+                    "a multiple of " + type.bytes() + " for " + type + " on a GPU");
+        }
+        Region region = new Region(null, address, bytes, !device.isHost());
+        if (region.onGpu()) {
+            GpuMemory.requireOn(device, region);
+        }
+        BufferMemory ownership = BufferMemory.borrowing(lender);
+        ownership.expose();
+        return new DefaultBuffer(region, type, device, ownership, false);
+    }
+}
