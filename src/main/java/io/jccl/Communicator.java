@@ -1,6 +1,7 @@
 package io.jccl;
 
 import java.net.InetAddress;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -223,10 +224,21 @@ public interface Communicator extends AutoCloseable {
     AsyncCollectives async(long cudaStream);
 
     /**
+     * Sets how long each of this rank's later calls may wait, on this communicator and on those split from it later. Other
+     * ranks take no part.
+     *
+     * @param timeout more than zero
+     * @throws UnsupportedOperationException only from an implementation that is not JCCL's
+     */
+    default void setTimeout(Duration timeout) {
+        throw new UnsupportedOperationException("setTimeout");
+    }
+
+    /**
      * Kills this communicator, and those split from it, on every rank. Calls in progress and later calls throw a
      * {@link JcclException} that names this rank and the reason.
      *
-     * @param reason what the other ranks are told
+     * @param reason what the other ranks are told; only its first 4,096 characters are kept
      */
     void abort(String reason);
 

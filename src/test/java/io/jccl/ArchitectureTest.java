@@ -25,7 +25,9 @@ class ArchitectureTest {
     private static final List<Set<String>> LAYERS = List.of(
             Set.of("cli"),
             Set.of("bootstrap"),
-            Set.of("core"),
+            Set.of("communicator"),
+            Set.of("job"),
+            Set.of("memory"),
             Set.of("nccl", "host"),
             Set.of("cuda", "mpi"),
             // Below the bindings, because MPI's waits take a Deadline and its channel is a Rendezvous.
@@ -145,7 +147,7 @@ class ArchitectureTest {
 
     private static String part(JavaClass type) {
         return isInternal(type)
-                ? type.getPackageName().substring(INTERNAL.length()).replaceFirst("\\..*", "").replaceFirst("communicator|job|memory", "core")
+                ? type.getPackageName().substring(INTERNAL.length()).replaceFirst("\\..*", "")
                 : API;
     }
 

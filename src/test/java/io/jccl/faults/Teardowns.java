@@ -12,7 +12,7 @@ import io.jccl.ReduceOp;
 import io.jccl.internal.nccl.Nccl;
 import io.jccl.internal.nccl.NcclBackend;
 import io.jccl.internal.spi.Allocation;
-import io.jccl.internal.spi.Backend;
+import io.jccl.internal.spi.GpuBackend;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.Kind;
@@ -65,7 +65,7 @@ final class Teardowns {
         }
     }
 
-    private static void stuckConnecting(List<Backend> ranks) {
+    private static void stuckConnecting(List<GpuBackend> ranks) {
         long before = GpuUse.bytes(0);
         Allocation sent = ranks.get(0).allocate(LARGE);
         Allocation other = ranks.get(0).allocate(SMALL);
@@ -74,14 +74,14 @@ final class Teardowns {
         other.free();
         Notes.await("the other buffer alone to be freed", () -> GpuUse.bytes(0) == before + LARGE);
 
-        Backend next = join(1).get(0);
+        GpuBackend next = join(1).get(0);
         assertNoRoom(next);
         next.allocate(SMALL).free();
         next.close(0);
         Notes.await("a later communicator to leave nothing", () -> GpuUse.bytes(0) == before + LARGE);
 
         Allocation received = ranks.get(1).allocate(LARGE);
-        Backend.Enqueued late = ranks.get(1).enqueue(call(Kind.RECV, received), OptionalLong.empty(), NEVER);
+        GpuBackend.Enqueued late = ranks.get(1).enqueue(call(Kind.RECV, received), OptionalLong.empty(), NEVER);
         ranks.get(1).abort();
         late.discard();
         received.free();
@@ -90,32 +90,32 @@ final class Teardowns {
     }
 
     /** Nothing can stop the kernel, so its buffer is kept as well as the stuck call's. */
-    private static void stuckBehindAKernel(Backend rank) {
+    private static void stuckBehindAKernel(GpuBackend rank) {
         long before = GpuUse.bytes(0);
         Allocation reduced = rank.allocate(LARGE);
         Allocation sent = rank.allocate(SMALL);
         Allocation other = rank.allocate(SMALL);
-        Backend.Enqueued kernel = rank.enqueue(call(Kind.ALL_REDUCE, reduced), OptionalLong.empty(), NEVER);
+        GpuBackend.Enqueued kernel = rank.enqueue(call(Kind.ALL_REDUCE, reduced), OptionalLong.empty(), NEVER);
         giveUpConnecting(rank, sent);
         kernel.discard();
         List.of(reduced, sent, other).forEach(Allocation::free);
         assertThat(GpuUse.bytes(0)).isEqualTo(before + LARGE + SMALL);
 
-        Backend next = join(1).get(0);
+        GpuBackend next = join(1).get(0);
         assertNoRoom(next);
         for (int i = 0; i < 3; i++) {
             next.allocate(SMALL).free();
         }
     }
 
-    private static void assertNoRoom(Backend backend) {
+    private static void assertNoRoom(GpuBackend backend) {
         assertThatThrownBy(() -> backend.allocate(LARGE))
                 .hasMessageStartingWith("cannot allocate")
                 .hasMessageEndingWith("bytes of closed buffers are kept for a failed call that NCCL has not stopped");
     }
 
     /** NCCL's abort hangs, so the call may throw only when the second that an abort is given has passed. */
-    private static void abortAside(Backend rank) {
+    private static void abortAside(GpuBackend rank) {
         Call[] call = call(Kind.ALL_REDUCE, rank.allocate(SMALL));
         AtomicLong abortNanos = new AtomicLong();
         Deadline aborting = NEVER.checkedBy(() -> {
@@ -128,7 +128,7 @@ final class Teardowns {
                 .isGreaterThanOrEqualTo(Duration.ofSeconds(1));
     }
 
-    private static void slowDestroy(Backend rank) {
+    private static void slowDestroy(GpuBackend rank) {
         long before = GpuUse.bytes(0);
         Allocation memory = rank.allocate(SMALL);
         rank.close(0);
@@ -159,20 +159,20 @@ final class Teardowns {
         assertThat(arrays.stream().flatMapToInt(Arrays::stream).distinct()).containsExactly(7);
     }
 
-    private static List<Backend> join(int size) {
+    private static List<GpuBackend> join(int size) {
         Nccl.load();
         byte[] id = Nccl.uniqueId();
-        CompletableFuture<Backend> first = CompletableFuture.supplyAsync(
+        CompletableFuture<GpuBackend> first = CompletableFuture.supplyAsync(
                 () -> NcclBackend.join(0, id.clone(), 0, size, Long.MAX_VALUE, NEVER), Ranks::inBackground);
         if (size == 1) {
             return List.of(first.join());
         }
-        Backend second = NcclBackend.join(1, id.clone(), 1, size, Long.MAX_VALUE, NEVER);
+        GpuBackend second = NcclBackend.join(1, id.clone(), 1, size, Long.MAX_VALUE, NEVER);
         return List.of(first.join(), second);
     }
 
     /** Makes a first send to rank 1, and gives up once NCCL is waiting for that rank. */
-    private static void giveUpConnecting(Backend rank, Allocation sent) {
+    private static void giveUpConnecting(GpuBackend rank, Allocation sent) {
         Deadline impatient = NEVER.checkedBy(() -> {
             if (anyThreadIsInside("ncclGroupEnd")) {
                 throw new JcclException("gave up");

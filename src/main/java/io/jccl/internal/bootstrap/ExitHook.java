@@ -2,8 +2,8 @@ package io.jccl.internal.bootstrap;
 
 import io.jccl.internal.job.Job;
 import io.jccl.internal.mpi.MpiRuntime;
+import io.jccl.internal.nccl.NcclBackend;
 import io.jccl.internal.os.Durations;
-import io.jccl.internal.spi.Backend;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -25,7 +25,7 @@ final class ExitHook {
     private static final long QUIET_NANOS = 3_000_000_000L;
 
     /** A back end whose last messages over the network may still be in this process. */
-    private record Sender(Job job, Backend backend, String who, long timeoutNanos) {
+    private record Sender(Job job, NcclBackend backend, String who, long timeoutNanos) {
         void drain() {
             // After a failure, some of it may have no receiver left.
             if (!drains(QUIET_NANOS) && timeoutNanos > QUIET_NANOS && !job.hasFailed()) {
@@ -68,7 +68,7 @@ final class ExitHook {
     }
 
     /** Keeps the JVM, at its exit, until what that back end has sent has left: 3 s, or the timeout if that is longer. */
-    static void drainAtExit(Job job, Backend backend, String who, long timeoutNanos) {
+    static void drainAtExit(Job job, NcclBackend backend, String who, long timeoutNanos) {
         SENDERS.removeIf(sender -> sender.backend().isDrained());
         SENDERS.add(new Sender(job, backend, who, timeoutNanos));
     }

@@ -3,6 +3,7 @@ package io.jccl.internal.bootstrap;
 import io.jccl.BackendKind;
 import io.jccl.Communicator;
 import io.jccl.JcclException;
+import io.jccl.internal.communicator.DefaultCommunicator;
 import io.jccl.internal.host.Joining;
 import io.jccl.internal.host.Member;
 import io.jccl.internal.job.Job;
@@ -108,7 +109,7 @@ final class Handshake {
         if (settings.trace() != null) {
             joining.traceInto(settings.trace(), announcement.start());
         }
-        return joining.finishInit(backend, announcement.address());
+        return new DefaultCommunicator(joining, joining.finishInit(backend), backend, announcement.address());
     }
 
     private BackendChoice meet() {
@@ -261,7 +262,7 @@ final class Handshake {
 
     private Backend joinNccl(Job joining, int ordinal, byte[] uniqueId, Deadline deadline) {
         joining.initContinuesIn("ncclCommInitRank");
-        Backend backend = NcclBackend.join(ordinal, uniqueId, rank, profiles.size(), settings.timeoutNanos(), deadline);
+        NcclBackend backend = NcclBackend.join(ordinal, uniqueId, rank, profiles.size(), settings.timeoutNanos(), deadline);
         joining.initContinuesIn("");
         // Under MPI, its finalize keeps this process until every rank is done.
         if (launch.mpi() == null && profiles.size() > 1) {

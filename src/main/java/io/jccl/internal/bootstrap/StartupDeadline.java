@@ -1,9 +1,11 @@
 package io.jccl.internal.bootstrap;
 
 import io.jccl.JcclException;
+import io.jccl.JcclException.Reason;
 import io.jccl.internal.os.Durations;
 import io.jccl.internal.os.Host;
 import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Failure;
 import java.util.concurrent.locks.LockSupport;
 
 /** The deadline of start-up before there is a control link. With nobody to ask, its errors name the phase. */
@@ -46,18 +48,22 @@ public final class StartupDeadline implements Deadline {
     @Override
     public void check() {
         if (Thread.currentThread().isInterrupted() || remainingNanos() <= 0) {
-            throw new JcclException(failure());
+            throw Failure.of(reason(), failure()).toException();
         }
     }
 
     @Override
     public JcclException explain(JcclException symptom) {
-        return new JcclException(failure() + ": " + symptom.getMessage(), symptom);
+        return Failure.of(reason(), failure() + ": " + symptom.getMessage()).toException(symptom);
     }
 
     @Override
     public boolean reportsRanks() {
         return false;
+    }
+
+    private Reason reason() {
+        return Thread.currentThread().isInterrupted() ? Reason.INTERRUPTED : remainingNanos() <= 0 ? Reason.TIMEOUT : Reason.OTHER;
     }
 
     private String failure() {

@@ -10,10 +10,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns asynchronous calls into requests, which a subclass issues at once or records for a group. */
 abstract class AsyncCalls implements AsyncCollectives {
-    final Parts parts;
+    final Members members;
 
-    AsyncCalls(Parts parts) {
-        this.parts = parts;
+    AsyncCalls(Members members) {
+        this.members = members;
     }
 
     abstract Work issue(Request request);
@@ -60,7 +60,7 @@ abstract class AsyncCalls implements AsyncCollectives {
 
     @Override
     public final Work allToAll(DeviceBuffer send, long[] sendCounts, DeviceBuffer recv, long[] recvCounts) {
-        return issue(new Request(parts.members()).set(send, sendCounts, recv, recvCounts));
+        return issue(new Request(members).set(send, sendCounts, recv, recvCounts));
     }
 
     @Override
@@ -84,6 +84,6 @@ abstract class AsyncCalls implements AsyncCollectives {
     }
 
     private Work call(Kind kind, @Nullable DeviceBuffer send, @Nullable DeviceBuffer recv, ReduceOp op, int root) {
-        return issue(new Request(parts.members()).set(kind, send, recv, op, root));
+        return issue(new Request(members).set(kind, send, recv, op, root));
     }
 }

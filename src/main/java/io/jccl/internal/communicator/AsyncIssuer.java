@@ -3,56 +3,65 @@ package io.jccl.internal.communicator;
 import io.jccl.AsyncCollectives;
 import io.jccl.Work;
 import io.jccl.internal.spi.Misuse;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What {@code async()} and {@code async(stream)} return. */
 final class AsyncIssuer extends AsyncCalls {
-    private final OptionalLong stream;
+    private final CallQueue queue;
+    private final IssueLock lock;
+    private final CallRunner.Submitter submitter;
 
-    AsyncIssuer(Parts parts, OptionalLong stream) {
-        super(parts);
-        this.stream = stream;
+    AsyncIssuer(Members members, CallQueue queue, CallRunner.Submitter submitter) {
+        super(members);
+        this.queue = queue;
+        this.submitter = submitter;
+        lock = queue.lock;
     }
 
     @Override
     Work issue(Request request) {
-        parts.guard().enter(request.kind.method());
+        lock.enter(request.kind.method());
         try {
             Groups.refuseLoneSelfTransfer(request);
-            checkDevice(request);
-            return parts.dispatcher().submit(new Request[] {request}, stream);
+            submitter.check(request);
+            return submitter.submit(new Request[] {request});
+        } catch (OutOfMemoryError e) {
+            throw queue.fail(e);
         } finally {
-            parts.guard().leave();
+            lock.leave();
         }
     }
 
     @Override
     public Work group(Consumer<AsyncCollectives> body) {
         Recording recording = new Recording();
-        parts.guard().enter("group");
+        lock.enter("group");
         try {
-            parts.guard().setInGroupBody(true);
+            lock.setInGroupBody(true);
             try {
                 recording.group(body);
             } finally {
                 recording.over = true;
-                parts.guard().setInGroupBody(false);
+                lock.setInGroupBody(false);
             }
-            Work work = parts.dispatcher().submit(Groups.arrange(recording.requests), stream);
-            recording.issued = work;
-            return work;
+            return submit(recording);
         } finally {
-            parts.guard().leave();
+            lock.leave();
         }
     }
 
-    private void checkDevice(Request request) {
-        if (stream.isPresent()) {
-            request.requireGpuBuffers();
+    private Work submit(Recording recording) {
+        try {
+            Work work = submitter.submit(Groups.arrange(recording.requests));
+            recording.issued = work;
+            return work;
+        } catch (OutOfMemoryError e) {
+            throw queue.fail(e);
         }
     }
 
@@ -63,13 +72,13 @@ final class AsyncIssuer extends AsyncCalls {
         volatile @Nullable Work issued;
 
         Recording() {
-            super(AsyncIssuer.this.parts);
+            super(AsyncIssuer.this.members);
         }
 
         @Override
         Work issue(Request request) {
             requireInBody(request.kind.method());
-            checkDevice(request);
+            submitter.check(request);
             requests.add(request);
             return this;
         }
@@ -94,13 +103,17 @@ final class AsyncIssuer extends AsyncCalls {
 
         @Override
         public void await() {
-            parts.guard().refuseInGroupBody("await");
-            Work work = issued;
-            if (work == null) {
-                throw new IllegalStateException(
-                        "await: this call's group has not been issued; its body threw, or has not returned");
-            }
-            work.await();
+            issued("await").await();
+        }
+
+        @Override
+        public boolean tryAwait(Duration limit) {
+            return issued("tryAwait").tryAwait(limit);
+        }
+
+        @Override
+        public CompletableFuture<Void> toFuture() {
+            return issued("toFuture").toFuture();
         }
 
         @Override
@@ -109,8 +122,18 @@ final class AsyncIssuer extends AsyncCalls {
             return work != null && work.isDone();
         }
 
+        private Work issued(String method) {
+            lock.refuseInGroupBody(method);
+            Work work = issued;
+            if (work == null) {
+                throw new IllegalStateException(
+                        method + ": this call's group has not been issued; its body threw, or has not returned");
+            }
+            return work;
+        }
+
         private void requireInBody(String method) {
-            if (over || !parts.guard().isInGroupBody()) {
+            if (over || !lock.isInGroupBody()) {
                 throw new IllegalStateException(
                         method + ": a group takes calls only inside its body, on the body's thread");
             }

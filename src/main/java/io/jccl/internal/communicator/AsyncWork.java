@@ -1,69 +1,139 @@
 package io.jccl.internal.communicator;
 
 import io.jccl.Work;
-import io.jccl.internal.job.CommunicatorStatus;
-import io.jccl.internal.spi.Backend;
+import io.jccl.internal.memory.PendingWork;
+import io.jccl.internal.spi.GpuBackend;
+import io.jccl.internal.spi.Misuse;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** An asynchronous call or group, from its issue until its buffers are released. */
-public final class AsyncWork implements Work {
+final class AsyncWork implements Work, PendingWork {
+    private static final long RETRY_NANOS = 10_000_000;
+
+    /** A thread for each callback that is running, because one may block, or wait for another. */
+    private static final Executor CALLBACKS =
+            new ThreadPoolExecutor(0, Integer.MAX_VALUE, 1, TimeUnit.SECONDS, new SynchronousQueue<>(), task -> {
+                // It runs the program's code, so it is not one of JCCL's own.
+                Thread thread = new Thread(task, "jccl-callback");
+                thread.setDaemon(true);
+                return thread;
+            });
+
     final Request[] requests;
+    final long timeoutNanos;
 
-    /** Set if the calls are already on a GPU's stream, so that only waiting is left. */
-    final Backend.@Nullable Enqueued enqueued;
+    /** Set while the calls are on a GPU's stream, and nobody has waited for them yet. */
+    GpuBackend.@Nullable Enqueued enqueued;
 
-    private final CallQueue dispatcher;
-    private final IssueLock guard;
-    private final CommunicatorStatus health;
+    private final CallQueue queue;
     private final CountDownLatch finished = new CountDownLatch(1);
+    private int retained;
     private volatile boolean succeeded;
+    private volatile @Nullable Queue<CompletableFuture<Void>> futures;
 
-    AsyncWork(CallQueue dispatcher, IssueLock guard, CommunicatorStatus health, Request[] requests, Backend.@Nullable Enqueued enqueued) {
-        this.dispatcher = dispatcher;
-        this.guard = guard;
-        this.health = health;
+    AsyncWork(CallQueue queue, Request[] requests, long timeoutNanos) {
+        this.queue = queue;
         this.requests = requests;
-        this.enqueued = enqueued;
-        health.unfinishedTasks.incrementAndGet();
+        this.timeoutNanos = timeoutNanos;
     }
 
     @Override
     public void await() {
-        guard.refuseInGroupBody("await");
+        queue.lock.refuseInGroupBody("await");
         join();
+    }
+
+    @Override
+    public boolean tryAwait(Duration limit) {
+        Misuse.requireNonNull("tryAwait", "limit", limit, "a Duration");
+        queue.lock.refuseInGroupBody("tryAwait");
+        if (!queue.await(this, Math.max(0, TimeUnit.NANOSECONDS.convert(limit)))) {
+            return false;
+        }
+        join();
+        return true;
     }
 
     @Override
     public boolean isDone() {
         if (!isFinished()) {
-            dispatcher.assist();
+            queue.assist();
         }
-        return isFinished() || health.isStuck();
+        return isOver();
     }
 
-    /** Waits for the end, and throws unless it was a success. */
-    public void join() {
-        dispatcher.await(this);
-        if (!succeeded) {
-            throw health.report();
+    @Override
+    public CompletableFuture<Void> toFuture() {
+        if (!queue.advancesInBackground()) {
+            throw new IllegalStateException("toFuture: MPI runs below MPI_THREAD_MULTIPLE, so this work advances only inside"
+                    + " JCCL's calls and a future might never complete; use await or tryAwait");
         }
+        CompletableFuture<Void> future = new CompletableFuture<>();
+        synchronized (this) {
+            Queue<CompletableFuture<Void>> waiting = futures == null ? new ArrayDeque<>() : futures;
+            waiting.add(future);
+            futures = waiting;
+        }
+        if (isOver()) {
+            completeFutures();
+        }
+        return future;
+    }
+
+    @Override
+    public void join() {
+        queue.await(this);
+        if (!succeeded) {
+            throw queue.failure.report();
+        }
+    }
+
+    @Override
+    public boolean isSettled() {
+        return isFinished() && (succeeded || queue.failure.isReported());
     }
 
     boolean isFinished() {
         return finished.getCount() == 0;
     }
 
-    /** Whether nothing is left to wait for or to be told of. */
-    public boolean isSettled() {
-        return isFinished() && (succeeded || health.isReported());
+    /** Whether it has finished, or is stuck in a communicator that has failed. */
+    boolean isOver() {
+        return isFinished() || queue.failure.isStuck();
+    }
+
+    /** Keeps all of the buffers, or throws and keeps none. */
+    void retainBuffers() {
+        try {
+            for (; retained < requests.length; retained++) {
+                requests[retained].retain();
+            }
+        } catch (RuntimeException | Error e) {
+            releaseBuffers();
+            throw e;
+        }
+    }
+
+    void releaseBuffers() {
+        while (retained > 0) {
+            requests[--retained].release();
+        }
     }
 
     void finish(boolean success) {
         succeeded = success;
-        health.unfinishedTasks.decrementAndGet();
         finished.countDown();
+        completeFutures();
     }
 
     /** Sleeps for that long at most, or until the end. */
@@ -72,6 +142,44 @@ public final class AsyncWork implements Work {
             boolean unused = finished.await(nanos, TimeUnit.NANOSECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
+        }
+    }
+
+    /** Hands each future to a thread of its own. The work must be over. */
+    void completeFutures() {
+        Queue<CompletableFuture<Void>> waiting = futures;
+        if (waiting == null) {
+            return;
+        }
+        synchronized (this) {
+            for (; !waiting.isEmpty(); waiting.remove()) {
+                CompletableFuture<Void> future = waiting.element();
+                while (!tryToHandOver(future)) {
+                    LockSupport.parkNanos(RETRY_NANOS);
+                }
+            }
+        }
+    }
+
+    /** A future that was dropped for lack of memory would never complete. */
+    private boolean tryToHandOver(CompletableFuture<Void> future) {
+        try {
+            CALLBACKS.execute(() -> complete(future));
+            return true;
+        } catch (OutOfMemoryError e) {
+            return false;
+        }
+    }
+
+    private void complete(CompletableFuture<Void> future) {
+        try {
+            if (succeeded) {
+                future.complete(null);
+            } else if (!future.isCancelled()) {
+                future.completeExceptionally(queue.failure.report());
+            }
+        } catch (OutOfMemoryError e) {
+            future.completeExceptionally(e);
         }
     }
 }

@@ -4,8 +4,11 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.ReduceOp;
+import io.jccl.internal.job.CommunicatorStatus;
 import io.jccl.internal.memory.DefaultBuffer;
 import io.jccl.internal.memory.Wrappers;
+import io.jccl.internal.spi.Backend;
+import io.jccl.internal.spi.GpuBackend;
 import io.jccl.internal.spi.Kind;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -13,8 +16,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A communicator's blocking calls. They reuse one request, and allocate nothing. */
 abstract class BlockingCalls implements Communicator {
-    final Parts parts;
-    final IssueLock guard;
+    final Members members;
+    final CallQueue queue;
+    final IssueLock lock;
+    final CallRunner runner;
     final ByteCalls byteCalls;
 
     private final Request reused;
@@ -23,13 +28,14 @@ abstract class BlockingCalls implements Communicator {
     private final DeviceBuffer scalarAsDouble = Wrappers.ofOwn(scalar, DataType.FLOAT64);
     private final DeviceBuffer scalarAsLong = Wrappers.ofOwn(scalar, DataType.INT64);
 
-    BlockingCalls(Parts parts) {
-        this.parts = parts;
-        guard = parts.guard();
-        reused = new Request(parts.members());
+    BlockingCalls(CommunicatorStatus status, Backend backend, IssueLock lock) {
+        this.lock = lock;
+        members = new Members(status.members.member(), status.members.size(), backend.device());
+        queue = new CallQueue(lock, status, backend);
+        runner = backend instanceof GpuBackend gpu ? new StreamRunner(queue, gpu) : new HostRunner(queue);
+        reused = new Request(members);
         alone = new Request[] {reused};
-        byteCalls = new ByteCalls(
-                parts.members(), (kind, send, recv, root) -> run(reused.set(kind, send, recv, ReduceOp.SUM, root)));
+        byteCalls = new ByteCalls(members, (kind, send, recv, root) -> run(reused.set(kind, send, recv, ReduceOp.SUM, root)));
     }
 
     @Override
@@ -78,7 +84,7 @@ abstract class BlockingCalls implements Communicator {
         try {
             run(request.set(send, sendCounts, recv, recvCounts));
         } finally {
-            guard.leave();
+            lock.leave();
         }
     }
 
@@ -114,29 +120,29 @@ abstract class BlockingCalls implements Communicator {
 
     @Override
     public final byte[] broadcastBytes(byte @Nullable [] bytes, int root) {
-        guard.enter("broadcastBytes");
+        lock.enter("broadcastBytes");
         try {
             return byteCalls.broadcast(bytes, root);
         } catch (OutOfMemoryError e) {
-            throw parts.dispatcher().fail(e);
+            throw queue.fail(e);
         } finally {
-            guard.leave();
+            lock.leave();
         }
     }
 
     @Override
     public final byte[][] allGatherBytes(byte[] bytes) {
-        guard.enter("allGatherBytes");
+        lock.enter("allGatherBytes");
         try {
             return byteCalls.allGather(bytes);
         } catch (OutOfMemoryError e) {
-            throw parts.dispatcher().fail(e);
+            throw queue.fail(e);
         } finally {
-            guard.leave();
+            lock.leave();
         }
     }
 
-    /** A barrier for a thread that is already past the guard. */
+    /** A barrier for a thread that is already past the lock. */
     final void barrierInsideCall() {
         run(reused.set(Kind.BARRIER, null, null, ReduceOp.SUM, 0));
     }
@@ -148,7 +154,7 @@ abstract class BlockingCalls implements Communicator {
             run(request.set(Kind.ALL_REDUCE, typed, typed, op, 0));
             return scalar.getLong(0);
         } finally {
-            guard.leave();
+            lock.leave();
         }
     }
 
@@ -157,12 +163,12 @@ abstract class BlockingCalls implements Communicator {
         try {
             run(request.set(kind, send, recv, op, root));
         } finally {
-            guard.leave();
+            lock.leave();
         }
     }
 
     private Request enter(Kind kind) {
-        guard.enter(kind.method());
+        lock.enter(kind.method());
         return reused;
     }
 
@@ -170,7 +176,9 @@ abstract class BlockingCalls implements Communicator {
         Groups.refuseLoneSelfTransfer(request);
         request.retain();
         try {
-            parts.dispatcher().runBlocking(alone);
+            runner.run(alone);
+        } catch (OutOfMemoryError e) {
+            throw queue.fail(e);
         } finally {
             request.release();
         }

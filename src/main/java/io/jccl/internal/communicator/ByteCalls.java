@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The calls on byte arrays of any length: one collective for the lengths, then others for the bytes. */
 final class ByteCalls {
-    /** Makes one blocking call, for a thread that is already past the guard. */
+    /** Makes one blocking call, for a thread that already holds the issue lock. */
     interface Caller {
         void call(Kind kind, DeviceBuffer send, DeviceBuffer recv, int root);
     }

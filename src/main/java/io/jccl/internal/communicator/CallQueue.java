@@ -3,124 +3,137 @@ package io.jccl.internal.communicator;
 import io.jccl.JcclException;
 import io.jccl.internal.job.CallMonitor;
 import io.jccl.internal.job.CommunicatorStatus;
+import io.jccl.internal.job.FailureState;
+import io.jccl.internal.job.Failures;
 import io.jccl.internal.os.Backoff;
 import io.jccl.internal.os.Daemon;
 import io.jccl.internal.spi.Backend;
-import java.util.ArrayDeque;
-import java.util.OptionalLong;
+import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.GpuBackend.Enqueued;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Runs one communicator's calls on its back end, in the order of issue.
  *
- * <p>A blocking call runs on its caller's thread, once earlier work has finished. Asynchronous work joins a queue, whose
- * head is run by a worker thread, or by a thread that would otherwise only wait for it. Calls on GPU buffers go onto the
- * stream as they are issued, and the queue holds just the wait for them.
+ * <p>A blocking call runs on its caller's thread, once earlier work has finished. Asynchronous work joins the queue, whose
+ * head is run by a worker thread, or by a thread that would otherwise only wait for it.
  *
- * <p>Issuing needs the {@link IssueLock}; waiting does not.
+ * <p>Issuing needs the {@link IssueLock}; waiting does not. Once a call has its number, the other ranks count on it, so
+ * whatever is thrown after that fails the communicator.
  */
 final class CallQueue {
     private static final long WORKER_END_NANOS = 1_000_000_000L;
 
-    /** With many more, CUDA's or NCCL's queue could fill, and block the caller where no deadline reaches it. */
-    private static final int MAX_ENQUEUED = 128;
+    final IssueLock lock;
+    final FailureState failure;
 
-    private final IssueLock guard;
-    private final CommunicatorStatus health;
+    private final CommunicatorStatus status;
     private final Backend backend;
-    private final @Nullable CallComparer comparer;
+
+    /** The head stays in it until it has finished. */
     private final Queue<AsyncWork> queue = new ConcurrentLinkedQueue<>();
-    private final Queue<AsyncWork> lastEnqueued = new ArrayDeque<>();
-    private final ReentrantLock runningHead = new ReentrantLock();
+
+    private final AtomicBoolean headTaken = new AtomicBoolean();
     private volatile @Nullable AsyncWork last;
-    private @Nullable AsyncWork lastNotEnqueued;
     private volatile @Nullable Daemon worker;
     private volatile boolean stopped;
 
-    CallQueue(Members members, IssueLock guard, CommunicatorStatus health, Backend backend) {
-        this.guard = guard;
-        this.health = health;
+    CallQueue(IssueLock lock, CommunicatorStatus status, Backend backend) {
+        this.lock = lock;
+        this.status = status;
         this.backend = backend;
-        comparer = health.job.facts.comparesCalls() ? new CallComparer(members, health, backend) : null;
-        health.stallHints = backend::explainStall;
+        failure = status.failure;
+        status.stallHints = backend::explainStall;
+        status.onStuck = () -> queue.forEach(AsyncWork::completeFutures);
     }
 
     void runBlocking(Request[] requests) {
-        drain();
-        followDefaultStream(requests);
-        health.issue(requests);
-        if (!execute(requests, null)) {
-            throw health.report();
+        AsyncWork earlier = last;
+        if (earlier != null) {
+            await(earlier);
+            last = earlier.isFinished() ? null : earlier;
+        }
+        failure.requireAlive();
+        status.issue(requests);
+        if (!execute(requests, null, status.timeoutNanos)) {
+            throw failure.report();
         }
     }
 
-    AsyncWork submit(Request[] requests, OptionalLong stream) {
-        if (stream.isPresent()) {
-            backend.checkStream(stream.getAsLong());
-        }
-        int retained = 0;
+    /** Takes what puts the calls on a GPU's stream at once, or null to run them when their turn comes. */
+    AsyncWork submit(Request[] requests, @Nullable Function<Deadline, Enqueued> enqueue) {
+        AsyncWork work = new AsyncWork(this, requests, status.timeoutNanos);
+        work.retainBuffers();
         try {
-            for (; retained < requests.length; retained++) {
-                requests[retained].retain();
+            failure.requireAlive();
+            if (worker == null) {
+                worker = Daemon.start("worker", this::work);
             }
-            if (stream.isEmpty()) {
-                followDefaultStream(requests);
+            status.issue(requests);
+            if (enqueue != null) {
+                work.enqueued = enqueue(work, enqueue);
             }
-            return stream.isPresent() && comparer != null ? runAfter(stream, requests) : start(requests, stream);
+            for (Request request : requests) {
+                request.noteUseBy(work);
+            }
+            add(work);
         } catch (RuntimeException | Error e) {
-            for (int i = 0; i < retained; i++) {
-                requests[i].release();
+            status.fail(e);
+            finish(work, false);
+            throw failure.report();
+        }
+        LockSupport.unpark(worker);
+        return work;
+    }
+
+    /** Returns when the work has finished, or when the communicator has failed and the work is stuck. */
+    void await(AsyncWork work) {
+        if (work.isFinished()) {
+            return;
+        }
+        for (Backoff backoff = new Backoff(); !work.isOver(); ) {
+            if (!runHeadUnlessFinished(work)) {
+                pause(work, backoff, Long.MAX_VALUE);
             }
-            throw e;
         }
     }
 
-    /** Waits for all asynchronous work, and throws if the communicator has failed. */
-    void drain() {
-        AsyncWork task = last;
-        if (task != null) {
-            await(task);
-            last = task.isFinished() ? null : task;
-        }
-        health.requireAlive();
-    }
-
-    /** Returns when the task has finished, or when the communicator has failed and the task is stuck. */
-    void await(AsyncWork task) {
+    /** The same for a limited time, and so without running anything. Tells whether the work is over. */
+    boolean await(AsyncWork work, long nanos) {
+        long start = System.nanoTime();
         Backoff backoff = new Backoff();
-        while (!task.isFinished() && !health.isStuck()) {
-            if (runHeadUnless(task)) {
-                continue;
-            }
-            if (Thread.currentThread().isInterrupted()) {
-                health.fail("was interrupted while waiting for " + CallMonitor.describe(task.requests), null);
-            }
-            backend.assist();
-            long nanos = backoff.yieldOrSleepNanos();
-            if (nanos > 0) {
-                task.sleep(nanos);
+        for (long left = nanos; !work.isOver(); left = nanos - (System.nanoTime() - start)) {
+            pause(work, backoff, left);
+            if (left <= 0) {
+                return work.isOver();
             }
         }
+        return true;
     }
 
     void assist() {
         backend.assist();
     }
 
+    boolean advancesInBackground() {
+        return backend.advancesInBackground();
+    }
+
     /** Finishes all work and ends the worker. Returns false if something is stuck in the back end. */
     boolean stop() {
-        AsyncWork task = last;
-        if (task != null) {
-            await(task);
+        AsyncWork work = last;
+        if (work != null) {
+            await(work);
         }
         stopped = true;
         Daemon thread = worker;
         LockSupport.unpark(thread);
-        boolean idle = task == null || task.isFinished();
+        boolean idle = work == null || work.isFinished();
         if (idle && thread != null) {
             thread.awaitEnd(WORKER_END_NANOS);
         }
@@ -129,154 +142,124 @@ final class CallQueue {
 
     /** Whether work has failed that the program has not been told of. */
     boolean hasUnreportedFailure() {
-        AsyncWork task = last;
-        return task != null && !task.isSettled() && !health.isReported();
+        AsyncWork work = last;
+        return work != null && !work.isSettled() && !failure.isReported();
     }
 
-    /** Makes the failure the communicator's, and stops the back end. */
+    /** Makes the error the communicator's failure, stops the back end, and returns what to throw. */
     JcclException fail(Throwable error) {
-        health.fail(error);
+        status.fail(error);
         backend.abort();
-        return health.report();
+        return failure.report();
     }
 
-    private void followDefaultStream(Request[] requests) {
+    private Enqueued enqueue(AsyncWork work, Function<Deadline, Enqueued> enqueue) {
         try {
-            backend.followDefaultStream(requests);
-        } catch (JcclException e) {
-            throw fail(e);
-        }
-    }
-
-    private AsyncWork start(Request[] requests, OptionalLong stream) {
-        if (worker == null) {
-            worker = Daemon.start("worker", this::work);
-        }
-        // Only work that is already on the stream can be followed there.
-        if (stream.isPresent() && lastNotEnqueued != null) {
-            await(lastNotEnqueued);
-        }
-        health.requireAlive();
-        boolean onStream = stream.isPresent()
-                || (comparer == null
-                        && (lastNotEnqueued == null || lastNotEnqueued.isFinished())
-                        && backend.enqueuesAtOnce(requests));
-        if (onStream && lastEnqueued.size() == MAX_ENQUEUED) {
-            await(lastEnqueued.remove());
-            health.requireAlive();
-        }
-        health.issue(requests);
-        AsyncWork task = new AsyncWork(this, guard, health, requests, onStream ? enqueue(requests, stream) : null);
-        if (onStream) {
-            lastEnqueued.add(task);
-        }
-        lastNotEnqueued = onStream ? null : task;
-        for (Request request : requests) {
-            if (request.sendBuffer != null) {
-                request.sendBuffer.ownership.usedBy(task, request.send);
-            }
-            if (request.recvBuffer != null) {
-                request.recvBuffer.ownership.usedBy(task, request.recv);
-            }
-        }
-        last = task;
-        queue.add(task);
-        LockSupport.unpark(worker);
-        return task;
-    }
-
-    /** Comparing calls takes a wait on the host, so calls on a stream then wait for it and run to their end. */
-    private AsyncWork runAfter(OptionalLong stream, Request[] requests) {
-        start(new Request[0], stream).join();
-        AsyncWork task = start(requests, OptionalLong.empty());
-        await(task);
-        return task;
-    }
-
-    private Backend.Enqueued enqueue(Request[] requests, OptionalLong stream) {
-        health.issuing.begin(requests);
-        try {
-            return backend.enqueue(requests, stream, health.issuing);
+            status.issuing.begin(work.requests, work.timeoutNanos);
+            return enqueue.apply(status.issuing);
         } catch (RuntimeException | Error e) {
-            throw fail(e);
+            // While the monitor can still name the call.
+            status.fail(e);
+            throw e;
         } finally {
-            health.issuing.end();
+            status.issuing.end();
         }
     }
 
+    private void add(AsyncWork work) {
+        queue.add(work);
+        status.unfinishedWork.incrementAndGet();
+        last = work;
+    }
+
+    private void pause(AsyncWork work, Backoff backoff, long mostNanos) {
+        if (Thread.currentThread().isInterrupted() && failure.isAlive()) {
+            failure.fail(Failures.interrupted(status.members, "while waiting for", work.requests), null);
+        }
+        backend.assist();
+        long nanos = mostNanos > 0 ? backoff.yieldOrSleepNanos() : 0;
+        if (nanos > 0) {
+            work.sleep(Math.min(nanos, mostNanos));
+        }
+    }
+
+    /** Whoever lets go of the head wakes the worker, so it can rest whenever it finds nothing to take. */
     private void work() {
         while (!stopped) {
-            boolean ran;
-            runningHead.lock();
-            try {
-                ran = runHead();
-            } finally {
-                runningHead.unlock();
-            }
-            // Waiting for the lock may have used up the wake-up from stop().
-            if (!ran && !stopped) {
+            if (!runHeadUnlessFinished(null)) {
                 LockSupport.park(this);
             }
         }
     }
 
-    /** Runs the head of the queue if no other thread is doing so, unless the awaited task has just finished. */
-    private boolean runHeadUnless(AsyncWork awaited) {
-        if (!runningHead.tryLock()) {
+    /** Runs the head of the queue, unless another thread is doing so or the awaited work has just finished. */
+    private boolean runHeadUnlessFinished(@Nullable AsyncWork awaited) {
+        if (!headTaken.compareAndSet(false, true)) {
             return false;
         }
         try {
-            return awaited.isFinished() || runHead();
+            AsyncWork head = queue.peek();
+            if (head == null || (awaited != null && awaited.isFinished())) {
+                return head != null;
+            }
+            boolean ran = failure.isAlive();
+            Enqueued enqueued = head.enqueued;
+            head.enqueued = ran ? null : enqueued;
+            boolean succeeded = ran && execute(head.requests, enqueued, head.timeoutNanos);
+            status.unfinishedWork.decrementAndGet();
+            finish(head, succeeded);
+            queue.remove();
+            return true;
         } finally {
-            runningHead.unlock();
+            headTaken.set(false);
+            if (awaited != null && !queue.isEmpty()) {
+                LockSupport.unpark(worker);
+            }
         }
     }
 
-    private boolean runHead() {
-        AsyncWork task = queue.poll();
-        if (task == null) {
-            return false;
-        }
-        boolean succeeded = false;
+    /** It never throws, since there may be no caller to throw to. */
+    private void finish(AsyncWork work, boolean succeeded) {
         try {
-            if (health.isAlive()) {
-                succeeded = execute(task.requests, task.enqueued);
-            } else if (task.enqueued != null) {
+            if (!succeeded) {
                 backend.abort();
-                task.enqueued.discard();
             }
-            for (Request request : task.requests) {
-                request.release();
+            if (work.enqueued != null) {
+                work.enqueued.discard();
             }
-        } catch (JcclException e) {
-            // Freeing a buffer that was closed meanwhile has failed, and there is no caller to throw to.
-            health.fail(e);
-        } finally {
-            task.finish(succeeded);
+            work.releaseBuffers();
+        } catch (RuntimeException | Error e) {
+            status.fail(e);
         }
-        return true;
+        work.finish(succeeded);
     }
 
-    private boolean execute(Request[] requests, Backend.@Nullable Enqueued enqueued) {
-        CallMonitor running = health.running;
-        running.begin(requests);
+    /** Tells whether the calls succeeded. It never throws. */
+    private boolean execute(Request[] requests, @Nullable Enqueued enqueued, long timeoutNanos) {
+        CallMonitor running = status.running;
         try {
+            running.begin(requests, timeoutNanos);
             if (enqueued != null) {
                 enqueued.await(running);
-            } else if (comparer != null) {
-                running.checkDepartures();
-                comparer.run(requests, running);
             } else {
                 running.checkDepartures();
                 backend.run(requests, running);
             }
             return true;
         } catch (RuntimeException | Error e) {
-            health.fail(e);
-            backend.abort();
+            status.fail(e);
+            abortBackend();
             return false;
         } finally {
             running.end();
+        }
+    }
+
+    private void abortBackend() {
+        try {
+            backend.abort();
+        } catch (OutOfMemoryError e) {
+            // Closing aborts it again.
         }
     }
 }

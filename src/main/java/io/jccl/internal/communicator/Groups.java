@@ -18,12 +18,15 @@ final class Groups {
 
     private Groups() {}
 
-    /** Checks a group, and returns its calls with those made of transfers first, in their order, as back ends expect. */
+    /**
+     * Checks a group, and returns its calls in the order that back ends expect. The collectives that are made of transfers
+     * come before the program's own sends and receives, so that the two never match each other, however each rank mixed them.
+     */
     static Request[] arrange(List<Request> calls) {
         pairSelfTransfers(calls);
         refuseRaces(calls);
         List<Request> arranged = new ArrayList<>(calls);
-        arranged.sort(Comparator.comparing(call -> !call.kind.isTransfers()));
+        arranged.sort(Comparator.comparingInt(call -> !call.kind.isTransfers() ? 2 : call.kind.isCollective() ? 0 : 1));
         return arranged.toArray(new Request[0]);
     }
 

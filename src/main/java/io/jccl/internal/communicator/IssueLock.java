@@ -1,19 +1,18 @@
 package io.jccl.internal.communicator;
 
-import io.jccl.internal.job.CommunicatorStatus;
 import io.jccl.internal.os.Backoff;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** Lets one thread at a time issue calls on a communicator, and none once it is closed. */
 final class IssueLock {
-    private final CommunicatorStatus health;
+    private final Runnable onEnter;
     private final AtomicInteger taken = new AtomicInteger();
     private volatile boolean closed;
     private volatile @Nullable Thread inGroupBody;
 
-    IssueLock(CommunicatorStatus health) {
-        this.health = health;
+    IssueLock(Runnable onEnter) {
+        this.onEnter = onEnter;
     }
 
     void enter(String method) {
@@ -24,15 +23,11 @@ final class IssueLock {
             throw new IllegalStateException(
                     method + ": another thread is in a call on this communicator; calls must be issued one at a time");
         }
-        health.job.noteCaller();
+        onEnter.run();
     }
 
     void leave() {
         taken.setRelease(0);
-    }
-
-    boolean isOpen() {
-        return !closed;
     }
 
     void requireOpen(String method) {

@@ -4,7 +4,7 @@ import io.jccl.Device;
 import io.jccl.internal.spi.Misuse;
 
 /** What a call's arguments are checked against. */
-public record Members(int rank, int size, Device device) {
+record Members(int rank, int size, Device device) {
     void requireRank(String method, String name, int value) {
         if (value < 0 || value >= size) {
             throw Misuse.argument(method, name, value, "a rank from 0 to " + (size - 1));

@@ -4,6 +4,7 @@ import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.ReduceOp;
 import io.jccl.internal.memory.DefaultBuffer;
+import io.jccl.internal.memory.PendingWork;
 import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Kind;
@@ -11,11 +12,8 @@ import io.jccl.internal.spi.Misuse;
 import org.jspecify.annotations.Nullable;
 
 /** A call as the program made it. Setting one checks every argument, so that a back end need check none. */
-public final class Request extends Call {
-    public final Members members;
-
-    /** Collectives are numbered per communicator; sends and receives per peer. */
-    public long number;
+final class Request extends Call {
+    final Members members;
 
     @Nullable
     DefaultBuffer sendBuffer;
@@ -23,11 +21,11 @@ public final class Request extends Call {
     @Nullable
     DefaultBuffer recvBuffer;
 
-    public Request(Members members) {
+    Request(Members members) {
         this.members = members;
     }
 
-    public Request set(Kind newKind, @Nullable DeviceBuffer from, @Nullable DeviceBuffer to, ReduceOp newOp, int newRoot) {
+    Request set(Kind newKind, @Nullable DeviceBuffer from, @Nullable DeviceBuffer to, ReduceOp newOp, int newRoot) {
         String method = newKind.method();
         Misuse.requireNonNull(method, "op", newOp, "a ReduceOp");
         members.requireRank(method, newKind.isCollective() ? "root" : "peer", newRoot);
@@ -35,18 +33,18 @@ public final class Request extends Call {
         op = newOp;
         root = newRoot;
         boolean isRoot = members.rank() == root;
-        DefaultBuffer in = reads(isRoot) ? usable(sendName(), from) : null;
-        DefaultBuffer out = writes(isRoot) ? usable(recvName(), to) : null;
+        DefaultBuffer in = kind.send().isPresent(isRoot) ? usable(sendName(), from) : null;
+        DefaultBuffer out = kind.recv().isPresent(isRoot) ? usable(recvName(), to) : null;
         if (out != null) {
             out.requireWritable(method, recvName());
         }
-        DefaultBuffer block = out != null && (in == null || kind == Kind.REDUCE_SCATTER || kind == Kind.SCATTER) ? out : in;
+        DefaultBuffer block = out != null && (in == null || kind.send().hasBlockPerRank()) ? out : in;
         type = block == null ? DataType.UINT8 : block.type();
         count = block == null ? 0 : block.count();
         if (in != null && out != null) {
             checkPair(in, out);
         }
-        exposed = (in != null && in.ownership.isExposed()) || (out != null && out.ownership.isExposed());
+        exposed = (in != null && in.memory.isExposed()) || (out != null && out.memory.isExposed());
         sendBuffer = in;
         recvBuffer = out;
         send = in == null ? Region.NONE : in.region;
@@ -55,7 +53,7 @@ public final class Request extends Call {
     }
 
     /** Sets an all-to-all of varying counts, which it copies. */
-    public Request set(DeviceBuffer from, long[] toEach, DeviceBuffer to, long[] fromEach) {
+    Request set(DeviceBuffer from, long[] toEach, DeviceBuffer to, long[] fromEach) {
         set(Kind.ALL_TO_ALL_V, from, to, ReduceOp.SUM, 0);
         sendCounts = counts("send", toEach, from.count(), sendCounts);
         recvCounts = counts("recv", fromEach, to.count(), recvCounts);
@@ -93,10 +91,20 @@ public final class Request extends Call {
         send = Region.NONE;
         recv = Region.NONE;
         if (in != null) {
-            in.ownership.release();
+            in.memory.release();
         }
         if (out != null) {
-            out.ownership.release();
+            out.memory.release();
+        }
+    }
+
+    /** Makes copies of the buffers wait for the work that this call is part of. */
+    void noteUseBy(PendingWork work) {
+        if (sendBuffer != null) {
+            sendBuffer.memory.usedBy(work, send);
+        }
+        if (recvBuffer != null) {
+            recvBuffer.memory.usedBy(work, recv);
         }
     }
 
@@ -109,27 +117,6 @@ public final class Request extends Call {
                     "on the host",
                     "on " + members.device() + " for a call on the program's stream");
         }
-    }
-
-    public String describe() {
-        return kind == Kind.INIT ? kind.method() : signature().describe(number);
-    }
-
-    private boolean reads(boolean isRoot) {
-        return switch (kind) {
-            case BROADCAST, SCATTER -> isRoot;
-            case RECV, BARRIER, INIT, SPLIT -> false;
-            default -> true;
-        };
-    }
-
-    private boolean writes(boolean isRoot) {
-        return switch (kind) {
-            case BROADCAST -> !isRoot;
-            case REDUCE, GATHER -> isRoot;
-            case SEND, BARRIER, INIT, SPLIT -> false;
-            default -> true;
-        };
     }
 
     private String sendName() {
@@ -159,16 +146,18 @@ public final class Request extends Call {
         if (in.type() != out.type()) {
             throw refusal("send holds " + in.type() + " and recv holds " + out.type() + "; they must hold one type");
         }
-        if (kind == Kind.ALL_GATHER || kind == Kind.GATHER) {
+        boolean gathers = kind.recv().hasBlockPerRank();
+        boolean scatters = kind.send().hasBlockPerRank();
+        if (gathers && !scatters) {
             checkBlocks("recv", out, "send", in);
-        } else if (kind == Kind.REDUCE_SCATTER || kind == Kind.SCATTER) {
+        } else if (scatters && !gathers) {
             checkBlocks("send", in, "recv", out);
-        } else if (kind != Kind.ALL_TO_ALL_V && out.count() != count) {
-            throw refusal("recv holds " + out.count() + " elements; it needs " + count + ", as send holds");
+        } else if (kind.send() != Kind.Shape.UNEVEN_BLOCKS && out.count() != in.count()) {
+            throw refusal("recv holds " + out.count() + " elements; it needs " + in.count() + ", as send holds");
         } else if (in.region.overlaps(out.region) && !(kind.reduces() && in.region.startsAt(out.region, 0))) {
             throw refusal(
                     "send overlaps recv; they must be " + (kind.reduces() ? "the same memory, or apart" : "apart"));
-        } else if (kind == Kind.ALL_TO_ALL) {
+        } else if (scatters) {
             if (count % members.size() != 0) {
                 throw refusal("send holds " + count + " elements; " + members.size() + " ranks need a multiple of "
                         + members.size());

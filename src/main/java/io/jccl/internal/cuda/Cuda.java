@@ -2,12 +2,15 @@ package io.jccl.internal.cuda;
 
 import static org.bytedeco.cuda.global.cudart.cudaDeviceGetPCIBusId;
 import static org.bytedeco.cuda.global.cudart.cudaErrorInsufficientDriver;
+import static org.bytedeco.cuda.global.cudart.cudaErrorMemoryAllocation;
 import static org.bytedeco.cuda.global.cudart.cudaErrorNoDevice;
 import static org.bytedeco.cuda.global.cudart.cudaGetDeviceCount;
 import static org.bytedeco.cuda.global.cudart.cudaGetErrorString;
 import static org.bytedeco.cuda.global.cudart.cudaGetLastError;
 
 import io.jccl.JcclException;
+import io.jccl.JcclException.Reason;
+import io.jccl.internal.spi.Failure;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
@@ -47,8 +50,8 @@ public final class Cuda {
         if (status != 0) {
             // Left set, the error would surface in the program's own next check.
             cudaGetLastError();
-            throw new JcclException(
-                    function + " failed: " + text(cudaGetErrorString(status)) + " (CUDA error " + status + ")");
+            String text = function + " failed: " + text(cudaGetErrorString(status)) + " (CUDA error " + status + ")";
+            throw Failure.of(status == cudaErrorMemoryAllocation ? Reason.OUT_OF_MEMORY : Reason.OTHER, text).toException();
         }
     }
 }

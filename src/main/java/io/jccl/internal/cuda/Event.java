@@ -7,12 +7,12 @@ import static org.bytedeco.cuda.global.cudart.cudaEventQuery;
 import static org.bytedeco.cuda.global.cudart.cudaEventRecord;
 
 import io.jccl.internal.os.Backoff;
-import io.jccl.internal.spi.Backend;
 import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.GpuBackend;
 import org.bytedeco.cuda.cudart.CUevent_st;
 
 /** A mark in a CUDA stream. Its GPU must be current for every call. */
-public final class Event implements Backend.StreamPosition {
+public final class Event implements GpuBackend.StreamPosition {
     private final CUevent_st handle = new CUevent_st();
 
     public Event() {

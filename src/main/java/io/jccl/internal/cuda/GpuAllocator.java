@@ -7,6 +7,7 @@ import io.jccl.JcclException;
 import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Allocation;
 import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Failure;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -67,10 +68,8 @@ public final class GpuAllocator {
             context.run(
                     () -> Cuda.check(cudaMallocAsync(result, Math.max(1, bytes), stream.handle()), "cudaMallocAsync"));
         } catch (JcclException e) {
-            throw new JcclException(
-                    "cannot allocate " + bytes + " bytes on cuda:"
-                            + resources.gpu().ordinal() + ": " + e.getMessage() + keptForFailedCalls(),
-                    e);
+            String text = "cannot allocate " + bytes + " bytes on cuda:" + resources.gpu().ordinal() + ": " + e.getMessage();
+            throw Failure.of(e.reason(), text + keptForFailedCalls()).toException(e);
         }
         GpuResources.retain(resources.gpu());
         Block block = new Block(new Region(null, result.address(), bytes, true));

@@ -9,13 +9,14 @@ import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.Timeout;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * What a process's communicators and buffers on one GPU share: an allocator, a copier and pinned memory.
@@ -44,7 +45,7 @@ public final class GpuResources {
     private final GpuAllocator allocator;
     private final Events events;
     private final Queue<Region> freeSlots = new ConcurrentLinkedQueue<>();
-    private final List<Long> timeouts = new ArrayList<>();
+    private final Set<AtomicLong> timeouts = new HashSet<>();
 
     /** The GPU must be current. */
     private GpuResources(Gpu gpu) {
@@ -107,22 +108,22 @@ public final class GpuResources {
     }
 
     /** Notes the timeout of a communicator on this GPU, until {@link #removeTimeout}. */
-    public void addTimeout(long nanos) {
+    public void addTimeout(AtomicLong nanos) {
         synchronized (GpuResources.class) {
             timeouts.add(nanos);
         }
     }
 
-    public void removeTimeout(long nanos) {
+    public void removeTimeout(AtomicLong nanos) {
         synchronized (GpuResources.class) {
-            timeouts.remove(Long.valueOf(nanos));
+            timeouts.remove(nanos);
         }
     }
 
     /** The deadline of a copy or an allocation. Buffers serve any communicator, so it is the longest of their timeouts. */
     public Deadline newDeadline(String method) {
         synchronized (GpuResources.class) {
-            long nanos = timeouts.isEmpty() ? DEFAULT_TIMEOUT_NANOS : Collections.max(timeouts);
+            long nanos = timeouts.stream().mapToLong(AtomicLong::get).max().orElse(DEFAULT_TIMEOUT_NANOS);
             return new Timeout(nanos, method + " on cuda:" + gpu.ordinal(), QUEUED);
         }
     }

@@ -108,6 +108,11 @@ final class HostBackend implements Backend {
     }
 
     @Override
+    public boolean advancesInBackground() {
+        return port == null || mpi == null || mpi.allowsAnyThread();
+    }
+
+    @Override
     public void assist() {
         waiter.pollMpi();
     }

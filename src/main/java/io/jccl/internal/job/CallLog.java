@@ -1,7 +1,7 @@
 package io.jccl.internal.job;
 
-import io.jccl.internal.communicator.Request;
 import io.jccl.internal.job.control.Notice;
+import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Kind;
 import io.jccl.internal.spi.Signature;
 import java.util.ArrayList;
@@ -26,17 +26,17 @@ final class CallLog {
         received = new long[size];
     }
 
-    void number(Request request) {
-        if (request.kind == Kind.SEND) {
-            request.number = ++sent[request.root];
-        } else if (request.kind == Kind.RECV) {
-            request.number = ++received[request.root];
+    void number(Call call) {
+        if (call.kind == Kind.SEND) {
+            call.number = ++sent[call.root];
+        } else if (call.kind == Kind.RECV) {
+            call.number = ++received[call.root];
         } else {
             long number = collectives.getPlain() + 1;
-            tags[(int) number & (KEPT - 1)] = request.tag();
-            counts[(int) number & (KEPT - 1)] = request.count;
+            tags[(int) number & (KEPT - 1)] = call.tag();
+            counts[(int) number & (KEPT - 1)] = call.count;
             collectives.setRelease(number);
-            request.number = number;
+            call.number = number;
         }
     }
 

@@ -1,11 +1,12 @@
 package io.jccl.internal.job;
 
 import io.jccl.JcclException;
-import io.jccl.internal.communicator.Request;
 import io.jccl.internal.job.trace.CallTracer;
 import io.jccl.internal.os.Backoff;
+import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Deadline;
-import java.util.StringJoiner;
+import io.jccl.internal.spi.Failure;
+import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -22,54 +23,104 @@ public final class CallMonitor implements Deadline {
     private static final long GRACE_NANOS = 100_000_000;
 
     private static final long EXPLANATION_NANOS = 500_000_000;
-    private static final int DESCRIBED_CALLS = 4;
 
-    private final CommunicatorStatus health;
-    private final @Nullable CallTracer tracing;
+    private final Membership members;
+    private final FailureState failure;
+    private final Departures departures;
+    private final @Nullable CallTracer tracer;
 
-    /** Odd during a call, and different for each. */
+    /** Odd during a call, and different for each. It publishes the two fields after it. */
     private final AtomicLong epoch = new AtomicLong();
 
-    private Request[] requests = {};
+    private Call[] calls = {};
+    private long timeoutNanos;
+
+    /** How many goodbyes the call in progress is known to survive. */
+    private int goodbyesSurvived;
+
     private volatile boolean checked;
     private volatile boolean silent;
     private boolean sawFailure;
     private long sawFailureNanos;
 
-    CallMonitor(CommunicatorStatus health, @Nullable CallTracer tracing) {
-        this.health = health;
-        this.tracing = tracing;
+    CallMonitor(Membership members, FailureState failure, Departures departures, @Nullable CallTracer tracer) {
+        this.members = members;
+        this.failure = failure;
+        this.departures = departures;
+        this.tracer = tracer;
     }
 
-    public static String describe(Request[] requests) {
-        if (requests.length == 1) {
-            return requests[0].describe();
+    /** {@link #end} must follow, even if this throws. */
+    public void begin(Call[] newCalls, long newTimeoutNanos) {
+        if (calls != newCalls) {
+            calls = newCalls;
         }
-        StringJoiner group = new StringJoiner(", ", "group [", "]");
-        for (int i = 0; i < Math.min(requests.length, DESCRIBED_CALLS); i++) {
-            group.add(requests[i].describe());
-        }
-        if (requests.length > DESCRIBED_CALLS) {
-            group.add("and " + (requests.length - DESCRIBED_CALLS) + " more");
-        }
-        return group.toString();
-    }
-
-    public void begin(Request[] newRequests) {
-        if (requests != newRequests) {
-            requests = newRequests;
-        }
+        timeoutNanos = newTimeoutNanos;
+        goodbyesSurvived = 0;
         epoch.setRelease(epoch.getPlain() + 1);
-        if (tracing != null) {
-            tracing.begin();
+        if (tracer != null) {
+            tracer.begin();
         }
     }
 
     public void end() {
-        if (tracing != null) {
-            tracing.end(requests);
+        try {
+            if (tracer != null) {
+                tracer.end(calls);
+            }
+        } catch (OutOfMemoryError e) {
+            // The call is over, and only its slice of the trace is lost.
+        } finally {
+            epoch.setRelease(epoch.getPlain() + 1);
         }
-        epoch.setRelease(epoch.getPlain() + 1);
+    }
+
+    /** Throws if a rank that this call needs has left without making it. */
+    public void checkDepartures() {
+        int goodbyes = departures.count();
+        if (goodbyes == goodbyesSurvived) {
+            return;
+        }
+        for (Call call : calls) {
+            Failure doom = departures.whyNeverFinishes(call);
+            if (doom != null) {
+                failure.fail(doom, null);
+                throw failure.exception();
+            }
+        }
+        goodbyesSurvived = goodbyes;
+    }
+
+    @Override
+    public void check() {
+        if (!checked) {
+            checked = true;
+        }
+        if (Thread.currentThread().isInterrupted() && failure.isAlive()) {
+            failure.fail(Failures.interrupted(members, "in", calls), null);
+        }
+        if (failure.isAlive()) {
+            checkDepartures();
+            return;
+        }
+        if (failure.failedHere() || (sawFailure && System.nanoTime() - sawFailureNanos > GRACE_NANOS)) {
+            throw failure.exception();
+        }
+        if (!sawFailure) {
+            sawFailureNanos = System.nanoTime();
+            sawFailure = true;
+        }
+    }
+
+    @Override
+    public JcclException explain(JcclException symptom) {
+        long start = System.nanoTime();
+        Backoff backoff = new Backoff();
+        while (failure.isAlive() && System.nanoTime() - start < EXPLANATION_NANOS) {
+            checkDepartures();
+            backoff.rest();
+        }
+        return failure.isAlive() ? symptom : failure.exception();
     }
 
     /** A number for the call in progress, or 0 if there is none. */
@@ -78,13 +129,26 @@ public final class CallMonitor implements Deadline {
         return now % 2 == 0 ? 0 : now;
     }
 
-    /** The call in progress, or else the latest. */
-    public String describe() {
-        return describe(requests);
+    /** The call or group in progress, or else the latest. */
+    Call[] calls() {
+        return calls;
     }
 
-    String stallHint() {
-        return health.stallHints.apply(requests);
+    long timeoutNanos() {
+        return timeoutNanos;
+    }
+
+    /** Those calls and their communicator, for people. */
+    String describe() {
+        return Call.describe(calls) + members.where();
+    }
+
+    /** The ranks that those calls need. */
+    int[] awaitedRanks() {
+        Call[] seen = calls;
+        return Arrays.stream(seen).anyMatch(call -> call.kind.isCollective())
+                ? members.ranks()
+                : members.ranksOf(Arrays.stream(seen).mapToInt(call -> call.root).distinct().toArray());
     }
 
     /** Tells the watchdog whether a wait has consulted this deadline since it last asked. */
@@ -101,50 +165,5 @@ public final class CallMonitor implements Deadline {
 
     void setSilent(boolean isSilent) {
         silent = isSilent;
-    }
-
-    @Override
-    public void check() {
-        if (!checked) {
-            checked = true;
-        }
-        if (Thread.currentThread().isInterrupted()) {
-            health.fail("was interrupted in " + describe() + health.where(), null);
-        }
-        if (health.isAlive()) {
-            checkDepartures();
-            return;
-        }
-        if (health.failedHere() || (sawFailure && System.nanoTime() - sawFailureNanos > GRACE_NANOS)) {
-            throw health.exception();
-        }
-        if (!sawFailure) {
-            sawFailureNanos = System.nanoTime();
-            sawFailure = true;
-        }
-    }
-
-    @Override
-    public JcclException explain(JcclException symptom) {
-        long start = System.nanoTime();
-        Backoff backoff = new Backoff();
-        while (health.isAlive() && System.nanoTime() - start < EXPLANATION_NANOS) {
-            checkDepartures();
-            backoff.rest();
-        }
-        return health.isAlive() ? symptom : health.exception();
-    }
-
-    /** Throws if a rank that this call needs has left without making it. */
-    public void checkDepartures() {
-        if (health.departures.areAny()) {
-            for (Request request : requests) {
-                String reason = health.departures.whyNeverFinishes(request);
-                if (reason != null) {
-                    health.failEverywhere(request.describe() + health.where() + " cannot finish: " + reason, null);
-                    throw health.exception();
-                }
-            }
-        }
     }
 }

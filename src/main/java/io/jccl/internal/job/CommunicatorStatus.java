@@ -1,42 +1,34 @@
 package io.jccl.internal.job;
 
-import io.jccl.JcclException;
-import io.jccl.internal.communicator.Request;
 import io.jccl.internal.job.control.Notice;
+import io.jccl.internal.job.trace.CallTracer;
+import io.jccl.internal.job.trace.Timeline;
 import io.jccl.internal.spi.Call;
-import io.jccl.internal.spi.Ranks;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Whether a communicator is alive, what it is doing, and what it has heard of its other ranks. Any thread may ask. */
+/** What the job watches of one communicator. It only gathers the parts, each of which has one job. */
 public final class CommunicatorStatus {
-    /** After a failure, a call that is not stuck in native code throws well within this. */
-    static final long STUCK_NANOS = 2_000_000_000L;
+    /** The job, as a communicator sees it. */
+    interface Listener extends FailureState.Listener {
+        /** Makes the change and, if that returns true, tells the other ranks before any goodbye can, and says so. */
+        boolean tellAllIf(BooleanSupplier change, Notice notice);
 
-    private record Failure(String message, @Nullable Throwable cause, boolean here, long nanos) {}
+        void tell(int rank, Notice notice);
 
-    public final Job job;
+        /** Whether what that rank tells this one from now on is sure to arrive, unless a rank leaves. */
+        boolean hears(int rank);
 
-    /** The same on all of its ranks, and on no other communicator of the job. */
-    public final long id;
+        void watch(CommunicatorStatus status);
 
-    /** The job's ranks that are its members. */
-    public final int[] ranks;
+        void unwatch(CommunicatorStatus status);
+    }
 
-    /** This rank's number among them. */
-    public final int member;
-
-    final CallLog recorder;
-    final Departures departures;
-    public final IncomingSends incomingSends = new IncomingSends();
-
-    /** The back end's guess at why calls are stalled, or "". */
-    public volatile Function<Call[], String> stallHints = calls -> "";
+    public final Membership members;
+    public final FailureState failure;
 
     /** A thread that is running calls or waiting for them. */
     public final CallMonitor running;
@@ -45,142 +37,95 @@ public final class CommunicatorStatus {
     public final CallMonitor issuing;
 
     /** Asynchronous calls that have been issued and have not ended, whether or not a thread has taken them up. */
-    public final AtomicInteger unfinishedTasks = new AtomicInteger();
+    public final AtomicInteger unfinishedWork = new AtomicInteger();
 
-    private final @Nullable CommunicatorStatus parent;
-    private final Set<CommunicatorStatus> children = ConcurrentHashMap.newKeySet();
-    private final AtomicReference<@Nullable Failure> failure = new AtomicReference<>();
+    /** For the calls that are issued from now on. */
+    public volatile long timeoutNanos;
+
+    /** The back end's guess at why calls are stalled, or "". */
+    public volatile Function<Call[], String> stallHints = calls -> "";
+
+    /** Run when a failed call is stuck in native code, and so will never finish. */
+    public volatile Runnable onStuck = () -> {};
+
+    final CallLog log;
+    final Departures departures;
+    final IncomingSends incomingSends = new IncomingSends();
+
+    private final Listener job;
+    private final Timeline timeline;
     private final AtomicBoolean saidGoodbye = new AtomicBoolean();
-    private volatile boolean reported;
 
-    CommunicatorStatus(Job job, long id, int[] ranks, int member, @Nullable CommunicatorStatus parent) {
+    CommunicatorStatus(
+            Membership members, long timeoutNanos, Listener job, Timeline timeline, @Nullable FailureState parent) {
+        this.members = members;
+        this.timeoutNanos = timeoutNanos;
         this.job = job;
-        this.id = id;
-        this.ranks = ranks;
-        this.member = member;
-        this.parent = parent;
-        recorder = new CallLog(ranks.length);
-        departures = new Departures(member, other -> job.name(ranks[other]));
-        running = new CallMonitor(this, job.newTracing(ranks, parent == null));
-        issuing = new CallMonitor(this, null);
+        this.timeline = timeline;
+        failure = new FailureState(members, job, parent);
+        log = new CallLog(members.size());
+        departures = new Departures(members);
+        CallTracer tracer = new CallTracer(members.job().rank(), members.title(), timeline);
+        running = new CallMonitor(members, failure, departures, tracer);
+        issuing = new CallMonitor(members, failure, departures, null);
     }
 
-    /** Starts to listen for news of a communicator split from this one. It must, before any rank can have finished. */
-    public CommunicatorStatus newChild(long childId, int[] childRanks, int childMember) {
-        CommunicatorStatus child = new CommunicatorStatus(job, childId, childRanks, childMember, this);
-        children.add(child);
+    /** Starts to listen for news of a split. That must happen before any rank can have finished splitting. */
+    public CommunicatorStatus split(long number, int color, int[] newMembers) {
+        CommunicatorStatus child =
+                new CommunicatorStatus(members.split(number, color, newMembers), timeoutNanos, job, timeline, failure);
         job.watch(child);
-        Failure known = failure.get();
-        if (known != null) {
-            child.record(known);
-        }
         return child;
     }
 
+    /** Stops listening for news of it. */
     public void forget() {
         job.unwatch(this);
-        if (parent != null) {
-            parent.children.remove(this);
+        failure.detach();
+    }
+
+    /** Numbers calls and records them. From here on the other ranks count on them. */
+    public void issue(Call[] calls) {
+        for (Call call : calls) {
+            log.number(call);
         }
     }
 
-    public void issue(Request[] requests) {
-        for (Request request : requests) {
-            recorder.number(request);
-        }
-    }
-
-    public boolean isAlive() {
-        return failure.get() == null;
-    }
-
-    boolean failedHere() {
-        Failure known = failure.get();
-        return known != null && known.here();
-    }
-
-    /** Whether it failed so long ago that any call still in progress must be stuck. */
-    public boolean isStuck() {
-        Failure known = failure.get();
-        return known != null && System.nanoTime() - known.nanos() > STUCK_NANOS;
-    }
-
-    public void markReported() {
-        reported = true;
-    }
-
-    public boolean isReported() {
-        return reported;
-    }
-
-    /** What this rank is doing in the communicator, or null. */
-    @Nullable
-    CallMonitor activity() {
-        return running.current() != 0 ? running : issuing.current() != 0 ? issuing : null;
-    }
-
-    public void requireAlive() {
-        if (!isAlive()) {
-            throw report();
-        }
-    }
-
-    /** The first failure, as a new exception with the caller's stack. */
-    JcclException exception() {
-        Failure known = failure.get();
-        if (known == null) {
-            throw new IllegalStateException("the communicator has not failed");
-        }
-        return new JcclException(known.message(), known.cause());
-    }
-
-    /** The same, on its way to the program. */
-    public JcclException report() {
-        markReported();
-        return exception();
-    }
-
-    /** Fails the communicator because of an error in this rank's back end. */
+    /** Fails the communicator on every rank because of an error on this one. It never throws, even on a full heap. */
     public void fail(Throwable error) {
-        String text = error instanceof JcclException ? error.getMessage() : error.toString();
-        CallMonitor activity = activity();
-        fail("failed" + (activity == null ? "" : " in " + activity.describe()) + where() + ": " + text, error);
-    }
-
-    /** Fails the communicator because of what this rank did, such as "was interrupted". */
-    public void fail(String deed, @Nullable Throwable cause) {
-        failEverywhere(job.name(ranks[member]) + " " + deed, cause);
-    }
-
-    /** Fails the communicator on every rank, unless it has failed already. */
-    void failEverywhere(String message, @Nullable Throwable cause) {
-        job.tellAllIf(
-                () -> record(new Failure(message, cause, true, System.nanoTime())), new Notice.Failed(id, message));
-    }
-
-    /** Takes in the news of a failure on another rank, and tells whether it was news. */
-    boolean failedElsewhere(String message) {
-        return record(new Failure(message, null, false, System.nanoTime()));
+        try {
+            if (failure.isAlive()) {
+                CallMonitor monitor = busyMonitor();
+                failure.fail(Failures.error(members, monitor == null ? "" : Call.describe(monitor.calls()), error), error);
+            }
+        } catch (OutOfMemoryError e) {
+            failure.failForLackOfMemory(e);
+        }
     }
 
     /** Tells the other ranks how far this one got, and "closed the communicator" or "exited". */
     public void sayGoodbye(String how) {
+        failure.announce();
         job.tellAllIf(
-                () -> !saidGoodbye.getAndSet(true) && isAlive(),
-                new Notice.Left(id, member, how, recorder.collectives(), recorder.tallies()));
+                () -> !saidGoodbye.getAndSet(true) && failure.isAlive(),
+                new Notice.Left(members.id(), members.member(), how, log.collectives(), log.tallies()));
     }
 
-    /** Nothing for the world, and otherwise which communicator this is, to follow the name of a call. */
-    public String where() {
-        return parent == null ? "" : " on the communicator of " + Ranks.list(ranks);
+    /** Tells the receiver of a send what it is, over the control link. */
+    public void announceSend(Call send) {
+        Notice.Entry entry = new Notice.Entry(send.number, send.signature());
+        job.tell(members.ranks()[send.root], new Notice.Sending(members.id(), members.member(), entry));
     }
 
-    private boolean record(Failure first) {
-        if (!failure.compareAndSet(null, first)) {
-            return false;
-        }
-        job.noteFailure();
-        children.forEach(child -> child.record(first));
-        return true;
+    /** Throws if a receive differs from its announced send. Returns false if the announcement is still to come. */
+    public boolean compareWithSend(Call recv) {
+        boolean audible = job.hears(members.ranks()[recv.root]);
+        return incomingSends.compare(recv, members.member()) || !audible;
+    }
+
+    /** The monitor of the call that this rank is in, or null. */
+    @Nullable
+    CallMonitor busyMonitor() {
+        return running.current() != 0 ? running : issuing.current() != 0 ? issuing : null;
     }
 }

@@ -1,30 +1,21 @@
 package io.jccl.internal.job;
 
-import io.jccl.Communicator;
-import io.jccl.Device;
 import io.jccl.JcclException;
-import io.jccl.ReduceOp;
-import io.jccl.internal.communicator.DefaultCommunicator;
-import io.jccl.internal.communicator.Members;
-import io.jccl.internal.communicator.Parts;
-import io.jccl.internal.communicator.Request;
 import io.jccl.internal.job.control.ControlLink;
 import io.jccl.internal.job.control.Notice;
-import io.jccl.internal.job.trace.CallTracer;
 import io.jccl.internal.job.trace.Timeline;
 import io.jccl.internal.os.Log;
 import io.jccl.internal.spi.Backend;
+import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Failure;
 import io.jccl.internal.spi.Kind;
-import io.jccl.internal.spi.Ranks;
-import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.util.Arrays;
-import java.util.Collection;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,16 +23,15 @@ import org.jspecify.annotations.Nullable;
  * It carries news between them and the control link.
  */
 public final class Job {
-    private static final long WORLD = 0;
+    final CommunicatorStatus world;
+    final Watchdog watchdog;
 
-    public final JobFacts facts;
-
+    private final JobFacts facts;
+    private final Relay relay = new Relay();
     private final ControlLink link;
     private final Map<Long, CommunicatorStatus> watched = new ConcurrentHashMap<>();
     private final StallSurveys surveys;
-    private final Watchdog watchdog;
     private final Timeline timeline;
-    private final CommunicatorStatus world;
     private volatile @Nullable Backend backend;
     private volatile Runnable onClose = () -> {};
     private volatile String initFunction = "";
@@ -50,15 +40,18 @@ public final class Job {
     private Thread caller = Thread.currentThread();
 
     public Job(JobFacts facts) {
+        this(facts, System::nanoTime);
+    }
+
+    /** Takes the clock, in nanoseconds, by which calls are timed. */
+    Job(JobFacts facts, LongSupplier clock) {
         this.facts = facts;
         timeline = new Timeline(facts.rank(), facts.hosts().get(facts.rank()));
-        int[] ranks = new int[facts.hosts().size()];
-        Arrays.setAll(ranks, rank -> rank);
-        link = new ControlLink(facts.rank(), ranks.length, new News());
-        surveys = new StallSurveys(this, link);
-        watchdog = new Watchdog(this, link);
-        world = new CommunicatorStatus(this, WORLD, ranks, facts.rank(), null);
-        watched.put(WORLD, world);
+        link = new ControlLink(facts.rank(), facts.hosts().size(), relay);
+        surveys = new StallSurveys(facts, link, this::hear);
+        watchdog = new Watchdog(facts, link, watched.values(), clock);
+        world = new CommunicatorStatus(Membership.ofWorld(facts), facts.timeoutNanos(), relay, timeline, null);
+        relay.watch(world);
     }
 
     /** The link, for start-up to listen on or connect, and then start. */
@@ -68,8 +61,9 @@ public final class Job {
 
     /** Puts the rest of start-up under the watchdog, so that it fails as a call does, and returns its deadline. */
     public Deadline beginInit() {
-        Request init = new Request(new Members(facts.rank(), world.ranks.length, Device.HOST));
-        world.issuing.begin(new Request[] {init.set(Kind.INIT, null, null, ReduceOp.SUM, 0)});
+        Call init = new Call();
+        init.kind = Kind.INIT;
+        world.issuing.begin(new Call[] {init}, facts.timeoutNanos());
         watchdog.start();
         return world.issuing;
     }
@@ -102,32 +96,40 @@ public final class Job {
         onClose = callback;
     }
 
-    /** Ends start-up. */
-    public Communicator finishInit(Backend joined, InetAddress master) {
+    /** Ends start-up, and returns the world's status. */
+    public CommunicatorStatus finishInit(Backend joined) {
         world.issuing.end();
         backend = joined;
-
-        return new DefaultCommunicator(Parts.of(world, joined), master, null, 0);
+        return world;
     }
 
     /** Tells the other ranks that start-up has failed here, and returns the job's first failure. */
     public JcclException failInit(Throwable error) {
         world.fail(error);
-        return world.report();
+        return world.failure.report();
     }
 
-    /** Says goodbye for a JVM that is exiting with the world still open. */
-    public void exit() {
-        for (CommunicatorStatus health : watched.values()) {
-            CallMonitor activity = health.activity();
-            if (activity != null) {
-                world.fail("exited during " + activity.describe() + health.where(), null);
-            } else if (health.unfinishedTasks.get() > 0) {
-                // A goodbye would count those calls as made, and leave the other ranks waiting for them.
-                world.fail("exited during asynchronous work" + health.where(), null);
-            }
-            health.sayGoodbye("exited");
+    /** Remembers which of the program's threads made the latest call, so that a report can say where it is now. */
+    public void noteCaller() {
+        Thread current = Thread.currentThread();
+        if (!current.equals(caller)) {
+            caller = current;
         }
+    }
+
+    /** Says goodbye for a JVM that is exiting with the world still open. Later calls throw, since nothing times them. */
+    public void exit() {
+        for (CommunicatorStatus status : watched.values()) {
+            CallMonitor monitor = status.busyMonitor();
+            if (monitor != null) {
+                world.failure.fail(Failures.exitedDuring(status.members, Call.describe(monitor.calls())), null);
+            } else if (status.unfinishedWork.get() > 0) {
+                // A goodbye would count those calls as made, and leave the other ranks waiting for them.
+                world.failure.fail(Failures.exitedDuring(status.members, "asynchronous work"), null);
+            }
+            status.sayGoodbye("exited");
+        }
+        world.failure.refuseCalls(Failures.exiting(world.members));
         close();
     }
 
@@ -140,77 +142,25 @@ public final class Job {
         onClose.run();
     }
 
-    /** For example "rank 3 (node7)". */
-    public String name(int rank) {
-        return "rank " + rank + " (" + facts.hosts().get(rank) + ")";
-    }
-
-    /** Remembers which of the program's threads made the latest call, so that a report can say where it is now. */
-    public void noteCaller() {
-        Thread current = Thread.currentThread();
-        if (!current.equals(caller)) {
-            caller = current;
-        }
-    }
-
-    void noteFailure() {
-        failed = true;
-        facts.onFailure().run();
-    }
-
-    CallTracer newTracing(int[] ranks, boolean isWorld) {
-        return new CallTracer(facts.rank(), isWorld ? "world" : Ranks.list(ranks), timeline);
-    }
-
-    void watch(CommunicatorStatus health) {
-        watched.put(health.id, health);
-    }
-
-    void unwatch(CommunicatorStatus health) {
-        watched.remove(health.id);
-    }
-
-    Collection<CommunicatorStatus> watched() {
-        return watched.values();
-    }
-
-    void tellAll(Notice notice) {
-        link.sendToAll(notice.encode());
-    }
-
-    public void tell(int rank, Notice notice) {
-        link.sendTo(rank, notice.encode());
-    }
-
-    /** Whether what that rank tells this one from now on is sure to arrive, unless a rank leaves. */
-    public boolean hears(int rank) {
-        return allLinked && link.reaches(facts.rank() == 0 ? rank : 0);
-    }
-
-    /** Makes a change that may lead another thread to close the link, and if that returns true, tells of it first. */
-    boolean tellAllIf(BooleanSupplier change, Notice notice) {
-        return link.sendToAllIf(change, notice.encode());
-    }
-
     /** Acts on a notice, from the link or from this rank's own surveys. */
-    void hear(Notice notice) {
-        CommunicatorStatus health = watched.get(notice.communicator());
+    private void hear(Notice notice) {
+        CommunicatorStatus status = watched.get(notice.communicator());
         if (notice instanceof Notice.Stalled stalled) {
             surveys.begin(stalled);
         } else if (notice instanceof Notice.Position position) {
             surveys.add(position);
         } else if (notice instanceof Notice.Left left) {
             surveys.noteGoodbye(left);
-            if (health != null) {
-                health.departures.add(left);
+            if (status != null) {
+                status.departures.add(left);
             }
-        } else if (health != null && notice instanceof Notice.Failed failed) {
-            health.failedElsewhere(failed.reason());
-        } else if (health != null && notice instanceof Notice.Sending sending) {
-            health.incomingSends.add(sending);
-        } else if (health != null) {
+        } else if (status != null && notice instanceof Notice.Failed news) {
+            status.failure.learn(news.failure());
+        } else if (status != null && notice instanceof Notice.Sending sending) {
+            status.incomingSends.add(sending);
+        } else if (status != null) {
             watchdog.noteQuery();
-            link.sendToHub(position(health).encode());
+            link.sendToHub(position(status).encode());
         }
     }
 
@@ -218,12 +168,12 @@ public final class Job {
         String call = "";
         String hint = "";
         boolean silent = false;
-        for (CommunicatorStatus health : watched.values()) {
-            CallMonitor activity = health.activity();
-            if (activity != null && (call.isEmpty() || health.equals(asked))) {
-                call = activity.describe() + health.where();
-                hint = activity.stallHint();
-                silent = activity.isSilent();
+        for (CommunicatorStatus status : watched.values()) {
+            CallMonitor monitor = status.busyMonitor();
+            if (monitor != null && (call.isEmpty() || status.equals(asked))) {
+                call = monitor.describe();
+                hint = status.stallHints.apply(monitor.calls());
+                silent = monitor.isSilent();
             }
         }
         String location = initFunction;
@@ -232,10 +182,11 @@ public final class Job {
         } else if (silent) {
             location = StackFrames.nativeMethod(caller.getStackTrace());
         }
-        return new Notice.Position(asked.id, facts.rank(), call, location, hint, asked.recorder.history());
+        return new Notice.Position(asked.members.id(), facts.rank(), call, location, hint, asked.log.history());
     }
 
-    private final class News implements ControlLink.Listener {
+    /** Passes news from the link to the communicators, and back. */
+    private final class Relay implements ControlLink.Listener, CommunicatorStatus.Listener {
         @Override
         public void onMessage(byte[] message) {
             hear(Notice.decode(message));
@@ -244,9 +195,9 @@ public final class Job {
         /** This is logged at once, because a launcher may kill the survivors before any of them makes another call. */
         @Override
         public void onLost(int rank) {
-            String message = name(rank) + " died: its connection ended without a goodbye";
-            if (tellAllIf(() -> world.failedElsewhere(message), new Notice.Failed(WORLD, message))) {
-                link.afterSending(() -> Log.error(message));
+            Failure death = Failures.died(facts, rank);
+            if (tellAllIf(() -> world.failure.learn(death), Membership.WORLD_ID, death)) {
+                link.afterSending(() -> Log.error(death.text()));
             }
         }
 
@@ -254,10 +205,46 @@ public final class Job {
         public void onTick() {
             surveys.concludeOverdue();
             Backend current = backend;
-            if (current != null && world.isAlive()) {
+            if (current != null && world.failure.isAlive()) {
                 current.assist();
             }
             timeline.flushIfDue();
+        }
+
+        @Override
+        public boolean tellAllIf(BooleanSupplier change, long communicator, Failure failure) {
+            return tellAllIf(change, new Notice.Failed(communicator, failure));
+        }
+
+        @Override
+        public boolean tellAllIf(BooleanSupplier change, Notice notice) {
+            return link.sendToAllIf(change, notice.encode());
+        }
+
+        @Override
+        public void onFailure() {
+            failed = true;
+            facts.onFailure().run();
+        }
+
+        @Override
+        public void tell(int rank, Notice notice) {
+            link.sendTo(rank, notice.encode());
+        }
+
+        @Override
+        public boolean hears(int rank) {
+            return allLinked && link.reaches(facts.rank() == 0 ? rank : 0);
+        }
+
+        @Override
+        public void watch(CommunicatorStatus status) {
+            watched.put(status.members.id(), status);
+        }
+
+        @Override
+        public void unwatch(CommunicatorStatus status) {
+            watched.remove(status.members.id());
         }
     }
 }

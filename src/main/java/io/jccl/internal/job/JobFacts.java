@@ -20,4 +20,9 @@ public record JobFacts(
         boolean comparesCalls,
         String launch,
         Runnable onFailure,
-        Runnable onStuck) {}
+        Runnable onStuck) {
+    /** For example "rank 3 (node7)". */
+    String name(int ofRank) {
+        return "rank " + ofRank + " (" + hosts.get(ofRank) + ")";
+    }
+}

@@ -1,9 +1,13 @@
 package io.jccl.internal.job;
 
+import io.jccl.JcclException;
+import io.jccl.JcclException.Reason;
 import io.jccl.internal.job.control.Notice;
+import io.jccl.internal.spi.Failure;
 import io.jccl.internal.spi.Ranks;
 import io.jccl.internal.spi.Signature;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -25,7 +29,7 @@ final class StallReport {
     private final List<String> hosts;
     private final Map<String, List<Integer>> ranksByState = new LinkedHashMap<>();
     private final Map<Long, Made> firstSeen = new LinkedHashMap<>();
-    private final TreeMap<Long, String> mismatches = new TreeMap<>();
+    private final TreeMap<Long, JcclException> mismatches = new TreeMap<>();
     private final Set<String> hints = new LinkedHashSet<>();
 
     /** Takes the call that has stalled, as its rank describes it, and every rank's host. */
@@ -45,8 +49,7 @@ final class StallReport {
             if (other != null && !other.signature().equals(entry.signature())) {
                 mismatches.putIfAbsent(
                         entry.number(),
-                        Signature.mismatch(other.rank(), other.signature(), position.rank(), entry.signature())
-                                .getMessage());
+                        Signature.mismatch(other.rank(), other.signature(), position.rank(), entry.signature()));
             }
         }
     }
@@ -54,6 +57,19 @@ final class StallReport {
     /** Adds a rank with its state in the singular, such as "has exited". */
     void add(int rank, String state) {
         ranksByState.computeIfAbsent(state, key -> new ArrayList<>()).add(rank);
+    }
+
+    /**
+     * The failure of a call that "timed out after 30 s". It blames two ranks whose calls differ, if there are any, and
+     * otherwise those that the call needs and that are not waiting in it too.
+     */
+    Failure toFailure(String outcome, int[] awaited) {
+        String text = call + " " + outcome + ": " + this;
+        if (!mismatches.isEmpty()) {
+            return Failure.of(Reason.MISMATCH, text, mismatches.firstEntry().getValue().ranks());
+        }
+        Set<Integer> waiting = Set.copyOf(ranksByState.getOrDefault(IN_IT, List.of()));
+        return Failure.of(Reason.TIMEOUT, text, Arrays.stream(awaited).filter(rank -> !waiting.contains(rank)).toArray());
     }
 
     @Override
@@ -70,7 +86,7 @@ final class StallReport {
         hints.forEach(text::add);
         if (!mismatches.isEmpty()) {
             text.add("at call #" + mismatches.firstKey() + " "
-                    + mismatches.firstEntry().getValue());
+                    + mismatches.firstEntry().getValue().getMessage());
         }
         return text.toString();
     }

@@ -3,10 +3,12 @@ package io.jccl.internal.job;
 import io.jccl.internal.job.control.ControlLink;
 import io.jccl.internal.job.control.Notice;
 import io.jccl.internal.os.Log;
+import io.jccl.internal.spi.Failure;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 
 /**
  * On rank 0: asks a stalled communicator's ranks where they are, and makes one report of their answers, however many of
@@ -28,13 +30,16 @@ final class StallSurveys {
         }
     }
 
-    private final Job job;
+    private final JobFacts job;
+    private final Consumer<Notice> self;
     private final ControlLink link;
     private final Map<Long, Survey> open = new HashMap<>();
     private final Map<Long, Long> warnedNanos = new HashMap<>();
     private final Map<List<Long>, String> goodbyes = new LinkedHashMap<>();
 
-    StallSurveys(Job job, ControlLink link) {
+    /** Takes how to pass a notice to this rank itself. */
+    StallSurveys(JobFacts job, ControlLink link, Consumer<Notice> self) {
+        this.self = self;
         this.job = job;
         this.link = link;
     }
@@ -54,8 +59,7 @@ final class StallSurveys {
         warnedNanos.values().removeIf(when -> System.nanoTime() - when > QUIET_NANOS);
         if (stalled.fatal() || warnedNanos.putIfAbsent(id, System.nanoTime()) == null) {
             open.put(id, new Survey(stalled));
-            job.tellAll(new Notice.Query(id));
-            job.hear(new Notice.Query(id));
+            tellEveryone(new Notice.Query(id));
         }
     }
 
@@ -71,7 +75,7 @@ final class StallSurveys {
 
     /** A rank that has closed a communicator no longer answers for it. */
     void noteGoodbye(Notice.Left left) {
-        if (job.facts.rank() == 0) {
+        if (job.rank() == 0) {
             goodbyes.put(List.of(left.communicator(), (long) left.member()), left.how());
             if (goodbyes.size() > KEPT_GOODBYES) {
                 goodbyes.remove(goodbyes.keySet().iterator().next());
@@ -81,7 +85,7 @@ final class StallSurveys {
 
     void concludeOverdue() {
         for (Survey survey : open.isEmpty() ? List.<Survey>of() : List.copyOf(open.values())) {
-            if (System.nanoTime() - survey.startNanos > patienceNanos(job.facts.timeoutNanos())) {
+            if (System.nanoTime() - survey.startNanos > patienceNanos(job.timeoutNanos())) {
                 conclude(survey);
             }
         }
@@ -90,7 +94,7 @@ final class StallSurveys {
     private void conclude(Survey survey) {
         Notice.Stalled stalled = survey.stalled;
         open.remove(stalled.communicator());
-        StallReport report = new StallReport(stalled.call(), job.facts.hosts());
+        StallReport report = new StallReport(stalled.call(), job.hosts());
         for (int member = 0; member < stalled.ranks().length; member++) {
             int rank = stalled.ranks()[member];
             Notice.Position position = survey.answers.get(rank);
@@ -103,12 +107,16 @@ final class StallSurveys {
                 report.add(rank, link.reaches(rank) ? StallReport.NOT_ANSWERING : "has no control link to ask over");
             }
         }
-        String text = stalled.call() + " " + stalled.outcome() + ": " + report;
+        Failure failure = report.toFailure(stalled.outcome(), stalled.awaited());
         if (stalled.fatal()) {
-            job.tellAll(new Notice.Failed(stalled.communicator(), text));
-            job.hear(new Notice.Failed(stalled.communicator(), text));
+            tellEveryone(new Notice.Failed(stalled.communicator(), failure));
         } else {
-            Log.warning(text);
+            Log.warning(failure.text());
         }
+    }
+
+    private void tellEveryone(Notice notice) {
+        link.sendToAll(notice.encode());
+        self.accept(notice);
     }
 }

@@ -1,13 +1,18 @@
 package io.jccl.internal.job;
 
+import io.jccl.JcclException.Reason;
 import io.jccl.internal.job.control.ControlLink;
 import io.jccl.internal.job.control.Notice;
 import io.jccl.internal.os.Daemon;
 import io.jccl.internal.os.Durations;
 import io.jccl.internal.os.Log;
+import io.jccl.internal.spi.Call;
+import io.jccl.internal.spi.Failure;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +30,7 @@ final class Watchdog {
     /** How long one call has been seen in progress, and what has been done about it. */
     private static final class Watch {
         final long call;
+        final long timeoutNanos;
         long waitedNanos;
         long silentNanos;
         long failedNanos;
@@ -34,23 +40,30 @@ final class Watchdog {
         boolean givenUp;
         String description = "";
 
-        Watch(long call) {
+        Watch(long call, long timeoutNanos) {
             this.call = call;
+            this.timeoutNanos = timeoutNanos;
         }
     }
 
-    private final Job job;
+    private final JobFacts job;
     private final ControlLink link;
-    private final long timeoutNanos;
+    private final Collection<CommunicatorStatus> watched;
+    private final LongSupplier clock;
     private Map<CallMonitor, Watch> watches = new HashMap<>();
+    private long tickedNanos;
     private volatile @Nullable Daemon thread;
     private volatile boolean stopped;
-    private volatile long queriedNanos = System.nanoTime() - 2 * StallSurveys.QUIET_NANOS;
+    private volatile long queriedNanos;
 
-    Watchdog(Job job, ControlLink link) {
+    /** Takes a live view of the job's communicators, and a clock in nanoseconds. */
+    Watchdog(JobFacts job, ControlLink link, Collection<CommunicatorStatus> watched, LongSupplier clock) {
         this.job = job;
         this.link = link;
-        timeoutNanos = job.facts.timeoutNanos();
+        this.watched = watched;
+        this.clock = clock;
+        tickedNanos = clock.getAsLong();
+        queriedNanos = tickedNanos - 2 * StallSurveys.QUIET_NANOS;
     }
 
     void start() {
@@ -68,104 +81,117 @@ final class Watchdog {
 
     /** Notes that rank 0 has asked where this rank is, and so is about to report. */
     void noteQuery() {
-        queriedNanos = System.nanoTime();
+        queriedNanos = clock.getAsLong();
     }
 
-    private void run() {
-        long tickNanos = Math.max(MIN_TICK_NANOS, Math.min(MAX_TICK_NANOS, timeoutNanos / 20));
-        for (long before = System.nanoTime(); !stopped; LockSupport.parkNanos(tickNanos)) {
-            long now = System.nanoTime();
-            try {
-                tick(Math.min(now - before, MAX_GAP_NANOS));
-            } catch (OutOfMemoryError e) {
-                // The program has filled the heap, and may recover. Deadlines must outlast that.
-                continue;
-            }
-            before = now;
-        }
-    }
-
-    private void tick(long elapsedNanos) {
+    /** Looks at every call in progress, and returns how long to rest before the next look. */
+    long tick() {
+        long now = clock.getAsLong();
+        long elapsedNanos = Math.min(now - tickedNanos, MAX_GAP_NANOS);
+        long restNanos = MAX_TICK_NANOS;
         Map<CallMonitor, Watch> current = new HashMap<>();
-        for (CommunicatorStatus health : job.watched()) {
-            for (CallMonitor activity : new CallMonitor[] {health.running, health.issuing}) {
-                long call = activity.current();
-                Watch watch = watches.get(activity);
+        for (CommunicatorStatus status : watched) {
+            status.failure.announce();
+            restNanos = Math.min(restNanos, status.timeoutNanos / 20);
+            for (CallMonitor monitor : new CallMonitor[] {status.running, status.issuing}) {
+                long call = monitor.current();
+                Watch watch = watches.get(monitor);
                 if (watch != null && watch.call == call) {
-                    current.put(activity, watch);
-                    review(health, activity, watch, elapsedNanos);
+                    current.put(monitor, watch);
+                    review(status, monitor, watch, elapsedNanos);
                 } else if (call != 0) {
-                    current.put(activity, new Watch(call));
+                    current.put(monitor, new Watch(call, monitor.timeoutNanos()));
                 }
             }
         }
         watches = current;
+        tickedNanos = now;
+        return Math.max(MIN_TICK_NANOS, restNanos);
     }
 
-    private void review(CommunicatorStatus health, CallMonitor activity, Watch watch, long elapsedNanos) {
+    private void run() {
+        while (!stopped) {
+            try {
+                LockSupport.parkNanos(tick());
+            } catch (OutOfMemoryError e) {
+                // The program has filled the heap, and may recover. Deadlines must outlast that.
+                LockSupport.parkNanos(MAX_TICK_NANOS);
+            }
+        }
+    }
+
+    private void review(CommunicatorStatus status, CallMonitor monitor, Watch watch, long elapsedNanos) {
         watch.waitedNanos += elapsedNanos;
-        watch.silentNanos = activity.wasChecked() ? 0 : watch.silentNanos + elapsedNanos;
-        activity.setSilent(watch.silentNanos > Math.min(timeoutNanos / 2, CommunicatorStatus.STUCK_NANOS));
-        if (!health.isAlive()) {
+        watch.silentNanos = monitor.wasChecked() ? 0 : watch.silentNanos + elapsedNanos;
+        monitor.setSilent(watch.silentNanos > Math.min(watch.timeoutNanos / 2, FailureState.STUCK_NANOS));
+        if (!status.failure.isAlive()) {
             // A thread that had no chance to run, as in a collection, is not stuck.
             watch.failedNanos += Math.min(elapsedNanos, 2 * MAX_TICK_NANOS);
-            if (watch.failedNanos > CommunicatorStatus.STUCK_NANOS && !watch.givenUp) {
+            if (watch.failedNanos > FailureState.STUCK_NANOS && !watch.givenUp) {
+                Log.error(status.failure.exception().getMessage() + "; " + status.members.self()
+                        + " is stuck in native code in " + Call.describe(monitor.calls()) + " and cannot throw");
+                status.onStuck.run();
+                job.onStuck().run();
                 watch.givenUp = true;
-                Log.error(health.exception().getMessage() + "; " + job.name(job.facts.rank())
-                        + " is stuck in native code in " + activity.describe() + " and cannot throw");
-                job.facts.onStuck().run();
             }
-        } else if (watch.waitedNanos >= timeoutNanos) {
-            expire(health, activity, watch);
+        } else if (watch.waitedNanos >= watch.timeoutNanos) {
+            expire(status, monitor, watch);
         } else if (watch.waitedNanos >= WARNING_NANOS
                 && !watch.warned
-                && timeoutNanos - WARNING_NANOS > MAX_GAP_NANOS) {
-            warn(health, activity, watch);
+                && watch.timeoutNanos - WARNING_NANOS > MAX_GAP_NANOS) {
+            warn(status, monitor, watch);
         }
     }
 
     /** Rank 0 gives one warning for all. Only if it does not does each waiting rank give its own. */
-    private void warn(CommunicatorStatus health, CallMonitor activity, Watch watch) {
-        String call = activity.describe() + health.where();
+    private void warn(CommunicatorStatus status, CallMonitor monitor, Watch watch) {
+        String call = monitor.describe();
         String outcome = "has waited " + Durations.format(WARNING_NANOS);
         if (!link.reaches(0)) {
             watch.warned = true;
             Log.warning(call + " " + outcome + ": " + withoutHub());
         } else if (!watch.askedForWarning) {
+            askHub(status, monitor, call, outcome, false);
             watch.askedForWarning = true;
-            link.sendToHub(new Notice.Stalled(health.id, health.ranks, call, outcome, false).encode());
-        } else if (watch.waitedNanos - WARNING_NANOS > hubPatienceNanos()) {
+        } else if (watch.waitedNanos - WARNING_NANOS > hubPatienceNanos(watch)) {
             watch.warned = true;
-            if (System.nanoTime() - queriedNanos > StallSurveys.QUIET_NANOS + 2 * hubPatienceNanos()) {
+            if (clock.getAsLong() - queriedNanos > StallSurveys.QUIET_NANOS + 2 * hubPatienceNanos(watch)) {
                 Log.warning(call + " " + outcome + ": " + silentHub());
             }
         }
     }
 
-    private void expire(CommunicatorStatus health, CallMonitor activity, Watch watch) {
-        String outcome = "timed out after " + Durations.format(timeoutNanos);
+    private void expire(CommunicatorStatus status, CallMonitor monitor, Watch watch) {
+        String outcome = "timed out after " + Durations.format(watch.timeoutNanos);
         if (!watch.expired) {
+            watch.description = monitor.describe();
+            askHub(status, monitor, watch.description, outcome, true);
             watch.expired = true;
-            watch.description = activity.describe() + health.where();
-            link.sendToHub(new Notice.Stalled(health.id, health.ranks, watch.description, outcome, true).encode());
         }
+        String start = watch.description + " " + outcome + ": ";
         if (!link.reaches(0)) {
-            health.failEverywhere(watch.description + " " + outcome + ": " + withoutHub(), null);
-        } else if (watch.waitedNanos - timeoutNanos > hubPatienceNanos()) {
-            health.failEverywhere(watch.description + " " + outcome + ": " + silentHub(), null);
+            status.failure.fail(Failure.of(Reason.TIMEOUT, start + withoutHub()), null);
+        } else if (watch.waitedNanos - watch.timeoutNanos > hubPatienceNanos(watch)) {
+            status.failure.fail(Failure.of(Reason.TIMEOUT, start + silentHub(), 0), null);
         }
     }
 
-    private long hubPatienceNanos() {
-        return 2 * StallSurveys.patienceNanos(timeoutNanos);
+    private void askHub(CommunicatorStatus status, CallMonitor monitor, String call, String outcome, boolean fatal) {
+        Membership members = status.members;
+        link.sendToHub(
+                new Notice.Stalled(members.id(), members.ranks(), monitor.awaitedRanks(), call, outcome, fatal).encode());
+    }
+
+    private static long hubPatienceNanos(Watch watch) {
+        return 2 * StallSurveys.patienceNanos(watch.timeoutNanos);
     }
 
     private String silentHub() {
-        return job.name(job.facts.rank()) + " is in it; " + job.name(0) + " " + StallReport.NOT_ANSWERING;
+        return job.name(job.rank()) + " is in it; " + job.name(0) + " " + StallReport.NOT_ANSWERING;
     }
 
     private String withoutHub() {
-        return job.name(job.facts.rank()) + " is in it, and cannot ask where the others are, because " + job.name(0)
+        return job.name(job.rank()) + " is in it, and cannot ask where the others are, because " + job.name(0)
                 + " has left or was never reached";
     }
 }

@@ -1,6 +1,5 @@
 package io.jccl.internal.memory;
 
-import io.jccl.internal.communicator.AsyncWork;
 import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Allocation;
 import java.lang.ref.Reference;
@@ -16,7 +15,7 @@ public final class BufferMemory {
     private static final int CLOSED = 1;
     private static final int USE = 2;
 
-    private record Use(AsyncWork task, Region region) {}
+    private record Use(PendingWork work, Region region) {}
 
     final @Nullable Allocation allocation;
 
@@ -98,11 +97,11 @@ public final class BufferMemory {
         }
     }
 
-    public synchronized void usedBy(AsyncWork task, Region region) {
-        while (!uses.isEmpty() && uses.element().task().isSettled()) {
+    public synchronized void usedBy(PendingWork work, Region region) {
+        while (!uses.isEmpty() && uses.element().work().isSettled()) {
             uses.remove();
         }
-        uses.add(new Use(task, region));
+        uses.add(new Use(work, region));
         everAsynchronous = true;
     }
 
@@ -113,12 +112,12 @@ public final class BufferMemory {
         }
         List<Use> earlier;
         synchronized (this) {
-            uses.removeIf(use -> use.task().isSettled());
+            uses.removeIf(use -> use.work().isSettled());
             earlier = List.copyOf(uses);
         }
         for (Use use : earlier) {
             if (use.region().overlaps(region)) {
-                use.task().join();
+                use.work().join();
             }
         }
     }

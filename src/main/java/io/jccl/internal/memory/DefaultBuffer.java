@@ -19,7 +19,7 @@ public final class DefaultBuffer implements DeviceBuffer {
     private static final String THIS = "this buffer";
 
     public final Region region;
-    public final BufferMemory ownership;
+    public final BufferMemory memory;
     final boolean readOnly;
 
     private final DataType type;
@@ -31,21 +31,21 @@ public final class DefaultBuffer implements DeviceBuffer {
 
     private volatile boolean closed;
 
-    public DefaultBuffer(Region region, DataType type, Device device, BufferMemory ownership, boolean readOnly) {
-        this(region, type, device, ownership, readOnly, null);
+    public DefaultBuffer(Region region, DataType type, Device device, BufferMemory memory, boolean readOnly) {
+        this(region, type, device, memory, readOnly, null);
     }
 
     private DefaultBuffer(
             Region region,
             DataType type,
             Device device,
-            BufferMemory ownership,
+            BufferMemory memory,
             boolean readOnly,
             @Nullable DefaultBuffer whole) {
         this.region = region;
         this.type = type;
         this.device = device;
-        this.ownership = ownership;
+        this.memory = memory;
         this.readOnly = readOnly;
         this.whole = whole;
         count = region.bytes() / type.bytes();
@@ -93,14 +93,14 @@ public final class DefaultBuffer implements DeviceBuffer {
     @Override
     public long address() {
         requireAddress("address");
-        ownership.expose();
+        memory.expose();
         return region.address();
     }
 
     @Override
     public Pointer pointer() {
         requireAddress("pointer");
-        return Views.keeping(ownership.lender(), DeviceBuffer.super.pointer());
+        return Views.keeping(memory.lender(), DeviceBuffer.super.pointer());
     }
 
     @Override
@@ -114,7 +114,7 @@ public final class DefaultBuffer implements DeviceBuffer {
                 region.slice(offset * type.bytes(), length * type.bytes()),
                 type,
                 device,
-                ownership,
+                memory,
                 readOnly,
                 whole == null ? this : whole);
     }
@@ -210,19 +210,19 @@ public final class DefaultBuffer implements DeviceBuffer {
         }
         retain("asByteBuffer", THIS);
         try {
-            ownership.expose();
+            memory.expose();
             int bytes = (int) region.bytes();
-            if (ownership.allocation != null) {
-                return ownership.allocation.view(region.address(), bytes);
+            if (memory.allocation != null) {
+                return memory.allocation.view(region.address(), bytes);
             }
-            if (ownership.lender() instanceof ByteBuffer lender) {
+            if (memory.lender() instanceof ByteBuffer lender) {
                 return lender.slice((int) (region.address() - Memory.addressOf(lender)), bytes)
                         .order(ByteOrder.nativeOrder());
             }
             NativeLibrary.load();
-            return Views.keeping(ownership.lender(), Memory.view(region.address(), bytes));
+            return Views.keeping(memory.lender(), Memory.view(region.address(), bytes));
         } finally {
-            ownership.release();
+            memory.release();
         }
     }
 
@@ -230,7 +230,7 @@ public final class DefaultBuffer implements DeviceBuffer {
     public void close() {
         closed = true;
         if (whole == null) {
-            ownership.close();
+            memory.close();
         }
     }
 
@@ -239,10 +239,10 @@ public final class DefaultBuffer implements DeviceBuffer {
         return count + " x " + type + " on " + device;
     }
 
-    /** Keeps the memory until {@code ownership.release()}. */
+    /** Keeps the memory until {@code memory.release()}. */
     public void retain(String method, String name) {
         requireOpen(method, name);
-        if (!ownership.retain()) {
+        if (!memory.retain()) {
             throw closedError(method, name);
         }
     }
@@ -261,7 +261,7 @@ public final class DefaultBuffer implements DeviceBuffer {
     }
 
     private void requireOpen(String method, String name) {
-        if (closed || (whole != null && whole.closed) || ownership.isClosed()) {
+        if (closed || (whole != null && whole.closed) || memory.isClosed()) {
             throw closedError(method, name);
         }
     }
@@ -306,16 +306,16 @@ public final class DefaultBuffer implements DeviceBuffer {
         try {
             target.retain(method, targetName);
             try {
-                source.ownership.awaitUses(source.region);
-                target.ownership.awaitUses(target.region);
+                source.memory.awaitUses(source.region);
+                target.memory.awaitUses(target.region);
                 if (!same && source.count > 0) {
                     move(method, source, target);
                 }
             } finally {
-                target.ownership.release();
+                target.memory.release();
             }
         } finally {
-            source.ownership.release();
+            source.memory.release();
         }
     }
 
@@ -324,7 +324,7 @@ public final class DefaultBuffer implements DeviceBuffer {
         Region from = source.region;
         Region to = target.region;
         if (from.onGpu() || to.onGpu()) {
-            boolean exposed = source.ownership.isExposed() || target.ownership.isExposed();
+            boolean exposed = source.memory.isExposed() || target.memory.isExposed();
             GpuMemory.copy(method, from, source.device, to, target.device, exposed);
         } else {
             from.copyTo(0, to, 0, from.bytes());

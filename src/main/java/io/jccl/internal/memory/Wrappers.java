@@ -89,7 +89,7 @@ public final class Wrappers {
         DefaultBuffer wrapper = ofOwn(part, type);
         if (part.isDirect()) {
             // It may be a view of pinned memory.
-            wrapper.ownership.expose();
+            wrapper.memory.expose();
         }
         return wrapper;
     }
@@ -126,8 +126,8 @@ public final class Wrappers {
         if (region.onGpu()) {
             GpuMemory.requireOn(device, region);
         }
-        BufferMemory ownership = BufferMemory.borrowing(lender);
-        ownership.expose();
-        return new DefaultBuffer(region, type, device, ownership, false);
+        BufferMemory memory = BufferMemory.borrowing(lender);
+        memory.expose();
+        return new DefaultBuffer(region, type, device, memory, false);
     }
 }

@@ -98,6 +98,11 @@ public final class MpiChannel {
         progress.poll(this);
     }
 
+    /** Whether JCCL's own threads may call MPI. */
+    public boolean allowsAnyThread() {
+        return progress.allowsAnyThread();
+    }
+
     /** Whether any operation of this process is unfinished. */
     public boolean isBusy() {
         return progress.isBusy();

@@ -70,6 +70,10 @@ final class Progress {
         }
     }
 
+    boolean allowsAnyThread() {
+        return anyThread;
+    }
+
     boolean isBusy() {
         return anyRunning || !queued.isEmpty();
     }

@@ -113,10 +113,11 @@ final class Enqueuer implements Call.TransferSink {
                     comm.broadcast(barrierSlots + root, 1, DataType.UINT8, root);
                 }
             }
-            default -> {
+            case ALL_TO_ALL, ALL_TO_ALL_V, GATHER, SCATTER, SEND, RECV -> {
                 index = i;
                 call.forEachTransfer(rank, size, this);
             }
+            case INIT, SPLIT -> throw new IllegalStateException("no back end runs " + call.kind);
         }
     }
 

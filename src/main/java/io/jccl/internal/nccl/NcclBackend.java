@@ -17,11 +17,14 @@ import io.jccl.internal.spi.Backend;
 import io.jccl.internal.spi.BlockingCallRunner;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.GpuBackend;
 import java.util.Arrays;
-import java.util.Deque;
+import java.util.Comparator;
+import java.util.Map;
 import java.util.OptionalLong;
-import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Everything goes on the communicator's own stream, which keeps calls in order; events tie it to the program's streams.
  * NCCL calls that can wait for a peer run on a helper thread, so that the caller keeps its deadline.
  */
-public final class NcclBackend implements Backend {
+public final class NcclBackend implements GpuBackend {
     private static final long CLOSE_POLL_NANOS = 1_000_000;
 
     /** The launches, on all of this process's communicators, whose kernels may be waiting for other ranks. */
@@ -41,7 +44,7 @@ public final class NcclBackend implements Backend {
     private final Device device;
     private final NcclComm comm;
     private final int rank;
-    private final long timeoutNanos;
+    private final AtomicLong timeout;
     private final CommLock lock;
     private final ContextSwitch issuerContext;
     private final Allocation barrierSlots;
@@ -53,16 +56,19 @@ public final class NcclBackend implements Backend {
     private final Backoff backoff = Gpu.newBackoff();
     private final AtomicInteger inFlight = new AtomicInteger();
 
-    /** The newest first, which is the order in which every rank closes them. */
-    private final Deque<NcclBackend> children = new ConcurrentLinkedDeque<>();
+    /** Those that have not been released, newest first, which is the order in which every rank closes them. */
+    private final Map<Long, NcclBackend> children = new ConcurrentSkipListMap<>(Comparator.reverseOrder());
+
+    private long splits;
+    private volatile Runnable leaveParent = () -> {};
 
     private NcclBackend(Gpu on, NcclComm comm, int rank, int size, long timeoutNanos, Allocation barrierSlots) {
         this.comm = comm;
         this.rank = rank;
-        this.timeoutNanos = timeoutNanos;
+        timeout = new AtomicLong(timeoutNanos);
         this.barrierSlots = barrierSlots;
         gpu = GpuResources.retain(on);
-        gpu.addTimeout(timeoutNanos);
+        gpu.addTimeout(timeout);
         device = Device.cuda(on.ordinal());
         ContextSwitch context = on.newContextSwitch();
         lock = new CommLock(context);
@@ -76,7 +82,7 @@ public final class NcclBackend implements Backend {
     }
 
     /** Binds a GPU and joins the communicator that the ID stands for. The timeout is for copies and allocations. */
-    public static Backend join(int ordinal, byte[] uniqueId, int rank, int size, long timeoutNanos, Deadline deadline) {
+    public static NcclBackend join(int ordinal, byte[] uniqueId, int rank, int size, long timeoutNanos, Deadline deadline) {
         return BlockingCallRunner.call("nccl-init", deadline, () -> {
             Gpu gpu = Gpu.of(ordinal);
             // This thread ends with the call, so it has nothing to put back.
@@ -214,6 +220,11 @@ public final class NcclBackend implements Backend {
     }
 
     @Override
+    public void setTimeout(long nanos) {
+        timeout.set(nanos);
+    }
+
+    @Override
     public String explainStall(Call[] calls) {
         return GroupRules.explainStall(calls, lock.isConnecting());
     }
@@ -227,9 +238,10 @@ public final class NcclBackend implements Backend {
         int newRank = Arrays.stream(members).boxed().toList().indexOf(rank);
         Supplier<NcclComm> split = () -> lock.call(deadline, () -> comm.split(members[0], newRank, deadline));
         NcclBackend child = lock.connectOnHelper(
-                deadline, () -> build(gpu.gpu(), newRank, members.length, timeoutNanos, deadline, split));
-        children.removeIf(NcclBackend::isDrained);
-        children.addFirst(child);
+                deadline, () -> build(gpu.gpu(), newRank, members.length, timeout.get(), deadline, split));
+        long number = ++splits;
+        children.put(number, child);
+        child.leaveParent = () -> children.remove(number);
         return child;
     }
 
@@ -254,11 +266,13 @@ public final class NcclBackend implements Backend {
         }
     }
 
-    /** A small send is complete once NCCL's proxy thread has it, and only destroying waits for that thread. */
-    @Override
+    /**
+     * At JVM exit, with no call in progress: destroys this communicator and its splits, waiting about that long. A small
+     * send is complete once NCCL's proxy thread has it, and only destroying waits for that thread.
+     */
     public void drain(long nanos) {
         long start = System.nanoTime();
-        for (NcclBackend child : children) {
+        for (NcclBackend child : children.values()) {
             child.drain(nanos - (System.nanoTime() - start));
         }
         if (!teardown.isDrained()) {
@@ -266,9 +280,13 @@ public final class NcclBackend implements Backend {
         }
     }
 
-    @Override
+    /** Whether {@link #drain} would have nothing to do. */
     public boolean isDrained() {
-        return teardown.isDrained() && children.stream().allMatch(NcclBackend::isDrained);
+        return teardown.isDrained() && areSplitsDrained();
+    }
+
+    private boolean areSplitsDrained() {
+        return children.values().stream().allMatch(NcclBackend::isDrained);
     }
 
     /** A call that is complete at once, as with one rank, needs no second visit to the GPU's context. */
@@ -382,10 +400,13 @@ public final class NcclBackend implements Backend {
     }
 
     private void release() {
+        if (areSplitsDrained()) {
+            leaveParent.run();
+        }
         events.destroy();
         staging.free();
         barrierSlots.free();
-        gpu.removeTimeout(timeoutNanos);
+        gpu.removeTimeout(timeout);
         GpuResources.release();
     }
 }

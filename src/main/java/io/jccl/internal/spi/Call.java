@@ -3,10 +3,11 @@ package io.jccl.internal.spi;
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
 import io.jccl.internal.os.Region;
+import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One validated call. It is mutable so that blocking calls can reuse one and allocate nothing; core never changes
+ * One validated call. It is mutable so that blocking calls can reuse one and allocate nothing; the communicator never changes
  * it while a back end has it.
  */
 public class Call {
@@ -18,6 +19,10 @@ public class Call {
     }
 
     private static final long[] NO_COUNTS = {};
+    private static final int DESCRIBED_CALLS = 4;
+
+    /** Collectives are numbered for each communicator; sends and receives for each peer. */
+    public long number;
 
     public Kind kind = Kind.BARRIER;
     public DataType type = DataType.UINT8;
@@ -41,10 +46,29 @@ public class Call {
     public boolean exposed;
 
     /** What the call must wait for. Only the back end sets and clears it. */
-    public Backend.@Nullable StreamPosition after;
+    public GpuBackend.@Nullable StreamPosition after;
 
     public long[] sendCounts = NO_COUNTS;
     public long[] recvCounts = NO_COUNTS;
+
+    /** Describes one call, or the first few of a group. */
+    public static String describe(Call[] calls) {
+        if (calls.length == 1) {
+            return calls[0].describe();
+        }
+        StringJoiner group = new StringJoiner(", ", "group [", "]");
+        for (int i = 0; i < Math.min(calls.length, DESCRIBED_CALLS); i++) {
+            group.add(calls[i].describe());
+        }
+        if (calls.length > DESCRIBED_CALLS) {
+            group.add("and " + (calls.length - DESCRIBED_CALLS) + " more");
+        }
+        return group.toString();
+    }
+
+    public final String describe() {
+        return kind == Kind.INIT ? kind.method() : signature().describe(number);
+    }
 
     public final int tag() {
         return Signature.tag(kind, type, op, root);
@@ -88,7 +112,7 @@ public class Call {
                     received += recvCount;
                 }
             }
-            default -> throw new IllegalStateException(kind + " is not made of transfers");
+            case ALL_REDUCE, BROADCAST, BARRIER, REDUCE, ALL_GATHER, REDUCE_SCATTER, INIT, SPLIT -> throw new IllegalStateException(kind + " is not made of transfers");
         }
     }
 }

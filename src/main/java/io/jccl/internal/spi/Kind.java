@@ -1,32 +1,73 @@
 package io.jccl.internal.spi;
 
-/** The calls that a back end runs. */
+/** The calls that a back end runs, each with the shapes of its two buffers. A switch over them has no default. */
 public enum Kind {
-    ALL_REDUCE("allReduce"),
-    BROADCAST("broadcast"),
-    BARRIER("barrier"),
-    REDUCE("reduce"),
-    ALL_GATHER("allGather"),
-    REDUCE_SCATTER("reduceScatter"),
-    ALL_TO_ALL("allToAll"),
-    ALL_TO_ALL_V("allToAll"),
-    GATHER("gather"),
-    SCATTER("scatter"),
-    SEND("send"),
-    RECV("recv"),
+    ALL_REDUCE("allReduce", Shape.BLOCK, Shape.BLOCK),
+    BROADCAST("broadcast", Shape.BLOCK_ON_ROOT, Shape.BLOCK_OFF_ROOT),
+    BARRIER("barrier", Shape.NONE, Shape.NONE),
+    REDUCE("reduce", Shape.BLOCK, Shape.BLOCK_ON_ROOT),
+    ALL_GATHER("allGather", Shape.BLOCK, Shape.BLOCKS),
+    REDUCE_SCATTER("reduceScatter", Shape.BLOCKS, Shape.BLOCK),
+    ALL_TO_ALL("allToAll", Shape.BLOCKS, Shape.BLOCKS),
+    ALL_TO_ALL_V("allToAll", Shape.UNEVEN_BLOCKS, Shape.UNEVEN_BLOCKS),
+    GATHER("gather", Shape.BLOCK, Shape.BLOCKS_ON_ROOT),
+    SCATTER("scatter", Shape.BLOCKS_ON_ROOT, Shape.BLOCK),
+    SEND("send", Shape.BLOCK, Shape.NONE),
+    RECV("recv", Shape.NONE, Shape.BLOCK),
     /** This and {@link #SPLIT} build a communicator. They are watched like collectives, but no back end runs them. */
-    INIT("init"),
-    SPLIT("split");
+    INIT("init", Shape.NONE, Shape.NONE),
+    SPLIT("split", Shape.NONE, Shape.NONE);
+
+    /** Which ranks have a buffer, and what it holds. A block is the call's count of elements. */
+    public enum Shape {
+        NONE,
+        BLOCK,
+        BLOCK_ON_ROOT,
+        BLOCK_OFF_ROOT,
+        /** A block for each rank. */
+        BLOCKS,
+        BLOCKS_ON_ROOT,
+        /** A block for each rank, each with a count of its own. */
+        UNEVEN_BLOCKS;
+
+        public boolean isPresent(boolean onRoot) {
+            return this == BLOCK_OFF_ROOT ? !onRoot : this != NONE && (onRoot || !dependsOnRoot());
+        }
+
+        public boolean hasBlockPerRank() {
+            return this == BLOCKS || this == BLOCKS_ON_ROOT;
+        }
+
+        private boolean dependsOnRoot() {
+            return this == BLOCK_ON_ROOT || this == BLOCK_OFF_ROOT || this == BLOCKS_ON_ROOT;
+        }
+    }
 
     private final String method;
+    private final Shape send;
+    private final Shape recv;
 
-    Kind(String method) {
+    Kind(String method, Shape send, Shape recv) {
         this.method = method;
+        this.send = send;
+        this.recv = recv;
     }
 
     /** The name that the program called it by. */
     public String method() {
         return method;
+    }
+
+    public Shape send() {
+        return send;
+    }
+
+    public Shape recv() {
+        return recv;
+    }
+
+    public boolean hasBuffers() {
+        return send != Shape.NONE || recv != Shape.NONE;
     }
 
     public boolean isCollective() {
@@ -38,7 +79,7 @@ public enum Kind {
     }
 
     public boolean hasRoot() {
-        return this == BROADCAST || this == REDUCE || this == GATHER || this == SCATTER;
+        return send.dependsOnRoot() || recv.dependsOnRoot();
     }
 
     /** Whether {@link Call#forEachTransfer} describes it. */

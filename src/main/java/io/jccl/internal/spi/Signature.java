@@ -2,6 +2,7 @@ package io.jccl.internal.spi;
 
 import io.jccl.DataType;
 import io.jccl.JcclException;
+import io.jccl.JcclException.Reason;
 import io.jccl.ReduceOp;
 
 /**
@@ -10,16 +11,17 @@ import io.jccl.ReduceOp;
  */
 @SuppressWarnings("EnumOrdinal") // Tags pass only between ranks of one version, which start-up checks.
 public record Signature(int tag, long count) {
-    private static final int TYPE_SHIFT = 4;
-    private static final int OP_SHIFT = 8;
-    private static final int ROOT_SHIFT = 11;
+    // Each field is as wide as its enum needs, so that none can overflow into the next.
+    private static final int TYPE_SHIFT = bitsFor(Kind.values());
+    private static final int OP_SHIFT = TYPE_SHIFT + bitsFor(DataType.values());
+    private static final int ROOT_SHIFT = OP_SHIFT + bitsFor(ReduceOp.values());
 
     public static int tag(Kind kind, DataType type, ReduceOp op, int root) {
         return kind.ordinal() | type.ordinal() << TYPE_SHIFT | op.ordinal() << OP_SHIFT | root << ROOT_SHIFT;
     }
 
     public Kind kind() {
-        return Kind.values()[tag & 15];
+        return Kind.values()[field(0, TYPE_SHIFT)];
     }
 
     /** For example {@code allReduce #42 (1000 x FLOAT32, SUM)}. */
@@ -36,25 +38,39 @@ public record Signature(int tag, long count) {
     public static JcclException mismatch(int rank, Signature call, int otherRank, Signature otherCall) {
         return rank > otherRank
                 ? mismatch(otherRank, otherCall, rank, call)
-                : new JcclException("the ranks' calls do not match: rank " + rank + " called " + call + " but rank "
-                        + otherRank + " called " + otherCall);
+                : mismatch("rank " + rank + " called " + call + " but rank " + otherRank + " called " + otherCall, rank, otherRank);
     }
 
     /** The error for a block of an all-to-all with varying counts, whose two ends differ. */
     public static JcclException blockMismatch(int sender, long sent, int receiver, long expected) {
-        return new JcclException("the ranks' calls do not match: in allToAll, rank " + sender + " sends " + sent
-                + " elements but rank " + receiver + " expects " + expected);
+        return mismatch(
+                "in allToAll, rank " + sender + " sends " + sent + " elements but rank " + receiver + " expects " + expected,
+                sender,
+                receiver);
+    }
+
+    public static JcclException mismatch(String difference, int rank, int otherRank) {
+        return Failure.of(Reason.MISMATCH, "the ranks' calls do not match: " + difference, rank, otherRank)
+                .toException();
+    }
+
+    private static int bitsFor(Enum<?>[] constants) {
+        return Integer.SIZE - Integer.numberOfLeadingZeros(constants.length - 1);
+    }
+
+    private int field(int shift, int nextShift) {
+        return (tag & ((1 << nextShift) - 1)) >>> shift;
     }
 
     private String arguments() {
         Kind kind = kind();
-        if (kind == Kind.BARRIER || kind == Kind.INIT || kind == Kind.SPLIT) {
+        if (!kind.hasBuffers()) {
             return "";
         }
-        DataType type = DataType.values()[tag >>> TYPE_SHIFT & 15];
+        DataType type = DataType.values()[field(TYPE_SHIFT, OP_SHIFT)];
         int root = tag >>> ROOT_SHIFT;
         return " (" + (count < 0 ? "varying counts of " : count + " x ") + type
-                + (kind.reduces() ? ", " + ReduceOp.values()[tag >>> OP_SHIFT & 7] : "")
+                + (kind.reduces() ? ", " + ReduceOp.values()[field(OP_SHIFT, ROOT_SHIFT)] : "")
                 + (kind.hasRoot() ? ", root " + root : "")
                 + (kind == Kind.SEND ? ", to rank " + root : "")
                 + (kind == Kind.RECV ? ", from rank " + root : "")

@@ -1,6 +1,7 @@
 package io.jccl.internal.spi;
 
 import io.jccl.JcclException;
+import io.jccl.JcclException.Reason;
 import io.jccl.internal.os.Durations;
 
 /** The deadline of a wait that is no part of a call, and so concerns no other rank. */
@@ -20,7 +21,7 @@ public final class Timeout implements Deadline {
     @Override
     public void check() {
         if (System.nanoTime() - startNanos > limitNanos) {
-            throw new JcclException(what + " timed out after " + Durations.format(limitNanos) + ": " + why);
+            throw Failure.of(Reason.TIMEOUT, what + " timed out after " + Durations.format(limitNanos) + ": " + why).toException();
         }
     }
 

@@ -1,6 +1,8 @@
 package io.jccl.internal.job.control;
 
 import io.jccl.JcclException;
+import io.jccl.JcclException.Reason;
+import io.jccl.internal.spi.Failure;
 import io.jccl.internal.spi.Signature;
 import io.jccl.internal.spi.Wire;
 import java.util.ArrayList;
@@ -9,7 +11,7 @@ import java.util.List;
 /** The messages of the control link. Ranks in them are the job's, unless they say otherwise. */
 public sealed interface Notice {
     /** A communicator has failed, and so have those split from it. */
-    record Failed(long communicator, String reason) implements Notice {}
+    record Failed(long communicator, Failure failure) implements Notice {}
 
     /**
      * A rank's goodbye to a communicator, with the numbers of its last calls. Only later ones can never finish.
@@ -25,11 +27,12 @@ public sealed interface Notice {
     /**
      * Asks the hub to find out where a communicator's ranks are, and then to fail it or to warn.
      *
+     * @param awaited the ranks that the call needs
      * @param call the call that waits
      * @param outcome such as "timed out after 30 s"
      */
     @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-    record Stalled(long communicator, int[] ranks, String call, String outcome, boolean fatal) implements Notice {}
+    record Stalled(long communicator, int[] ranks, int[] awaited, String call, String outcome, boolean fatal) implements Notice {}
 
     /** The hub asks every rank for its {@link Position}. */
     record Query(long communicator) implements Notice {}
@@ -62,7 +65,8 @@ public sealed interface Notice {
     default byte[] encode() {
         Wire.Writer out = new Wire.Writer().putLong(communicator());
         if (this instanceof Failed failed) {
-            out.putInt(1).putString(failed.reason());
+            Failure failure = failed.failure();
+            out.putInt(1).putString(failure.reason().name()).putString(failure.text()).putInts(failure.rankArray());
         } else if (this instanceof Left left) {
             out.putInt(2).putInt(left.member()).putString(left.how()).putLong(left.collectives());
             out.putInt(left.transfers().size());
@@ -70,7 +74,7 @@ public sealed interface Notice {
                 out.putInt(tally.member()).putLong(tally.sent()).putLong(tally.received());
             }
         } else if (this instanceof Stalled stalled) {
-            out.putInt(3).putInts(stalled.ranks()).putString(stalled.call()).putString(stalled.outcome());
+            out.putInt(3).putInts(stalled.ranks()).putInts(stalled.awaited()).putString(stalled.call()).putString(stalled.outcome());
             out.putBoolean(stalled.fatal());
         } else if (this instanceof Position position) {
             out.putInt(4).putInt(position.rank()).putString(position.call()).putString(position.location());
@@ -89,15 +93,23 @@ public sealed interface Notice {
         long communicator = in.getLong();
         int kind = in.getInt();
         return switch (kind) {
-            case 1 -> new Failed(communicator, in.getString());
+            case 1 -> new Failed(communicator, Failure.of(reason(in), in.getString(), in.getInts()));
             case 2 -> new Left(communicator, in.getInt(), in.getString(), in.getLong(), tallies(in));
-            case 3 -> new Stalled(communicator, in.getInts(), in.getString(), in.getString(), in.getBoolean());
+            case 3 -> new Stalled(communicator, in.getInts(), in.getInts(), in.getString(), in.getString(), in.getBoolean());
             case 4 ->
                 new Position(communicator, in.getInt(), in.getString(), in.getString(), in.getString(), entries(in));
             case 5 -> new Query(communicator);
             case 6 -> new Sending(communicator, in.getInt(), entry(in));
             default -> throw new JcclException("a message from another rank is malformed: its kind is " + kind);
         };
+    }
+
+    private static Reason reason(Wire.Reader in) {
+        try {
+            return Reason.valueOf(in.getString());
+        } catch (IllegalArgumentException e) {
+            throw new JcclException("a message from another rank is malformed: it names no reason", e);
+        }
     }
 
     private static List<Tally> tallies(Wire.Reader in) {

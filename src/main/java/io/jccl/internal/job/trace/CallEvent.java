@@ -1,7 +1,6 @@
 package io.jccl.internal.job.trace;
 
-import io.jccl.internal.communicator.Request;
-import io.jccl.internal.job.CallMonitor;
+import io.jccl.internal.spi.Call;
 import jdk.jfr.Category;
 import jdk.jfr.DataAmount;
 import jdk.jfr.Description;
@@ -43,15 +42,15 @@ final class CallEvent extends Event {
         return event;
     }
 
-    static void end(Object begun, int rank, String communicator, Request[] requests) {
+    static void end(Object begun, int rank, String communicator, Call[] calls) {
         CallEvent event = (CallEvent) begun;
         event.end();
         if (event.shouldCommit()) {
-            event.call = CallMonitor.describe(requests);
+            event.call = Call.describe(calls);
             event.communicator = communicator;
             event.rank = rank;
-            for (Request request : requests) {
-                event.bytes += Math.max(request.send.bytes(), request.recv.bytes());
+            for (Call call : calls) {
+                event.bytes += Math.max(call.send.bytes(), call.recv.bytes());
             }
             event.commit();
         }

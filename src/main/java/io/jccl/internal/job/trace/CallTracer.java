@@ -1,6 +1,6 @@
 package io.jccl.internal.job.trace;
 
-import io.jccl.internal.communicator.Request;
+import io.jccl.internal.spi.Call;
 import org.jspecify.annotations.Nullable;
 
 /** Passes one communicator's calls to the timeline and to Flight Recorder. With both off, it reads no clock. */
@@ -32,12 +32,12 @@ public final class CallTracer {
         }
     }
 
-    public void end(Request[] requests) {
+    public void end(Call[] calls) {
         if (track != 0) {
-            timeline.add(track, requests, startNanos, System.nanoTime());
+            timeline.add(track, calls, startNanos, System.nanoTime());
         }
         if (event != null) {
-            CallEvent.end(event, rank, communicator, requests);
+            CallEvent.end(event, rank, communicator, calls);
             event = null;
         }
     }

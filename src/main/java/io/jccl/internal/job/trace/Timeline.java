@@ -1,9 +1,8 @@
 package io.jccl.internal.job.trace;
 
-import io.jccl.internal.communicator.Request;
-import io.jccl.internal.job.CallMonitor;
 import io.jccl.internal.os.Backoff;
 import io.jccl.internal.os.Log;
+import io.jccl.internal.spi.Call;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -50,18 +49,18 @@ public final class Timeline {
         return tracks;
     }
 
-    void add(int track, Request[] requests, long startNanos, long endNanos) {
+    void add(int track, Call[] calls, long startNanos, long endNanos) {
         if (!isOpen()) {
             return;
         }
         boolean full;
         synchronized (this) {
-            event(requests.length == 1 ? requests[0].kind.method() : "group", 'X', track)
+            event(calls.length == 1 ? calls[0].kind.method() : "group", 'X', track)
                     .append(",\"ts\":");
             appendMicros(Math.max(0, startNanos - originNanos)).append(",\"dur\":");
             appendMicros(endNanos - startNanos)
                     .append(",\"args\":{\"call\":")
-                    .append(quote(CallMonitor.describe(requests)))
+                    .append(quote(Call.describe(calls)))
                     .append("}}");
             full = events.length() > FLUSH_CHARS;
         }

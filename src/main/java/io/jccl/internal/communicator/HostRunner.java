@@ -1,0 +1,28 @@
+package io.jccl.internal.communicator;
+
+import io.jccl.Work;
+
+/** Leaves each call to run, from start to end, when its turn in the queue comes. */
+final class HostRunner implements CallRunner {
+    private final CallQueue queue;
+
+    HostRunner(CallQueue queue) {
+        this.queue = queue;
+    }
+
+    @Override
+    public void run(Request[] requests) {
+        queue.runBlocking(requests);
+    }
+
+    @Override
+    public Work submit(Request[] requests) {
+        return queue.submit(requests, null);
+    }
+
+    @Override
+    public Submitter onStream(long cudaStream) {
+        throw new IllegalStateException(
+                "async: a CUDA stream needs the NCCL back end, and this communicator runs on the host; use async()");
+    }
+}

@@ -1,0 +1,146 @@
+package io.jccl.internal.communicator;
+
+import io.jccl.internal.job.CommunicatorStatus;
+import io.jccl.internal.job.Failures;
+import io.jccl.internal.memory.BufferMemory;
+import io.jccl.internal.spi.Backend;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.locks.ReentrantLock;
+
+/**
+ * Closes a communicator, with its splits and its buffers. Any thread may close or abort it, any number of times.
+ *
+ * <p>The whole tree of splits leaves before any of it waits, because this rank's work may be waiting for a rank that needs
+ * one of the goodbyes.
+ */
+final class Lifecycle {
+    /** It only ever moves forward. */
+    enum State {
+        OPEN,
+        /** Takes no more calls, and has said goodbye. Its work goes on, and an abort still ends that. */
+        LEFT,
+        /** As {@link #LEFT}, but a thread is stuck in the back end, which must therefore stay as it is. */
+        STUCK,
+        CLOSED
+    }
+
+    /** A call that is only being issued is over well within this; one that is not is waiting for a peer. */
+    private static final long ISSUE_NANOS = 200_000_000;
+
+    private static final long THROW_NANOS = 2_000_000_000L;
+
+    /** How long one close waits for its back ends, all together. Whatever is left then goes on in the background. */
+    private static final long CLOSE_WAIT_NANOS = 3_000_000_000L;
+
+    /** The buffers that are open. Each removes itself when it is closed. */
+    final Set<BufferMemory> buffers = ConcurrentHashMap.newKeySet();
+
+    private final CommunicatorStatus status;
+    private final CallQueue queue;
+    private final Backend backend;
+    private final Runnable onClosed;
+
+    /** By number, newest first. NCCL's destroy waits for the other ranks', so all must close them in one order. */
+    private final Map<Long, Lifecycle> splits = new ConcurrentSkipListMap<>(Comparator.reverseOrder());
+
+    /** Not a monitor, which would pin a virtual thread's carrier while close waits. */
+    private final ReentrantLock closing = new ReentrantLock();
+
+    private volatile State state = State.OPEN;
+
+    Lifecycle(CommunicatorStatus status, CallQueue queue, Backend backend, Runnable onClosed) {
+        this.status = status;
+        this.queue = queue;
+        this.backend = backend;
+        this.onClosed = onClosed;
+    }
+
+    State state() {
+        return state;
+    }
+
+    /** Takes the number of the call that made the split. */
+    void addSplit(long number, Lifecycle split) {
+        splits.put(number, split);
+    }
+
+    void removeSplit(long number) {
+        splits.remove(number);
+    }
+
+    void abort(String reason) {
+        if (state != State.CLOSED) {
+            status.failure.fail(Failures.aborted(status.members, reason), null);
+            // The program knows of this failure, so close need not report the work that it cuts short.
+            status.failure.markReported();
+            backend.abort();
+        }
+    }
+
+    void close() {
+        leave();
+        Cleanup cleanup = new Cleanup();
+        release(cleanup, Math.min(CLOSE_WAIT_NANOS, status.timeoutNanos));
+        cleanup.throwIfFailed();
+    }
+
+    private void leave() {
+        closing.lock();
+        try {
+            if (state == State.OPEN) {
+                boolean free = queue.lock.shut(ISSUE_NANOS);
+                if (!free) {
+                    status.failure.fail(Failures.closedDuringCall(status.members), null);
+                    free = queue.lock.shut(THROW_NANOS);
+                }
+                status.sayGoodbye("closed the communicator");
+                state = free ? State.LEFT : State.STUCK;
+            }
+        } finally {
+            closing.unlock();
+        }
+        splits.values().forEach(Lifecycle::leave);
+    }
+
+    /** Takes the time that may be spent waiting for back ends, and returns what is left of it. */
+    private long release(Cleanup cleanup, long waitNanos) {
+        closing.lock();
+        try {
+            if (state == State.CLOSED) {
+                return waitNanos;
+            }
+            long leftNanos = waitNanos;
+            for (Lifecycle split : splits.values()) {
+                leftNanos = split.release(cleanup, leftNanos);
+            }
+            boolean idle = queue.stop() && state != State.STUCK;
+            state = State.CLOSED;
+            // Before the back end, so that what must wait for a GPU's last user does so within its bounded close.
+            List.copyOf(buffers).forEach(buffer -> cleanup.run(buffer::close));
+            long start = System.nanoTime();
+            closeBackend(cleanup, idle, leftNanos);
+            leftNanos -= System.nanoTime() - start;
+            if (queue.hasUnreportedFailure()) {
+                cleanup.run(status.failure::requireAlive);
+            }
+            cleanup.run(onClosed);
+            return leftNanos;
+        } finally {
+            closing.unlock();
+        }
+    }
+
+    private void closeBackend(Cleanup cleanup, boolean idle, long waitNanos) {
+        if (!status.failure.isAlive()) {
+            cleanup.run(backend::abort);
+        }
+        if (idle) {
+            cleanup.run(() -> backend.close(waitNanos));
+        }
+    }
+}

@@ -1,0 +1,198 @@
+package io.jccl.internal.job;
+
+import io.jccl.JcclException;
+import io.jccl.internal.spi.Failure;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Whether a communicator has failed, and with what. Its first failure is final, and is also that of its splits.
+ *
+ * <p>Recording a failure allocates nothing, so that a full heap cannot leave a communicator alive and one call out of step.
+ * News that could not be sent then stays {@linkplain #announce due}.
+ */
+public final class FailureState {
+    /** After a failure, a call that is not stuck in native code throws well within this. */
+    static final long STUCK_NANOS = 2_000_000_000L;
+
+    /** The job, as a communicator's failure state sees it. */
+    public interface Listener {
+        /** Makes the change and, if that returns true, tells the other ranks before any goodbye can, and says so. */
+        boolean tellAllIf(BooleanSupplier change, long communicator, Failure failure);
+
+        /** Must not allocate. */
+        void onFailure();
+    }
+
+    private final long id;
+    private final Listener listener;
+    private final Failure outOfMemory;
+    private final @Nullable FailureState parent;
+
+    /** Shared with all splits. It guards the links below, which form a list that can be walked without an iterator. */
+    private final Object lock;
+
+    private @Nullable FailureState newestChild;
+    private @Nullable FailureState olderSibling;
+    private @Nullable FailureState newerSibling;
+
+    // Written before the failure, and so published by it.
+    private @Nullable Throwable cause;
+    private boolean here;
+    private long failedNanos;
+
+    private volatile @Nullable Failure failure;
+    private volatile boolean newsDue;
+    private volatile boolean reported;
+
+    FailureState(Membership members, Listener listener, @Nullable FailureState parent) {
+        this.listener = listener;
+        this.parent = parent;
+        id = members.id();
+        outOfMemory = Failures.outOfMemory(members);
+        lock = parent == null ? new Object() : parent.lock;
+        if (parent != null) {
+            parent.adopt(this);
+        }
+    }
+
+    public boolean isAlive() {
+        return failure == null;
+    }
+
+    /** Whether it failed so long ago that any call still in progress must be stuck. */
+    public boolean isStuck() {
+        return failure != null && System.nanoTime() - failedNanos > STUCK_NANOS;
+    }
+
+    /** Whether the program has been told of the failure. */
+    public boolean isReported() {
+        return reported;
+    }
+
+    /** For a failure that the program caused itself, and so knows of, here and in the splits. */
+    public void markReported() {
+        synchronized (lock) {
+            reported = true;
+            for (FailureState child = newestChild; child != null; child = child.olderSibling) {
+                child.markReported();
+            }
+        }
+    }
+
+    public void requireAlive() {
+        if (failure != null) {
+            throw report();
+        }
+    }
+
+    /** The failure as a new exception, on its way to the program. */
+    public JcclException report() {
+        JcclException exception = exception();
+        reported = true;
+        return exception;
+    }
+
+    /** Fails the communicator on every rank, unless it has failed already. */
+    public void fail(Failure first, @Nullable Throwable firstCause) {
+        try {
+            if (listener.tellAllIf(() -> record(first, firstCause, true), id, first)) {
+                newsDue = false;
+            }
+        } catch (OutOfMemoryError e) {
+            record(first, firstCause, true);
+        }
+    }
+
+    /** Fails it when there is no memory to word the failure, or to send it. */
+    public void failForLackOfMemory(OutOfMemoryError error) {
+        record(outOfMemory, error, true);
+    }
+
+    /** Takes in a failure that the other ranks need not be told of from here, and tells whether it was the first. */
+    boolean learn(Failure first) {
+        return record(first, null, false);
+    }
+
+    /** Refuses later calls on this rank alone. The job has not failed. */
+    void refuseCalls(Failure why) {
+        synchronized (lock) {
+            spread(why, null, true);
+        }
+    }
+
+    /** Sends the news that a full heap has held up, if any. */
+    void announce() {
+        Failure known = failure;
+        if (newsDue && known != null) {
+            listener.tellAllIf(() -> true, id, known);
+            newsDue = false;
+        }
+    }
+
+    boolean failedHere() {
+        return failure != null && here;
+    }
+
+    JcclException exception() {
+        Failure known = failure;
+        if (known == null) {
+            throw new IllegalStateException("the communicator has not failed");
+        }
+        return known.toException(cause);
+    }
+
+    /** Stops following the parent's failure. Repeatable. */
+    void detach() {
+        synchronized (lock) {
+            if (olderSibling != null) {
+                olderSibling.newerSibling = newerSibling;
+            }
+            if (newerSibling != null) {
+                newerSibling.olderSibling = olderSibling;
+            } else if (parent != null && equals(parent.newestChild)) {
+                parent.newestChild = olderSibling;
+            }
+            olderSibling = null;
+            newerSibling = null;
+        }
+    }
+
+    private void adopt(FailureState child) {
+        synchronized (lock) {
+            child.olderSibling = newestChild;
+            if (newestChild != null) {
+                newestChild.newerSibling = child;
+            }
+            newestChild = child;
+            Failure known = failure;
+            if (known != null) {
+                child.spread(known, cause, here);
+            }
+        }
+    }
+
+    private boolean record(Failure first, @Nullable Throwable firstCause, boolean onThisRank) {
+        synchronized (lock) {
+            if (failure != null) {
+                return false;
+            }
+            listener.onFailure();
+            newsDue = onThisRank;
+            spread(first, firstCause, onThisRank);
+            return true;
+        }
+    }
+
+    private void spread(Failure first, @Nullable Throwable firstCause, boolean onThisRank) {
+        if (failure == null) {
+            cause = firstCause;
+            here = onThisRank;
+            failedNanos = System.nanoTime();
+            failure = first;
+            for (FailureState child = newestChild; child != null; child = child.olderSibling) {
+                child.spread(first, firstCause, onThisRank);
+            }
+        }
+    }
+}

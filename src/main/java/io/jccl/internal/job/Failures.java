@@ -1,0 +1,79 @@
+package io.jccl.internal.job;
+
+import io.jccl.JcclException;
+import io.jccl.JcclException.Reason;
+import io.jccl.internal.job.control.Notice;
+import io.jccl.internal.spi.Call;
+import io.jccl.internal.spi.Failure;
+
+/** Every way in which a communicator fails, but for a timeout ({@link StallReport}): its reason, culprit and wording. */
+public final class Failures {
+    /** Far more than anyone reads, and far less than the control link carries. */
+    static final int MAX_QUOTED_CHARS = 4096;
+
+    private Failures() {}
+
+    public static Failure aborted(Membership members, String reason) {
+        return bySelf(members, Reason.ABORTED, "aborted" + members.where() + ": " + shorten(reason));
+    }
+
+    /** Takes "in" or "while waiting for". */
+    public static Failure interrupted(Membership members, String when, Call[] calls) {
+        return bySelf(
+                members, Reason.INTERRUPTED, "was interrupted " + when + " " + Call.describe(calls) + members.where());
+    }
+
+    public static Failure closedDuringCall(Membership members) {
+        return bySelf(
+                members, Reason.RANK_LEFT, "closed the communicator while another of its threads was in a call");
+    }
+
+    static Failure exitedDuring(Membership members, String work) {
+        return bySelf(members, Reason.RANK_LEFT, "exited during " + work + members.where());
+    }
+
+    static Failure exiting(Membership members) {
+        return bySelf(members, Reason.RANK_LEFT, "is exiting, and has left the job; a shutdown hook cannot make calls");
+    }
+
+    static Failure died(JobFacts job, int rank) {
+        return Failure.of(Reason.RANK_DIED, job.name(rank) + " died: its connection ended without a goodbye", rank);
+    }
+
+    static Failure leftBefore(Membership members, Call call, Notice.Left goodbye) {
+        int rank = members.ranks()[goodbye.member()];
+        return Failure.of(
+                Reason.RANK_LEFT,
+                call.describe() + members.where() + " cannot finish: " + members.job().name(rank) + " " + goodbye.how()
+                        + (call.kind.isCollective() ? " without making that call" : " without making the matching call"),
+                rank);
+    }
+
+    /** An error on this rank, in a call that is described, or in none if that is "". */
+    static Failure error(Membership members, String call, Throwable error) {
+        String deed = "failed" + (call.isEmpty() ? "" : " in " + call) + members.where() + ": ";
+        if (!(error instanceof JcclException known)) {
+            Reason reason = error instanceof OutOfMemoryError ? Reason.OUT_OF_MEMORY : Reason.OTHER;
+            return bySelf(members, reason, deed + shorten(error.toString()));
+        }
+        Failure own = bySelf(members, known.reason(), deed + known.getMessage());
+        return known.ranks().length == 0 ? own : Failure.of(own.reason(), own.text(), members.ranksOf(known.ranks()));
+    }
+
+    /** Made in advance, for when there is no memory to word anything better. */
+    static Failure outOfMemory(Membership members) {
+        return bySelf(members, Reason.OUT_OF_MEMORY, "failed in a call: its heap was full");
+    }
+
+    private static Failure bySelf(Membership members, Reason reason, String deed) {
+        return Failure.of(reason, members.self() + " " + deed, members.job().rank());
+    }
+
+    private static String shorten(String text) {
+        if (text.length() <= MAX_QUOTED_CHARS) {
+            return text;
+        }
+        int end = Character.isHighSurrogate(text.charAt(MAX_QUOTED_CHARS - 1)) ? MAX_QUOTED_CHARS - 1 : MAX_QUOTED_CHARS;
+        return text.substring(0, end) + "... (cut from " + text.length() + " characters)";
+    }
+}

@@ -1,0 +1,62 @@
+package io.jccl.internal.job;
+
+import io.jccl.internal.spi.Ranks;
+import java.util.Arrays;
+
+/**
+ * Who is in a communicator. A <em>member</em> is a number within it, and a <em>rank</em> a number in the job's world.
+ *
+ * @param id the same on all of its ranks, and on no other communicator of the job
+ * @param ranks each member's rank
+ * @param member this rank's own number
+ */
+@SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
+public record Membership(JobFacts job, long id, int[] ranks, int member) {
+    static final long WORLD_ID = 0;
+
+    static Membership ofWorld(JobFacts job) {
+        int[] ranks = new int[job.hosts().size()];
+        Arrays.setAll(ranks, rank -> rank);
+        return new Membership(job, WORLD_ID, ranks, job.rank());
+    }
+
+    /** That of a split, given the number of the call that made it, its colour, and its members in their new order. */
+    Membership split(long number, int color, int[] members) {
+        // Mixed so that a clash among one job's communicators is as unlikely as one among random longs.
+        long mixed = id;
+        for (long part : new long[] {number, color}) {
+            mixed = (mixed + part + 1) * 0x9e3779b97f4a7c15L;
+            mixed ^= mixed >>> 29;
+        }
+        return new Membership(
+                job, mixed, ranksOf(members), Arrays.stream(members).boxed().toList().indexOf(member));
+    }
+
+    public int size() {
+        return ranks.length;
+    }
+
+    /** A label that is equal for members that share memory. */
+    public int machineOf(int other) {
+        return job.machines().get(ranks[other]);
+    }
+
+    /** For example "rank 3 (node7)". */
+    public String self() {
+        return job.name(job.rank());
+    }
+
+    int[] ranksOf(int[] members) {
+        return Arrays.stream(members).map(other -> ranks[other]).toArray();
+    }
+
+    /** What the timeline calls it. */
+    String title() {
+        return id == WORLD_ID ? "world" : Ranks.list(ranks);
+    }
+
+    /** Nothing for the world, and otherwise which communicator this is, to follow the name of a call. */
+    String where() {
+        return id == WORLD_ID ? "" : " on the communicator of " + Ranks.list(ranks);
+    }
+}

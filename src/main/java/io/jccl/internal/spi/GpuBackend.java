@@ -1,0 +1,32 @@
+package io.jccl.internal.spi;
+
+import java.util.OptionalLong;
+
+/** A back end whose calls go on a GPU's stream, and so can be started without waiting for their end. */
+public interface GpuBackend extends Backend {
+    /** Calls that are on the stream. Exactly one of the two methods is called. */
+    interface Enqueued {
+        void await(Deadline deadline);
+
+        /** Gives up on the calls, after {@link Backend#abort}. */
+        void discard();
+    }
+
+    /** A place in a stream. */
+    interface StreamPosition {}
+
+    /** Whether {@link #enqueue} would return without waiting for a peer or for a copy to the host. */
+    boolean enqueuesAtOnce(Call[] calls);
+
+    /** Refuses, as misuse, a program's stream that cannot take calls now. */
+    void checkStream(long stream);
+
+    /** Orders the {@linkplain Call#exposed exposed} calls, whenever they run, after what the default stream holds now. */
+    void followDefaultStream(Call[] calls);
+
+    /** Starts calls on GPU buffers, in order with the program's stream if there is one. */
+    Enqueued enqueue(Call[] calls, OptionalLong stream, Deadline deadline);
+
+    /** Sets how long a copy or an allocation may wait for the GPU. */
+    void setTimeout(long nanos);
+}
