@@ -4,8 +4,8 @@ import io.jccl.BackendKind;
 import io.jccl.Communicator;
 import io.jccl.JcclException;
 import io.jccl.internal.communicator.DefaultCommunicator;
-import io.jccl.internal.host.Joining;
-import io.jccl.internal.host.Member;
+import io.jccl.internal.host.HostBackendFactory;
+import io.jccl.internal.host.RankLocation;
 import io.jccl.internal.job.Job;
 import io.jccl.internal.job.JobFacts;
 import io.jccl.internal.job.control.ControlLink;
@@ -291,14 +291,14 @@ final class Handshake {
     }
 
     private Backend joinHost(Deadline deadline) {
-        List<Member> members = new ArrayList<>();
+        List<RankLocation> members = new ArrayList<>();
         int[] everyone = new int[profiles.size()];
         for (int other = 0; other < everyone.length; other++) {
-            members.add(new Member(machines.get(other), profiles.get(other).arena()));
+            members.add(new RankLocation(machines.get(other), profiles.get(other).arena()));
             everyone[other] = other;
         }
         boolean crowded = Machines.isCrowded(profiles, rank);
-        return Objects.requireNonNull(Joining.join(
+        return Objects.requireNonNull(HostBackendFactory.join(
                 members, everyone, rank, spansMachines() ? launch.mpi() : null, crowded, agreement, deadline));
     }
 

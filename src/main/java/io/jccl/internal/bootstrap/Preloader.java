@@ -2,7 +2,7 @@ package io.jccl.internal.bootstrap;
 
 import io.jccl.Jccl;
 import io.jccl.internal.communicator.DefaultCommunicator;
-import io.jccl.internal.host.Joining;
+import io.jccl.internal.host.HostBackendFactory;
 import io.jccl.internal.job.control.ControlLink;
 import io.jccl.internal.mpi.MpiRendezvous;
 import io.jccl.internal.os.Daemon;
@@ -45,7 +45,7 @@ final class Preloader {
                     Machines.class,
                     Interfaces.class,
                     ControlLink.class,
-                    Joining.class,
+                    HostBackendFactory.class,
                     DefaultCommunicator.class));
             // This opens every jar on the class path, to look for a provider.
             SelectorProvider.provider();

@@ -2,8 +2,8 @@ package io.jccl.internal.bootstrap;
 
 import io.jccl.BackendKind;
 import io.jccl.JcclException;
-import io.jccl.internal.host.Arena;
-import io.jccl.internal.host.SharedFile;
+import io.jccl.internal.host.shm.Arena;
+import io.jccl.internal.host.shm.SharedFile;
 import io.jccl.internal.os.Build;
 import io.jccl.internal.os.Host;
 import io.jccl.internal.spi.Deadline;

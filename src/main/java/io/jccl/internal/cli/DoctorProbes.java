@@ -9,7 +9,7 @@ import io.jccl.internal.cli.DoctorFinding.Level;
 import io.jccl.internal.cuda.Cuda;
 import io.jccl.internal.cuda.Libraries;
 import io.jccl.internal.cuda.Preset;
-import io.jccl.internal.host.Arena;
+import io.jccl.internal.host.shm.Arena;
 import io.jccl.internal.nccl.DevShm;
 import io.jccl.internal.nccl.Nccl;
 import io.jccl.internal.os.Build;

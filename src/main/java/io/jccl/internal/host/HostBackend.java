@@ -2,6 +2,21 @@ package io.jccl.internal.host;
 
 import io.jccl.BackendKind;
 import io.jccl.Device;
+import io.jccl.internal.host.common.Collectives;
+import io.jccl.internal.host.common.PeerQueue;
+import io.jccl.internal.host.common.PendingTransfers;
+import io.jccl.internal.host.common.Topology;
+import io.jccl.internal.host.net.HierarchicalCollectives;
+import io.jccl.internal.host.net.RemoteQueue;
+import io.jccl.internal.host.shm.Arena;
+import io.jccl.internal.host.shm.LocalChannel;
+import io.jccl.internal.host.shm.LocalCollectives;
+import io.jccl.internal.host.shm.PeerArenas;
+import io.jccl.internal.host.shm.Segment;
+import io.jccl.internal.host.shm.SharedFile;
+import io.jccl.internal.host.shm.StepProtocol;
+import io.jccl.internal.host.shm.Tuning;
+import io.jccl.internal.host.shm.Waiter;
 import io.jccl.internal.mpi.MpiChannel;
 import io.jccl.internal.mpi.MpiPort;
 import io.jccl.internal.spi.Agreement;
@@ -14,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs calls on the CPU: a group's transfers are all posted first, and advance while its collectives run in order. */
 final class HostBackend implements Backend {
-    private final List<Member> members;
+    private final List<RankLocation> locations;
     private final Topology topology;
     private final @Nullable MpiPort port;
 
@@ -28,19 +43,19 @@ final class HostBackend implements Backend {
     private final PeerArenas arenas;
     private final Tuning tuning;
     private final Waiter waiter;
-    private final Steps steps;
+    private final StepProtocol steps;
     private final Collectives collectives;
-    private final Transfers transfers;
+    private final PendingTransfers transfers;
 
     HostBackend(
-            List<Member> members,
+            List<RankLocation> locations,
             Topology topology,
             SharedFile segmentFile,
             @Nullable MpiChannel mpi,
             @Nullable MpiPort port,
             MpiPort.Address[] addresses,
             boolean crowded) {
-        this.members = members;
+        this.locations = locations;
         this.topology = topology;
         this.mpi = mpi;
         this.port = port;
@@ -48,7 +63,7 @@ final class HostBackend implements Backend {
         this.crowded = crowded;
         SharedFile[] neighbours = new SharedFile[topology.localSize()];
         for (int local = 0; local < neighbours.length; local++) {
-            neighbours[local] = members.get(topology.neighbour(local)).arena();
+            neighbours[local] = locations.get(topology.neighbour(local)).arena();
         }
         segment = new Segment(segmentFile, neighbours.length);
         try {
@@ -59,11 +74,11 @@ final class HostBackend implements Backend {
         }
         tuning = Tuning.of(neighbours.length, segment.slotBytes, crowded);
         waiter = new Waiter(segment, topology, mpi, crowded);
-        steps = new Steps(segment, topology, waiter, arena, arenas);
+        steps = new StepProtocol(segment, topology, waiter, arena, arenas);
         collectives = port == null
-                ? new OneMachine(steps, tuning)
-                : new ManyMachines(topology, steps, tuning, port, addresses, waiter);
-        transfers = new Transfers(topology, this::openLane, port);
+                ? new LocalCollectives(steps, tuning)
+                : new HierarchicalCollectives(topology, steps, tuning, port, addresses, waiter);
+        transfers = new PendingTransfers(topology, this::openQueue, port);
         waiter.alsoAdvance(transfers);
     }
 
@@ -119,7 +134,7 @@ final class HostBackend implements Backend {
 
     @Override
     public @Nullable Backend split(int[] ranks, Agreement agreement, Deadline deadline) {
-        return Joining.join(members, ranks, topology.rank, mpi, crowded, agreement, deadline);
+        return HostBackendFactory.join(locations, ranks, topology.rank, mpi, crowded, agreement, deadline);
     }
 
     /** Nothing runs outside {@link #run}, which has already given up its call. */
@@ -161,9 +176,9 @@ final class HostBackend implements Backend {
         }
     }
 
-    private Lane openLane(int peer, boolean sending) {
+    private PeerQueue openQueue(int peer, boolean sending) {
         if (port != null && topology.machineOf(peer) != topology.machine) {
-            return new RemoteLane(port, addresses[peer], waiter, sending, topology, peer);
+            return new RemoteQueue(port, addresses[peer], waiter, sending, topology, peer);
         }
         int local = topology.localRankOf(peer);
         return sending

@@ -16,7 +16,7 @@ public final class MpiChannel {
     /** Every MPI has at least 32,768 tags. */
     private static final int MAX_PORTS = 32_768 / MpiPort.TAGS;
 
-    private final Progress progress;
+    private final ProgressEngine progress;
     private final String description;
     private final int rank;
     private final int size;
@@ -26,14 +26,14 @@ public final class MpiChannel {
     private int users = 1;
     private volatile boolean usable;
 
-    MpiChannel(Progress progress, String description, Mpi.Comm parent, Deadline deadline) {
+    MpiChannel(ProgressEngine progress, String description, Mpi.Comm parent, Deadline deadline) {
         this.progress = progress;
         this.description = description;
         rank = parent.rank();
         size = parent.size();
         AtomicReference<Mpi.Comm> duplicate = new AtomicReference<>();
         await(
-                progress.queue(new Operation(() -> false, () -> {
+                progress.queue(new QueuedRequest(() -> false, () -> {
                     Mpi.Duplicate started = parent.startDuplicate();
                     duplicate.set(started.comm());
                     return started.request();
@@ -85,12 +85,12 @@ public final class MpiChannel {
         ports.clear(port);
     }
 
-    Operation queue(MpiPort port, Function<Mpi.Comm, Mpi.Request> start) {
-        return progress.queue(new Operation(port::isAbandoned, () -> start.apply(comm)));
+    QueuedRequest queue(MpiPort port, Function<Mpi.Comm, Mpi.Request> start) {
+        return progress.queue(new QueuedRequest(port::isAbandoned, () -> start.apply(comm)));
     }
 
     void run(Function<Mpi.Comm, Mpi.Request> start, Deadline deadline) {
-        await(progress.queue(new Operation(() -> false, () -> start.apply(comm))), deadline);
+        await(progress.queue(new QueuedRequest(() -> false, () -> start.apply(comm))), deadline);
     }
 
     /** Advances every operation of this process, if this thread may call MPI. */
@@ -119,7 +119,7 @@ public final class MpiChannel {
         }
     }
 
-    private void await(Operation operation, Deadline deadline) {
+    private void await(QueuedRequest operation, Deadline deadline) {
         Backoff backoff = new Backoff();
         for (poll(); !operation.isDone(); poll()) {
             deadline.check();

@@ -27,12 +27,12 @@ public final class MpiPort {
     }
 
     /** Queues a send, which starts at the next {@link #poll}. */
-    public Operation send(Address to, int tag, long address, int bytes) {
+    public QueuedRequest send(Address to, int tag, long address, int bytes) {
         return channel.queue(this, comm -> comm.startSend(address, bytes, to.mpiRank(), to.port() * TAGS + tag));
     }
 
     /** Queues a receive of at most that many bytes, which starts at the next {@link #poll}. */
-    public Operation recv(Address from, int tag, long address, int bytes) {
+    public QueuedRequest recv(Address from, int tag, long address, int bytes) {
         return channel.queue(this, comm -> comm.startRecv(address, bytes, from.mpiRank(), port * TAGS + tag));
     }
 

@@ -20,7 +20,7 @@ public final class MpiRuntime {
     private static volatile boolean failed;
 
     private final Mpi mpi;
-    private final CompletableFuture<Progress> started = new CompletableFuture<>();
+    private final CompletableFuture<ProgressEngine> started = new CompletableFuture<>();
     private final CompletableFuture<Boolean> exiting = new CompletableFuture<>();
     private final @Nullable Daemon owner;
 
@@ -29,7 +29,7 @@ public final class MpiRuntime {
         if (mpi.isInitialized()) {
             owner = null;
             requireLive();
-            started.complete(new Progress(mpi, false));
+            started.complete(new ProgressEngine(mpi, false));
         } else {
             owner = Daemon.start("mpi", () -> startAndFinalize(level));
         }
@@ -52,7 +52,7 @@ public final class MpiRuntime {
             LockSupport.parkNanos(BUSY_START_NANOS);
             meanwhile.run();
         }
-        Progress progress = BlockingCallRunner.await(runtime.started, deadline);
+        ProgressEngine progress = BlockingCallRunner.await(runtime.started, deadline);
         runtime.requireLive();
         return programs != null && communicator != null
                 ? new MpiChannel(progress, programs.description(), programs.wrap(communicator), deadline)
@@ -95,10 +95,10 @@ public final class MpiRuntime {
     }
 
     private void startAndFinalize(ThreadLevel level) {
-        Progress progress;
+        ProgressEngine progress;
         try {
             mpi.init(level);
-            progress = new Progress(mpi, true);
+            progress = new ProgressEngine(mpi, true);
         } catch (RuntimeException | LinkageError e) {
             started.completeExceptionally(e);
             return;

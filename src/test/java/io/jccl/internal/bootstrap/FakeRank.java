@@ -1,7 +1,7 @@
 package io.jccl.internal.bootstrap;
 
 import io.jccl.BackendKind;
-import io.jccl.internal.host.SharedFile;
+import io.jccl.internal.host.shm.SharedFile;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;

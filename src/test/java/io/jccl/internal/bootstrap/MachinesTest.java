@@ -4,8 +4,8 @@ import static io.jccl.internal.bootstrap.FakeRank.job;
 import static io.jccl.internal.bootstrap.FakeRank.on;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jccl.internal.host.Arena;
-import io.jccl.internal.host.SharedFile;
+import io.jccl.internal.host.shm.Arena;
+import io.jccl.internal.host.shm.SharedFile;
 import io.jccl.internal.os.NativeLibrary;
 import io.jccl.internal.spi.Wire;
 import java.util.List;

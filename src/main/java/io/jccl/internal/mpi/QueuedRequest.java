@@ -5,15 +5,15 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A non-blocking MPI operation, which {@link Progress} starts and tests, and which any thread may ask about. */
-public final class Operation {
+/** A non-blocking MPI operation, which {@link ProgressEngine} starts and tests, and which any thread may ask about. */
+public final class QueuedRequest {
     private final BooleanSupplier abandoned;
     private final Supplier<Mpi.Request> starter;
     private Mpi.@Nullable Request request;
     private volatile boolean done;
     private volatile @Nullable JcclException failure;
 
-    Operation(BooleanSupplier abandoned, Supplier<Mpi.Request> starter) {
+    QueuedRequest(BooleanSupplier abandoned, Supplier<Mpi.Request> starter) {
         this.abandoned = abandoned;
         this.starter = starter;
     }

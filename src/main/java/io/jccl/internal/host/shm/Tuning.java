@@ -1,4 +1,4 @@
-package io.jccl.internal.host;
+package io.jccl.internal.host.shm;
 
 /**
  * The sizes at which the algorithms within a machine change. They depend only on what all of its ranks agree on.
@@ -9,7 +9,7 @@ package io.jccl.internal.host;
  * @param pieceBytes what one rank sends to each other in one step
  * @param chunkBytes what one rank sends to all the others in one step
  */
-record Tuning(long lendBytes, long lendBlockBytes, long oneStepBytes, int pieceBytes, int chunkBytes) {
+public record Tuning(long lendBytes, long lendBlockBytes, long oneStepBytes, int pieceBytes, int chunkBytes) {
     /** An output of this size would push everything else out of the caches, and not stay there itself. */
     static final long UNCACHED_BYTES = 16 << 20;
 
@@ -17,7 +17,7 @@ record Tuning(long lendBytes, long lendBlockBytes, long oneStepBytes, int pieceB
     private static final int CACHED_BYTES = 64 << 10;
 
     /** With more ranks than cores each step costs a round of context switches, so steps are few and large. */
-    static Tuning of(int ranks, int slotBytes, boolean crowded) {
+    public static Tuning of(int ranks, int slotBytes, boolean crowded) {
         int limit = crowded ? slotBytes / 4 : CACHED_BYTES;
         return new Tuning(
                 crowded ? Math.max(4 << 10, (128 << 10) / ranks) : 8 << 10,

@@ -1,4 +1,4 @@
-package io.jccl.internal.host;
+package io.jccl.internal.host.shm;
 
 import io.jccl.JcclException;
 import io.jccl.internal.os.Host;
@@ -14,7 +14,7 @@ import java.util.HexFormat;
  *     anything is opened.
  */
 public record SharedFile(int pid, int fd, String name) {
-    static SharedFile create(String purpose, long bytes) {
+    public static SharedFile create(String purpose, long bytes) {
         String name = "jccl-" + purpose + "-" + HexFormat.of().formatHex(Host.randomBytes(12));
         long fd = Linux.check(Linux.createMemoryFile(name, bytes), "create " + bytes + " bytes of shared memory");
         return new SharedFile(Host.pid(), (int) fd, name);

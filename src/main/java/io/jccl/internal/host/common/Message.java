@@ -1,4 +1,4 @@
-package io.jccl.internal.host;
+package io.jccl.internal.host.common;
 
 import io.jccl.ReduceOp;
 import io.jccl.internal.os.Region;
@@ -7,50 +7,50 @@ import io.jccl.internal.spi.Kind;
 import io.jccl.internal.spi.Signature;
 
 /** One send or receive in progress. Instances are reused. */
-final class Message {
-    Region region = Region.NONE;
-    long offset;
-    long bytes;
-    long count;
+public final class Message {
+    public Region region = Region.NONE;
+    public long offset;
+    public long bytes;
+    public long count;
 
     /** What travels with the data, which the two sides must agree on. */
-    int tag;
+    public int code;
 
     /** How many bytes have been handed over or taken. */
-    long done;
+    public long done;
 
     /** Whether the first part has been; an empty message has one too. */
     boolean started;
 
-    private int callTag;
+    private int callCode;
 
     void set(Call call, int receiver, Region buffer, long bufferOffset, long elements) {
         region = buffer;
         offset = bufferOffset;
         count = elements;
         bytes = elements * call.type.bytes();
-        callTag = call.tag();
-        tag = call.kind.isCollective() ? callTag : Signature.tag(Kind.SEND, call.type, ReduceOp.SUM, receiver);
+        callCode = call.tag();
+        code = call.kind.isCollective() ? callCode : Signature.tag(Kind.SEND, call.type, ReduceOp.SUM, receiver);
         done = 0;
         started = false;
     }
 
-    boolean isFinished() {
+    public boolean isFinished() {
         return started && done == bytes;
     }
 
-    void advance(long length) {
+    public void advance(long length) {
         started = true;
         done += length;
     }
 
     /** On the receiver: throws unless the sender's message is the one expected. */
-    void compare(int rank, int sender, int sentTag, long sentCount) {
-        if (sentTag == tag && sentCount != count && new Signature(tag, count).kind() == Kind.ALL_TO_ALL_V) {
+    public void compare(int rank, int sender, int sentCode, long sentCount) {
+        if (sentCode == code && sentCount != count && new Signature(code, count).kind() == Kind.ALL_TO_ALL_V) {
             throw Signature.blockMismatch(sender, sentCount, rank, count);
         }
-        if (sentTag != tag || sentCount != count) {
-            throw Signature.mismatch(rank, new Signature(callTag, count), sender, new Signature(sentTag, sentCount));
+        if (sentCode != code || sentCount != count) {
+            throw Signature.mismatch(rank, new Signature(callCode, count), sender, new Signature(sentCode, sentCount));
         }
     }
 }

@@ -1,4 +1,4 @@
-package io.jccl.internal.host;
+package io.jccl.internal.host.common;
 
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
@@ -6,31 +6,31 @@ import io.jccl.internal.os.Kernels;
 import org.jspecify.annotations.Nullable;
 
 /** A kernel, the sizes of the elements that it reads and writes, and what it divides by. */
-record Reduction(long kernel, int inBytes, int outBytes, int divisor) {
+public record ReductionKernel(long kernel, int inBytes, int outBytes, int divisor) {
     /** Across machines a reduction has two stages, between which nothing is rounded or divided. */
-    enum Stage {
+    public enum Stage {
         WHOLE,
         FIRST,
         LAST
     }
 
     /** One communicator's reductions, each made when first needed. */
-    static final class Table {
+    public static final class Table {
         private static final int OPS = ReduceOp.values().length;
         private static final int STAGES = Stage.values().length;
 
-        private final @Nullable Reduction[] made = new Reduction[DataType.values().length * OPS * STAGES];
+        private final @Nullable ReductionKernel[] made = new ReductionKernel[DataType.values().length * OPS * STAGES];
         private final Kernels.InstructionSet instructions = Kernels.best();
         private final int ranks;
 
-        Table(int ranks) {
+        public Table(int ranks) {
             this.ranks = ranks;
         }
 
         @SuppressWarnings("EnumOrdinal") // Three nested EnumMaps would cost more than the rest of a tiny call.
-        Reduction get(DataType type, ReduceOp op, Stage stage) {
+        public ReductionKernel get(DataType type, ReduceOp op, Stage stage) {
             int index = (type.ordinal() * OPS + op.ordinal()) * STAGES + stage.ordinal();
-            Reduction reduction = made[index];
+            ReductionKernel reduction = made[index];
             if (reduction == null) {
                 reduction = make(type, op, stage);
                 made[index] = reduction;
@@ -38,10 +38,10 @@ record Reduction(long kernel, int inBytes, int outBytes, int divisor) {
             return reduction;
         }
 
-        private Reduction make(DataType type, ReduceOp op, Stage stage) {
+        private ReductionKernel make(DataType type, ReduceOp op, Stage stage) {
             int wideBytes = type == DataType.FLOAT16 || type == DataType.BFLOAT16 ? Float.BYTES : type.bytes();
             int widths = stage == Stage.FIRST ? Kernels.WIDE_TARGETS : stage == Stage.LAST ? Kernels.WIDE_SOURCES : 0;
-            return new Reduction(
+            return new ReductionKernel(
                     Kernels.find(instructions, type, op, widths),
                     stage == Stage.LAST ? wideBytes : type.bytes(),
                     stage == Stage.FIRST ? wideBytes : type.bytes(),

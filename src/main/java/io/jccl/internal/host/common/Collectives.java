@@ -1,9 +1,9 @@
-package io.jccl.internal.host;
+package io.jccl.internal.host.common;
 
 import io.jccl.internal.spi.Call;
 
 /** Runs the collectives of a communicator, within one machine or across several. */
-interface Collectives {
+public interface Collectives {
     /**
      * Takes this rank's part in a collective. For a call that is made of {@linkplain #usesTransfers transfers}, that is
      * only to prove that the ranks are making the same call.

@@ -1,7 +1,11 @@
-package io.jccl.internal.host;
+package io.jccl.internal.host.net;
 
+import io.jccl.internal.host.common.Message;
+import io.jccl.internal.host.common.PeerQueue;
+import io.jccl.internal.host.common.Topology;
+import io.jccl.internal.host.shm.Waiter;
 import io.jccl.internal.mpi.MpiPort;
-import io.jccl.internal.mpi.Operation;
+import io.jccl.internal.mpi.QueuedRequest;
 import io.jccl.internal.os.Memory;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -9,14 +13,14 @@ import java.util.Queue;
 
 /**
  * Messages to or from a rank on another machine, as MPI messages of bounded size. Each piece starts with the message's
- * tag and count, and is copied through memory of its own: Java arrays move, and after a failure MPI must not be left
+ * code and count, and is copied through memory of its own: Java arrays move, and after a failure MPI must not be left
  * holding the program's buffer. Two pieces are in flight, so that copying overlaps sending.
  */
-final class RemoteLane extends Lane {
+public final class RemoteQueue extends PeerQueue {
     private static final int HEADER_BYTES = 16;
     private static final int WINDOW = 2;
 
-    private record Piece(Operation operation, long address, long offset, int bytes) {}
+    private record Piece(QueuedRequest operation, long address, long offset, int bytes) {}
 
     private final MpiPort port;
     private final MpiPort.Address address;
@@ -27,19 +31,19 @@ final class RemoteLane extends Lane {
     private final int pieceBytes;
     private final Queue<Piece> inFlight = new ArrayDeque<>();
 
-    RemoteLane(MpiPort port, MpiPort.Address address, Waiter waiter, boolean sending, Topology topology, int peer) {
+    public RemoteQueue(MpiPort port, MpiPort.Address address, Waiter waiter, boolean sending, Topology topology, int peer) {
         this.port = port;
         this.address = address;
         this.waiter = waiter;
         this.sending = sending;
         this.peer = peer;
         rank = topology.rank;
-        // An all-to-all has every lane going at once.
+        // An all-to-all has every queue going at once.
         pieceBytes = Math.max(16 << 10, Math.min(1 << 20, (16 << 20) / topology.size));
     }
 
     @Override
-    boolean step(Message message) {
+    protected boolean step(Message message) {
         if (!message.isFinished() && inFlight.size() < WINDOW) {
             int bytes = (int) Math.min(pieceBytes, message.bytes - message.done);
             inFlight.add(sending ? startSend(message, bytes) : startRecv(message, bytes));
@@ -60,13 +64,13 @@ final class RemoteLane extends Lane {
     }
 
     @Override
-    boolean isComplete(Message message) {
+    protected boolean isComplete(Message message) {
         return message.isFinished() && inFlight.isEmpty();
     }
 
     private Piece startSend(Message message, int bytes) {
         long piece = Memory.allocate(HEADER_BYTES + (long) bytes);
-        Memory.view(piece, HEADER_BYTES).putLong(message.tag).putLong(message.count);
+        Memory.view(piece, HEADER_BYTES).putLong(message.code).putLong(message.count);
         message.region.read(message.offset + message.done, piece + HEADER_BYTES, bytes);
         return new Piece(
                 port.send(address, MpiPort.TRANSFERS, piece, HEADER_BYTES + bytes), piece, message.done, bytes);

@@ -1,5 +1,14 @@
-package io.jccl.internal.host;
+package io.jccl.internal.host.net;
 
+import io.jccl.internal.host.common.Collectives;
+import io.jccl.internal.host.common.ReductionKernel;
+import io.jccl.internal.host.common.Slices;
+import io.jccl.internal.host.common.Topology;
+import io.jccl.internal.host.shm.LocalCopies;
+import io.jccl.internal.host.shm.LocalReductions;
+import io.jccl.internal.host.shm.StepProtocol;
+import io.jccl.internal.host.shm.Tuning;
+import io.jccl.internal.host.shm.Waiter;
 import io.jccl.internal.mpi.MpiPort;
 import io.jccl.internal.os.Memory;
 import io.jccl.internal.os.Region;
@@ -14,18 +23,18 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Where a buffer has a block per rank, the chunk holds a piece of each block, machine by machine.
  */
-final class ManyMachines implements Collectives {
+public final class HierarchicalCollectives implements Collectives {
     private static final int CHUNK_BYTES_PER_MACHINE = 512 << 10;
     private static final int LONG_EXCHANGE_BYTES = 512 << 10;
     private static final int MAX_CHUNK_BYTES = 16 << 20;
 
     private final Topology topology;
-    private final Steps steps;
+    private final StepProtocol steps;
     private final Waiter waiter;
     private final LocalReductions reductions;
     private final LocalCopies copies;
-    private final Reduction.Table table;
-    private final @Nullable Leaders leaders;
+    private final ReductionKernel.Table table;
+    private final @Nullable LeaderCollectives leaders;
     private final long chunkBytes;
 
     /** The most of each block that fits in a chunk, were every machine as large as the largest. */
@@ -38,14 +47,14 @@ final class ManyMachines implements Collectives {
     private final Region partial;
     private final Region result;
 
-    ManyMachines(
-            Topology topology, Steps steps, Tuning tuning, MpiPort port, MpiPort.Address[] addresses, Waiter waiter) {
+    public HierarchicalCollectives(
+            Topology topology, StepProtocol steps, Tuning tuning, MpiPort port, MpiPort.Address[] addresses, Waiter waiter) {
         this.topology = topology;
         this.steps = steps;
         this.waiter = waiter;
         reductions = new LocalReductions(steps, tuning);
         copies = new LocalCopies(steps, tuning);
-        table = new Reduction.Table(topology.size);
+        table = new ReductionKernel.Table(topology.size);
         int machines = topology.machines();
         ranksBefore = new long[machines + 1];
         bounds = new long[machines + 1];
@@ -59,7 +68,7 @@ final class ManyMachines implements Collectives {
         chunkBytes = pieceBytes * largest * machines;
         partial = Region.ofNative(Memory.allocate(chunkBytes), chunkBytes);
         result = Region.ofNative(Memory.allocate(chunkBytes), chunkBytes);
-        leaders = topology.isLeader() ? new Leaders(topology, port, addresses, waiter, chunkBytes) : null;
+        leaders = topology.isLeader() ? new LeaderCollectives(topology, port, addresses, waiter, chunkBytes) : null;
     }
 
     @Override
@@ -100,9 +109,9 @@ final class ManyMachines implements Collectives {
     }
 
     private void reduce(Call call) {
-        Reduction first = table.get(call.type, call.op, Reduction.Stage.FIRST);
-        Reduction last = table.get(call.type, call.op, Reduction.Stage.LAST);
-        int target = call.kind == Kind.REDUCE ? topology.machineOf(call.root) : Leaders.ALL;
+        ReductionKernel first = table.get(call.type, call.op, ReductionKernel.Stage.FIRST);
+        ReductionKernel last = table.get(call.type, call.op, ReductionKernel.Stage.LAST);
+        int target = call.kind == Kind.REDUCE ? topology.machineOf(call.root) : LeaderCollectives.ALL;
         long done = 0;
         do {
             long count = Math.min(chunkBytes / first.outBytes(), call.count - done);
@@ -111,7 +120,7 @@ final class ManyMachines implements Collectives {
             if (leaders != null) {
                 leaders.reduce(partial.address(), result.address(), evenSlices(count), last, target);
             }
-            if (target == Leaders.ALL || target == topology.machine) {
+            if (target == LeaderCollectives.ALL || target == topology.machine) {
                 shareResult(call.recv, at, count * call.type.bytes());
             }
             done += count;
@@ -159,8 +168,8 @@ final class ManyMachines implements Collectives {
     }
 
     private void reduceScatter(Call call) {
-        Reduction first = table.get(call.type, call.op, Reduction.Stage.FIRST);
-        Reduction last = table.get(call.type, call.op, Reduction.Stage.LAST);
+        ReductionKernel first = table.get(call.type, call.op, ReductionKernel.Stage.FIRST);
+        ReductionKernel last = table.get(call.type, call.op, ReductionKernel.Stage.LAST);
         long done = 0;
         do {
             long count = Math.min(pieceBytes / first.outBytes(), call.count - done);
@@ -171,7 +180,7 @@ final class ManyMachines implements Collectives {
             }
             reductions.reduce(result, 0, onLeader(partial), topology.size * count, first);
             if (leaders != null) {
-                leaders.reduce(partial.address(), result.address(), slicesByRanks(count), last, Leaders.OWNERS);
+                leaders.reduce(partial.address(), result.address(), slicesByRanks(count), last, LeaderCollectives.OWNERS);
             }
             copies.broadcast(result, ranksBefore[topology.machine] * bytes, topology.localSize() * bytes, 0);
             call.recv.write(at, result.address() + place(topology.rank) * bytes, bytes);

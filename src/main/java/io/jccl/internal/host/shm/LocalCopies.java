@@ -1,7 +1,8 @@
-package io.jccl.internal.host;
+package io.jccl.internal.host.shm;
 
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
+import io.jccl.internal.host.common.Slices;
 import io.jccl.internal.os.Kernels;
 import io.jccl.internal.os.Memory;
 import io.jccl.internal.os.Region;
@@ -10,8 +11,8 @@ import io.jccl.internal.os.Region;
  * The collectives that only move bytes, among one machine's ranks. Allocated buffers are read in place. Others stream
  * through the boxes, where one chunk is being filled while the one before it is being read.
  */
-final class LocalCopies {
-    private final Steps steps;
+public final class LocalCopies {
+    private final StepProtocol steps;
     private final Tuning tuning;
     private final int rank;
     private final int size;
@@ -20,7 +21,7 @@ final class LocalCopies {
     /** A reduction of one source copies it to many targets while reading it once. */
     private final long fanOut = Kernels.find(Kernels.best(), DataType.UINT8, ReduceOp.SUM, 0);
 
-    LocalCopies(Steps steps, Tuning tuning) {
+    public LocalCopies(StepProtocol steps, Tuning tuning) {
         this.steps = steps;
         this.tuning = tuning;
         rank = steps.rank;
@@ -29,7 +30,7 @@ final class LocalCopies {
     }
 
     /** Copies the root's buffer, from a byte offset on, to that of each other rank that has one. */
-    void broadcast(Region buffer, long at, long bytes, int root) {
+    public void broadcast(Region buffer, long at, long bytes, int root) {
         boolean isRoot = rank == root;
         if (size == 1) {
             return;
@@ -55,7 +56,7 @@ final class LocalCopies {
     }
 
     /** Lays every rank's bytes side by side in {@code recv}, on each rank that has one. */
-    void allGather(Region send, long sendAt, Region recv, long recvAt, long bytes) {
+    public void allGather(Region send, long sendAt, Region recv, long recvAt, long bytes) {
         if (bytes >= tuning.lendBlockBytes() && steps.lend(send, sendAt, Region.NONE, 0)) {
             for (int i = 0; i < size && recv.isPresent(); i++) {
                 int peer = (rank + i) % size;

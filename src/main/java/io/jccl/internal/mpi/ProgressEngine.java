@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Any thread may queue an operation, but below {@code MPI_THREAD_MULTIPLE} only the program's threads may call MPI.
  * So operations are started and tested by whichever permitted thread polls next, for whichever communicator.
  */
-final class Progress {
+final class ProgressEngine {
     /** MPI may report a send complete while still holding its bytes, which then move only inside a later call. */
     private static final long AFTERCARE_NANOS = 10_000_000_000L;
 
@@ -23,20 +23,20 @@ final class Progress {
     private final boolean anyThread;
     private final boolean startedByUs;
     private final ReentrantLock lock = new ReentrantLock();
-    private final Queue<Operation> queued = new ConcurrentLinkedQueue<>();
-    private final List<Operation> running = new ArrayList<>();
+    private final Queue<QueuedRequest> queued = new ConcurrentLinkedQueue<>();
+    private final List<QueuedRequest> running = new ArrayList<>();
     private long lastStartNanos = System.nanoTime();
     private boolean finished;
     private volatile boolean anyRunning;
     private volatile @Nullable Thread lastStarter;
 
-    Progress(Mpi mpi, boolean startedByUs) {
+    ProgressEngine(Mpi mpi, boolean startedByUs) {
         this.mpi = mpi;
         this.anyThread = mpi.allowsAnyThread();
         this.startedByUs = startedByUs;
     }
 
-    Operation queue(Operation operation) {
+    QueuedRequest queue(QueuedRequest operation) {
         queued.add(operation);
         return operation;
     }
@@ -48,7 +48,7 @@ final class Progress {
         }
         try {
             boolean live = isLive();
-            for (Operation next = queued.poll(); next != null; next = queued.poll()) {
+            for (QueuedRequest next = queued.poll(); next != null; next = queued.poll()) {
                 running.add(next);
                 lastStartNanos = System.nanoTime();
                 lastStarter = Thread.currentThread();
@@ -60,7 +60,7 @@ final class Progress {
                 running.forEach(operation -> operation.fail(new JcclException("MPI has been finalized")));
                 running.clear();
             } else if (!running.isEmpty()) {
-                running.removeIf(Operation::test);
+                running.removeIf(QueuedRequest::test);
             } else if (needsPoke()) {
                 channel.poke();
             }
@@ -84,7 +84,7 @@ final class Progress {
 
     /** Queues a call that does not wait and whose result nobody needs. */
     void queueCall(Runnable call) {
-        queue(new Operation(() -> false, () -> {
+        queue(new QueuedRequest(() -> false, () -> {
             call.run();
             return () -> true;
         }));

@@ -1,8 +1,9 @@
-package io.jccl.internal.host;
+package io.jccl.internal.host.shm;
 
+import io.jccl.internal.host.common.Topology;
 import io.jccl.internal.os.Memory;
 import io.jccl.internal.os.Region;
-import io.jccl.internal.os.Window;
+import io.jccl.internal.os.RegionCopier;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Signature;
 import java.nio.ByteBuffer;
@@ -17,19 +18,19 @@ import java.nio.ByteBuffer;
  * has published.
  *
  * <pre>
- * header, one cache line:   0 flag   4 tag   8 count   16 a tiny payload, or a loan: send, recv, end
+ * header, one cache line:   0 flag   4 code   8 count   16 a tiny payload, or a loan: send, recv, end
  * </pre>
  *
- * The tag and count are the call's, and every rank compares every other's with its own at every step.
+ * The code and count are the call's, and every rank compares every other's with its own at every step.
  *
  * <p>A rank whose buffers are in its arena may offer to lend them instead of filling its outbox. If all offer, the step
  * is done. If not, those that offered fill their outboxes after all and raise the same step's flag again.
  */
-final class Steps {
+public final class StepProtocol {
 
     static final int INLINE_BYTES = 48;
 
-    private static final int TAG = 4;
+    private static final int CALL_CODE = 4;
     private static final int COUNT = 8;
     private static final int INLINE = 16;
     private static final int LENT_SEND = 16;
@@ -55,11 +56,11 @@ final class Steps {
 
     private int draftBytes;
     private int step;
-    private int tag;
+    private int code;
     private long count;
     private boolean lending;
 
-    Steps(Segment segment, Topology topology, Waiter waiter, Arena arena, PeerArenas arenas) {
+    public StepProtocol(Segment segment, Topology topology, Waiter waiter, Arena arena, PeerArenas arenas) {
         this.segment = segment;
         this.topology = topology;
         this.waiter = waiter;
@@ -74,8 +75,8 @@ final class Steps {
         lentEnd = new long[size];
     }
 
-    void begin(Call call) {
-        tag = call.tag();
+    public void begin(Call call) {
+        code = call.tag();
         count = call.count;
     }
 
@@ -101,19 +102,19 @@ final class Steps {
         return bytes <= INLINE_BYTES ? 0 : (long) (step >>> 1) % (segment.slotBytes / chunkBytes) * chunkBytes;
     }
 
-    /** {@link Window#UNPINNED_BYTES} of this rank's own, which {@link #put} and {@link #get} reach. */
+    /** {@link RegionCopier#UNPINNED_BYTES} of this rank's own, which {@link #put} and {@link #get} reach. */
     long scratch() {
-        return segment.base + draft + Segment.SCRATCH_BYTES - Window.UNPINNED_BYTES;
+        return segment.base + draft + Segment.SCRATCH_BYTES - RegionCopier.UNPINNED_BYTES;
     }
 
     /** Copies from a region into a box. */
     void put(Region source, long offset, long address, long bytes) {
-        segment.window.put(source, offset, address, bytes);
+        segment.copier.put(source, offset, address, bytes);
     }
 
     /** Copies from a box into a region. */
     void get(long address, Region target, long offset, long bytes) {
-        segment.window.get(address, target, offset, bytes);
+        segment.copier.get(address, target, offset, bytes);
     }
 
     /** Whether the coming outbox is the inbox of the step just taken. */
@@ -122,7 +123,7 @@ final class Steps {
     }
 
     /** Takes a step. */
-    void meet() {
+    public void meet() {
         int parity = ++step & 1;
         int filled = 2 * step + 1;
         int mine = segment.header(rank, parity);
@@ -215,7 +216,7 @@ final class Steps {
         waiter.checkLoans();
     }
 
-    boolean isLending() {
+    public boolean isLending() {
         return lending;
     }
 
@@ -232,7 +233,7 @@ final class Steps {
     }
 
     private void raise(int header, int flag) {
-        shared.putInt(header + TAG, tag);
+        shared.putInt(header + CALL_CODE, code);
         shared.putLong(header + COUNT, count);
         segment.setRelease(header, flag);
     }
@@ -269,10 +270,10 @@ final class Steps {
     }
 
     private void compare(int header, int peer) {
-        if (shared.getInt(header + TAG) != tag || shared.getLong(header + COUNT) != count) {
+        if (shared.getInt(header + CALL_CODE) != code || shared.getLong(header + COUNT) != count) {
             segment.ring(Segment.EVERYONE);
-            Signature theirs = new Signature(shared.getInt(header + TAG), shared.getLong(header + COUNT));
-            throw Signature.mismatch(topology.rank, new Signature(tag, count), topology.neighbour(peer), theirs);
+            Signature theirs = new Signature(shared.getInt(header + CALL_CODE), shared.getLong(header + COUNT));
+            throw Signature.mismatch(topology.rank, new Signature(code, count), topology.neighbour(peer), theirs);
         }
     }
 

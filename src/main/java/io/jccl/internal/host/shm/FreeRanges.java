@@ -1,4 +1,4 @@
-package io.jccl.internal.host;
+package io.jccl.internal.host.shm;
 
 import java.util.Map;
 import java.util.TreeMap;

@@ -1,7 +1,10 @@
-package io.jccl.internal.host;
+package io.jccl.internal.host.net;
 
+import io.jccl.internal.host.common.ReductionKernel;
+import io.jccl.internal.host.common.Topology;
+import io.jccl.internal.host.shm.Waiter;
 import io.jccl.internal.mpi.MpiPort;
-import io.jccl.internal.mpi.Operation;
+import io.jccl.internal.mpi.QueuedRequest;
 import io.jccl.internal.os.Kernels;
 import io.jccl.internal.os.Memory;
 import io.jccl.internal.spi.Call;
@@ -17,7 +20,7 @@ import java.util.List;
  * one is cut into a slice per machine, so that each machine sends and receives about its size twice at most. Either way
  * a call begins with a round of sharing that carries its signature, so mismatched calls never exchange data.
  */
-final class Leaders {
+final class LeaderCollectives {
     /** In place of a machine: every leader gets the whole result. */
     static final int ALL = -1;
 
@@ -38,13 +41,13 @@ final class Leaders {
     private final long shared;
     private final ByteBuffer signatures;
     private final long incoming;
-    private final List<Operation> pending = new ArrayList<>();
+    private final List<QueuedRequest> pending = new ArrayList<>();
     private Signature signature = new Signature(0, 0);
     private boolean compared;
     private int blockBytes;
 
     /** Takes every rank's address, and the most that the slices of one machine's sources can add up to. */
-    Leaders(Topology topology, MpiPort port, MpiPort.Address[] addresses, Waiter waiter, long incomingBytes) {
+    LeaderCollectives(Topology topology, MpiPort port, MpiPort.Address[] addresses, Waiter waiter, long incomingBytes) {
         this.topology = topology;
         this.port = port;
         this.addresses = addresses;
@@ -77,7 +80,7 @@ final class Leaders {
      * @param bounds machine m's slice is the elements from {@code bounds[m]} to {@code bounds[m + 1]}
      * @param target the machine that needs the result, or {@link #ALL} or {@link #OWNERS}
      */
-    void reduce(long partial, long result, long[] bounds, Reduction how, int target) {
+    void reduce(long partial, long result, long[] bounds, ReductionKernel how, int target) {
         int in = how.inBytes();
         long count = bounds[machines];
         if (fits(count * in)) {
@@ -212,7 +215,7 @@ final class Leaders {
     }
 
     private void awaitPending() {
-        for (Operation operation : pending) {
+        for (QueuedRequest operation : pending) {
             waiter.await(operation);
         }
         pending.clear();

@@ -1,5 +1,8 @@
-package io.jccl.internal.host;
+package io.jccl.internal.host.shm;
 
+import io.jccl.internal.host.common.Message;
+import io.jccl.internal.host.common.PeerQueue;
+import io.jccl.internal.host.common.Topology;
 import java.nio.ByteBuffer;
 
 /**
@@ -7,15 +10,15 @@ import java.nio.ByteBuffer;
  *
  * <pre>
  * 0     taken     how many cells the receiver has finished with
- * 128   cells     each:  0 number   4 tag   8 count   16 lent offset   24 a tiny payload   64 any other payload
+ * 128   cells     each:  0 number   4 code   8 count   16 lent offset   24 a tiny payload   64 any other payload
  * </pre>
  *
  * A large message in the sender's arena takes one cell, which says where it is; the receiver copies it from there.
  */
-final class LocalChannel {
+public final class LocalChannel {
     private static final int CELLS = 4;
     private static final int FIRST_CELL = 128;
-    private static final int TAG = 4;
+    private static final int CALL_CODE = 4;
     private static final int COUNT = 8;
     private static final int LENT = 16;
     private static final int INLINE = 24;
@@ -34,7 +37,7 @@ final class LocalChannel {
     private int cells;
 
     /** Takes local ranks. An instance serves one side. */
-    LocalChannel(Segment segment, Tuning tuning, int sender, int receiver) {
+    public LocalChannel(Segment segment, Tuning tuning, int sender, int receiver) {
         this.segment = segment;
         this.tuning = tuning;
         this.sender = sender;
@@ -44,13 +47,13 @@ final class LocalChannel {
         payloadBytes = Math.min(tuning.chunkBytes(), ((segment.channelBytes - FIRST_CELL) / CELLS - PAYLOAD) & -64);
     }
 
-    Lane sending(Arena arena) {
-        return new Lane() {
+    public PeerQueue sending(Arena arena) {
+        return new PeerQueue() {
             private boolean lent;
             private int taken;
 
             @Override
-            boolean step(Message message) {
+            protected boolean step(Message message) {
                 if (message.isFinished() || cells - taken == CELLS) {
                     int before = taken;
                     taken = segment.getAcquire(start);
@@ -63,7 +66,7 @@ final class LocalChannel {
                     message.region.read(message.offset + message.done, payload(cell, length), length);
                 }
                 shared.putLong(cell + LENT, lent ? message.region.address() + message.offset - arena.base() : NOT_LENT);
-                shared.putInt(cell + TAG, message.tag);
+                shared.putInt(cell + CALL_CODE, message.code);
                 shared.putLong(cell + COUNT, message.count);
                 segment.setRelease(cell, ++cells);
                 segment.ring(Segment.maskOf(receiver));
@@ -72,16 +75,16 @@ final class LocalChannel {
             }
 
             @Override
-            boolean isComplete(Message message) {
+            protected boolean isComplete(Message message) {
                 return message.isFinished() && (!lent || taken == cells);
             }
         };
     }
 
-    Lane receiving(Topology topology, PeerArenas arenas, Waiter waiter) {
-        return new Lane() {
+    public PeerQueue receiving(Topology topology, PeerArenas arenas, Waiter waiter) {
+        return new PeerQueue() {
             @Override
-            boolean step(Message message) {
+            protected boolean step(Message message) {
                 int cell = nextCell();
                 if (segment.getAcquire(cell) != cells + 1) {
                     return false;
@@ -89,7 +92,7 @@ final class LocalChannel {
                 message.compare(
                         topology.rank,
                         topology.neighbour(sender),
-                        shared.getInt(cell + TAG),
+                        shared.getInt(cell + CALL_CODE),
                         shared.getLong(cell + COUNT));
                 long lent = shared.getLong(cell + LENT);
                 long length = lent != NOT_LENT ? message.bytes : Math.min(payloadBytes, message.bytes - message.done);

@@ -1,4 +1,4 @@
-package io.jccl.internal.host;
+package io.jccl.internal.host.shm;
 
 import io.jccl.internal.os.Linux;
 
@@ -6,7 +6,7 @@ import io.jccl.internal.os.Linux;
  * One communicator's windows on the arenas of this machine's ranks. They grow on demand: whole arenas for hundreds of
  * ranks would not fit in the address space.
  */
-final class PeerArenas {
+public final class PeerArenas {
     static final long FIRST_WINDOW_BYTES = 64 << 20;
 
     private static final long OWN = Long.MAX_VALUE;
@@ -14,7 +14,7 @@ final class PeerArenas {
     private final long[] bases;
     private final long[] windowBytes;
 
-    PeerArenas(Arena own, SharedFile[] files) {
+    public PeerArenas(Arena own, SharedFile[] files) {
         bases = new long[files.length];
         windowBytes = new long[files.length];
         try {
@@ -39,7 +39,7 @@ final class PeerArenas {
         return bases[peer];
     }
 
-    void close() {
+    public void close() {
         for (int peer = 0; peer < bases.length; peer++) {
             if (windowBytes[peer] != 0 && windowBytes[peer] != OWN) {
                 Linux.unmap(bases[peer], windowBytes[peer]);

@@ -1,8 +1,10 @@
-package io.jccl.internal.host;
+package io.jccl.internal.host.shm;
 
 import io.jccl.JcclException;
+import io.jccl.internal.host.common.PendingTransfers;
+import io.jccl.internal.host.common.Topology;
 import io.jccl.internal.mpi.MpiChannel;
-import io.jccl.internal.mpi.Operation;
+import io.jccl.internal.mpi.QueuedRequest;
 import io.jccl.internal.os.Backoff;
 import io.jccl.internal.spi.Deadline;
 import java.util.Objects;
@@ -12,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * What a rank does while it waits: {@code while (!condition) pause();} and then {@code done()}. Every wait also advances
  * the group's sends and receives, and MPI, since the rank that it waits for may be waiting for those.
  */
-final class Waiter {
+public final class Waiter {
     private static final int SPINS = 2_000;
     private static final long YIELD_NANOS = 2_000_000;
 
@@ -24,14 +26,14 @@ final class Waiter {
     private final @Nullable MpiChannel mpi;
     private final boolean crowded;
     private final Backoff backoff;
-    private @Nullable Transfers transfers;
+    private @Nullable PendingTransfers transfers;
     private boolean onOperation;
     private @Nullable Deadline deadline;
     private boolean announced;
     private int bell;
 
     /** With more ranks than cores, spinning would only keep the awaited rank from running. */
-    Waiter(Segment segment, Topology topology, @Nullable MpiChannel mpi, boolean crowded) {
+    public Waiter(Segment segment, Topology topology, @Nullable MpiChannel mpi, boolean crowded) {
         this.segment = segment;
         this.topology = topology;
         this.mpi = mpi;
@@ -39,25 +41,25 @@ final class Waiter {
         backoff = new Backoff(crowded ? 0 : SPINS, YIELD_NANOS);
     }
 
-    void alsoAdvance(Transfers pending) {
+    public void alsoAdvance(PendingTransfers pending) {
         transfers = pending;
     }
 
     @SuppressWarnings("ReferenceEquality") // Skips the collector's write barrier on the hot path.
-    void begin(Deadline callDeadline) {
+    public void begin(Deadline callDeadline) {
         if (deadline != callDeadline) {
             deadline = callDeadline;
         }
     }
 
     /** Where cores are short, even yielding through a long wait slows the ranks that work. */
-    void expectLongWait() {
+    public void expectLongWait() {
         if (crowded) {
             backoff.skipToSleeping();
         }
     }
 
-    void pause() {
+    public void pause() {
         if (transfers != null && transfers.advance()) {
             backoff.reset();
         } else if (!backoff.spin()) {
@@ -65,7 +67,7 @@ final class Waiter {
         }
     }
 
-    void done() {
+    public void done() {
         backoff.reset();
         if (announced) {
             announced = false;
@@ -73,7 +75,7 @@ final class Waiter {
         }
     }
 
-    void await(Operation operation) {
+    public void await(QueuedRequest operation) {
         onOperation = true;
         while (!isDone(operation)) {
             Objects.requireNonNull(mpi).poll();
@@ -86,14 +88,14 @@ final class Waiter {
     }
 
     /** Advances MPI, if the job spans machines. Any thread may call it. */
-    void pollMpi() {
+    public void pollMpi() {
         if (mpi != null && (topology.machines() > 1 || mpi.concernsThisThread())) {
             mpi.poll();
         }
     }
 
     /** An error from MPI usually means that the other rank is gone. */
-    boolean isDone(Operation operation) {
+    public boolean isDone(QueuedRequest operation) {
         try {
             return operation.isDone();
         } catch (JcclException e) {

@@ -1,9 +1,9 @@
-package io.jccl.internal.host;
+package io.jccl.internal.host.shm;
 
 import io.jccl.JcclException;
 import io.jccl.internal.os.Linux;
 import io.jccl.internal.os.Memory;
-import io.jccl.internal.os.Window;
+import io.jccl.internal.os.RegionCopier;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
@@ -26,7 +26,7 @@ import java.nio.ByteOrder;
  *
  * Pages are touched, and so exist, only as far as they are used.
  */
-final class Segment {
+public final class Segment {
     static final int EVERYONE = -1;
 
     static final int SCRATCH_BYTES = 4096;
@@ -40,22 +40,22 @@ final class Segment {
             .withInvokeExactBehavior();
 
     final ByteBuffer memory;
-    final Window window;
+    final RegionCopier copier;
     final long base;
-    final int slotBytes;
+    public final int slotBytes;
     final int channelBytes;
     private final int firstArea;
 
-    Segment(SharedFile file, int ranks) {
+    public Segment(SharedFile file, int ranks) {
         slotBytes = slotBytes(ranks);
         channelBytes = ((slotBytes * 7 / 4 - SCRATCH_BYTES) / ranks) & -256;
         firstArea = firstArea(ranks);
         base = file.map(bytes(ranks));
         memory = Memory.view(base, bytes(ranks));
-        window = new Window(memory);
+        copier = new RegionCopier(memory);
     }
 
-    static int bytes(int ranks) {
+    public static int bytes(int ranks) {
         if (slotBytes(ranks) / ranks < 512) {
             throw new JcclException("one machine has " + ranks + " ranks; the host back end takes at most 512");
         }
@@ -116,7 +116,7 @@ final class Segment {
     }
 
     /** Tells the others that this rank's buffers may change under them, because its call is about to throw. */
-    void withdraw(int rank) {
+    public void withdraw(int rank) {
         INT.setVolatile(memory, WITHDRAWN, rank + 1);
     }
 
@@ -126,7 +126,7 @@ final class Segment {
         return getAcquire(WITHDRAWN) - 1;
     }
 
-    void close() {
+    public void close() {
         Linux.unmap(base, memory.capacity());
     }
 

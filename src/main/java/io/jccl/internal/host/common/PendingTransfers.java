@@ -1,4 +1,4 @@
-package io.jccl.internal.host;
+package io.jccl.internal.host.common;
 
 import io.jccl.internal.mpi.MpiPort;
 import io.jccl.internal.os.Region;
@@ -10,28 +10,28 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /** The sends and receives of a call or a group. All advance together, so their order cannot deadlock. */
-final class Transfers implements Call.TransferSink {
-    /** Makes the lane to or from another rank. */
-    interface Lanes {
-        Lane open(int peer, boolean sending);
+public final class PendingTransfers implements Call.TransferSink {
+    /** Makes the queue to or from another rank. */
+    public interface QueueFactory {
+        PeerQueue open(int peer, boolean sending);
     }
 
     private final int rank;
-    private final Lanes lanes;
+    private final QueueFactory queues;
     private final @Nullable MpiPort port;
-    private final @Nullable Lane[] outgoing;
-    private final @Nullable Lane[] incoming;
-    private final List<Lane> busy = new ArrayList<>();
+    private final @Nullable PeerQueue[] outgoing;
+    private final @Nullable PeerQueue[] incoming;
+    private final List<PeerQueue> busy = new ArrayList<>();
     private final Queue<Message> spare = new ArrayDeque<>();
     private final Queue<Message> ownSends = new ArrayDeque<>();
     private final Queue<Message> ownRecvs = new ArrayDeque<>();
 
-    Transfers(Topology topology, Lanes lanes, @Nullable MpiPort port) {
-        this.lanes = lanes;
+    public PendingTransfers(Topology topology, QueueFactory queues, @Nullable MpiPort port) {
+        this.queues = queues;
         this.port = port;
         rank = topology.rank;
-        outgoing = new Lane[topology.size];
-        incoming = new Lane[topology.size];
+        outgoing = new PeerQueue[topology.size];
+        incoming = new PeerQueue[topology.size];
     }
 
     @Override
@@ -45,7 +45,7 @@ final class Transfers implements Call.TransferSink {
     }
 
     /** Copies this rank's messages to itself, which core has checked to come in matching pairs. */
-    void copyOwn() {
+    public void copyOwn() {
         while (!ownSends.isEmpty()) {
             Message send = ownSends.remove();
             Message recv = ownRecvs.remove();
@@ -55,23 +55,23 @@ final class Transfers implements Call.TransferSink {
         }
     }
 
-    boolean arePending() {
+    public boolean arePending() {
         return !busy.isEmpty();
     }
 
     /** Does what can be done without waiting, and tells whether there was anything. */
-    boolean advance() {
+    public boolean advance() {
         if (busy.isEmpty()) {
             return false;
         }
         boolean moved = false;
         for (int i = busy.size() - 1; i >= 0; i--) {
-            Lane lane = busy.get(i);
-            Message first = lane.messages.element();
-            moved |= lane.step(first);
-            if (lane.isComplete(first)) {
-                recycle(lane.messages.remove());
-                if (lane.messages.isEmpty()) {
+            PeerQueue queue = busy.get(i);
+            Message first = queue.messages.element();
+            moved |= queue.step(first);
+            if (queue.isComplete(first)) {
+                recycle(queue.messages.remove());
+                if (queue.messages.isEmpty()) {
                     busy.set(i, busy.get(busy.size() - 1));
                     busy.remove(busy.size() - 1);
                 }
@@ -87,16 +87,16 @@ final class Transfers implements Call.TransferSink {
         if (peer == rank) {
             return sending ? ownSends : ownRecvs;
         }
-        @Nullable Lane[] side = sending ? outgoing : incoming;
-        Lane lane = side[peer];
-        if (lane == null) {
-            lane = lanes.open(peer, sending);
-            side[peer] = lane;
+        @Nullable PeerQueue[] side = sending ? outgoing : incoming;
+        PeerQueue queue = side[peer];
+        if (queue == null) {
+            queue = queues.open(peer, sending);
+            side[peer] = queue;
         }
-        if (lane.messages.isEmpty()) {
-            busy.add(lane);
+        if (queue.messages.isEmpty()) {
+            busy.add(queue);
         }
-        return lane.messages;
+        return queue.messages;
     }
 
     private Message message(Call call, int receiver, Region region, long offset, long count) {

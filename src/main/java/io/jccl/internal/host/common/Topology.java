@@ -1,4 +1,4 @@
-package io.jccl.internal.host;
+package io.jccl.internal.host.common;
 
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -9,18 +9,18 @@ import java.util.Map;
  * Which of a communicator's ranks share a machine. Machines are numbered by their lowest rank, which is their leader,
  * and ranks may be spread over them in any order.
  */
-final class Topology {
-    final int rank;
-    final int size;
-    final int machine;
-    final int localRank;
+public final class Topology {
+    public final int rank;
+    public final int size;
+    public final int machine;
+    public final int localRank;
 
     private final int[][] ranksOn;
     private final int[] machineOf;
     private final int[] localRankOf;
 
     /** Takes, for each rank, a label that is equal where ranks share a machine. */
-    Topology(int[] labels, int rank) {
+    public Topology(int[] labels, int rank) {
         Map<Integer, List<Integer>> byLabel = new LinkedHashMap<>();
         for (int peer = 0; peer < labels.length; peer++) {
             byLabel.putIfAbsent(labels[peer], new ArrayList<>());
@@ -45,36 +45,36 @@ final class Topology {
         localRank = localRankOf[rank];
     }
 
-    int machines() {
+    public int machines() {
         return ranksOn.length;
     }
 
-    int ranksOn(int someMachine) {
+    public int ranksOn(int someMachine) {
         return ranksOn[someMachine].length;
     }
 
-    int rankAt(int someMachine, int local) {
+    public int rankAt(int someMachine, int local) {
         return ranksOn[someMachine][local];
     }
 
-    int localSize() {
+    public int localSize() {
         return ranksOn(machine);
     }
 
     /** The rank of one of this machine's. */
-    int neighbour(int local) {
+    public int neighbour(int local) {
         return rankAt(machine, local);
     }
 
-    int machineOf(int peer) {
+    public int machineOf(int peer) {
         return machineOf[peer];
     }
 
-    int localRankOf(int peer) {
+    public int localRankOf(int peer) {
         return localRankOf[peer];
     }
 
-    boolean isLeader() {
+    public boolean isLeader() {
         return localRank == 0;
     }
 }

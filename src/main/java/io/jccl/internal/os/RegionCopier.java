@@ -11,7 +11,7 @@ import java.nio.ShortBuffer;
  * Copies between regions and one stretch of native memory. Short copies of Java arrays are made in Java, because pinning
  * an array costs more than they do. Offsets, addresses and lengths are multiples of the array's element size.
  */
-public final class Window {
+public final class RegionCopier {
     /** Up to this size, an array is cheaper to copy than to pin. */
     public static final int UNPINNED_BYTES = 2048;
 
@@ -23,7 +23,7 @@ public final class Window {
     private final FloatBuffer floats;
     private final DoubleBuffer doubles;
 
-    public Window(ByteBuffer direct) {
+    public RegionCopier(ByteBuffer direct) {
         base = Memory.addressOf(direct);
         bytes = direct;
         shorts = direct.asShortBuffer();
@@ -33,7 +33,7 @@ public final class Window {
         doubles = direct.asDoubleBuffer();
     }
 
-    /** Copies from a host region to an address in this window. */
+    /** Copies from a host region to an address in that stretch. */
     public void put(Region source, long offset, long address, long length) {
         Object array = source.array();
         if (array == null || length > UNPINNED_BYTES) {
@@ -58,7 +58,7 @@ public final class Window {
         }
     }
 
-    /** Copies from an address in this window to a host region. */
+    /** Copies from an address in that stretch to a host region. */
     public void get(long address, Region target, long offset, long length) {
         Object array = target.array();
         if (array == null || length > UNPINNED_BYTES) {

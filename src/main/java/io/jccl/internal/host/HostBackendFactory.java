@@ -1,5 +1,8 @@
 package io.jccl.internal.host;
 
+import io.jccl.internal.host.common.Topology;
+import io.jccl.internal.host.shm.Segment;
+import io.jccl.internal.host.shm.SharedFile;
 import io.jccl.internal.mpi.MpiChannel;
 import io.jccl.internal.mpi.MpiPort;
 import io.jccl.internal.os.Linux;
@@ -16,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * Builds a host back end in two steps that all ranks take together. Each machine's leader makes the segment and every
  * rank says where it receives from MPI; then every rank maps its machine's memory.
  */
-public final class Joining {
-    private final List<Member> members = new ArrayList<>();
+public final class HostBackendFactory {
+    private final List<RankLocation> locations = new ArrayList<>();
     private final int[] ranks;
     private final @Nullable Topology topology;
     private final @Nullable MpiChannel channel;
@@ -26,14 +29,14 @@ public final class Joining {
     private @Nullable MpiPort port;
     private @Nullable HostBackend backend;
 
-    private Joining(List<Member> all, int[] ranks, int rank, @Nullable MpiChannel channel, boolean crowded) {
+    private HostBackendFactory(List<RankLocation> all, int[] ranks, int rank, @Nullable MpiChannel channel, boolean crowded) {
         this.ranks = ranks;
         this.channel = channel;
         this.crowded = crowded;
         int[] machines = new int[ranks.length];
         int newRank = -1;
         for (int i = 0; i < ranks.length; i++) {
-            members.add(all.get(ranks[i]));
+            locations.add(all.get(ranks[i]));
             machines[i] = all.get(ranks[i]).machine();
             newRank = ranks[i] == rank ? i : newRank;
         }
@@ -50,14 +53,14 @@ public final class Joining {
      * @return null if this rank joins none
      */
     public static @Nullable Backend join(
-            List<Member> all,
+            List<RankLocation> all,
             int[] ranks,
             int rank,
             @Nullable MpiChannel channel,
             boolean crowded,
             Agreement agreement,
             Deadline deadline) {
-        return new Joining(all, ranks, rank, channel, crowded).run(agreement, deadline);
+        return new HostBackendFactory(all, ranks, rank, channel, crowded).run(agreement, deadline);
     }
 
     private @Nullable Backend run(Agreement agreement, Deadline deadline) {
@@ -107,6 +110,6 @@ public final class Joining {
                 file = SharedFile.read(in);
             }
         }
-        backend = new HostBackend(members, topology, Objects.requireNonNull(file), channel, port, addresses, crowded);
+        backend = new HostBackend(locations, topology, Objects.requireNonNull(file), channel, port, addresses, crowded);
     }
 }

@@ -1,20 +1,22 @@
-package io.jccl.internal.host;
+package io.jccl.internal.host.shm;
 
+import io.jccl.internal.host.common.Collectives;
+import io.jccl.internal.host.common.ReductionKernel;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Kind;
 
 /** The collectives of a communicator whose ranks all share a machine. */
-final class OneMachine implements Collectives {
-    private final Steps steps;
+public final class LocalCollectives implements Collectives {
+    private final StepProtocol steps;
     private final LocalReductions reductions;
     private final LocalCopies copies;
-    private final Reduction.Table table;
+    private final ReductionKernel.Table table;
 
-    OneMachine(Steps steps, Tuning tuning) {
+    public LocalCollectives(StepProtocol steps, Tuning tuning) {
         this.steps = steps;
         reductions = new LocalReductions(steps, tuning);
         copies = new LocalCopies(steps, tuning);
-        table = new Reduction.Table(steps.size);
+        table = new ReductionKernel.Table(steps.size);
     }
 
     @Override
@@ -39,7 +41,7 @@ final class OneMachine implements Collectives {
     @Override
     public void free() {}
 
-    private Reduction reduction(Call call) {
-        return table.get(call.type, call.op, Reduction.Stage.WHOLE);
+    private ReductionKernel reduction(Call call) {
+        return table.get(call.type, call.op, ReductionKernel.Stage.WHOLE);
     }
 }

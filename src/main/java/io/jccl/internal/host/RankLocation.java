@@ -1,8 +1,10 @@
 package io.jccl.internal.host;
 
+import io.jccl.internal.host.shm.SharedFile;
+
 /**
  * What the host back end knows of a rank.
  *
  * @param machine equal for ranks that can map each other's arenas
  */
-public record Member(int machine, SharedFile arena) {}
+public record RankLocation(int machine, SharedFile arena) {}

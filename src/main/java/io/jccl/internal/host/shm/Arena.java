@@ -1,4 +1,4 @@
-package io.jccl.internal.host;
+package io.jccl.internal.host.shm;
 
 import io.jccl.JcclException;
 import io.jccl.internal.os.Host;
@@ -75,7 +75,7 @@ public final class Arena {
                 && region.address() + region.bytes() <= base + capacity;
     }
 
-    synchronized Allocation allocate(long bytes) {
+    public synchronized Allocation allocate(long bytes) {
         unchecked += Math.min(bytes, UNCHECKED_BYTES);
         if (unchecked >= UNCHECKED_BYTES) {
             long available = Host.availableMemoryBytes();
@@ -101,7 +101,7 @@ public final class Arena {
     }
 
     /** Bars the buffer around a region from reuse: after a failed call, a stalled neighbour may yet write to it. */
-    synchronized void quarantine(Region region) {
+    public synchronized void quarantine(Region region) {
         Map.Entry<Long, Block> entry = contains(region) ? live.floorEntry(region.address() - base) : null;
         if (entry != null) {
             entry.getValue().quarantined = true;

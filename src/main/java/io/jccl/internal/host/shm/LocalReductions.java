@@ -1,16 +1,18 @@
-package io.jccl.internal.host;
+package io.jccl.internal.host.shm;
 
+import io.jccl.internal.host.common.ReductionKernel;
+import io.jccl.internal.host.common.Slices;
 import io.jccl.internal.os.Kernels;
 import io.jccl.internal.os.Memory;
 import io.jccl.internal.os.Region;
-import io.jccl.internal.os.Window;
+import io.jccl.internal.os.RegionCopier;
 
 /**
  * Reductions among one machine's ranks. Sources are always combined in rank order, so the result has the same bits
  * whichever algorithm runs and whichever rank computes it.
  */
-final class LocalReductions {
-    private final Steps steps;
+public final class LocalReductions {
+    private final StepProtocol steps;
     private final Tuning tuning;
     private final Kernels kernels;
     private final Region scratch;
@@ -21,18 +23,18 @@ final class LocalReductions {
     private final int rank;
     private final int size;
 
-    LocalReductions(Steps steps, Tuning tuning) {
+    public LocalReductions(StepProtocol steps, Tuning tuning) {
         this.steps = steps;
         this.tuning = tuning;
         rank = steps.rank;
         size = steps.size;
         kernels = new Kernels(2 * size);
         incoming = new long[size];
-        scratch = Region.ofNative(steps.scratch(), Window.UNPINNED_BYTES);
+        scratch = Region.ofNative(steps.scratch(), RegionCopier.UNPINNED_BYTES);
     }
 
     /** Reduces every rank's {@code send}, from a byte offset on, into {@code recv} on each rank that has one. */
-    void reduce(Region send, long sendAt, Region recv, long count, Reduction how) {
+    public void reduce(Region send, long sendAt, Region recv, long count, ReductionKernel how) {
         long bytes = count * how.inBytes();
         if (size == 1) {
             convert(send, sendAt, recv, count, how);
@@ -47,7 +49,7 @@ final class LocalReductions {
     }
 
     /** Reduces block r of every rank's {@code send} into rank r's {@code recv}. */
-    void reduceScatter(Region send, Region recv, long count, Reduction how) {
+    void reduceScatter(Region send, Region recv, long count, ReductionKernel how) {
         long blockBytes = count * how.inBytes();
         if (blockBytes >= tuning.lendBlockBytes() && steps.lend(send, 0, Region.NONE, 0)) {
             for (long done = 0; done < blockBytes; done += Memory.PIN_BYTES) {
@@ -78,7 +80,7 @@ final class LocalReductions {
         } while (done < blockBytes);
     }
 
-    private void convert(Region send, long sendAt, Region recv, long count, Reduction how) {
+    private void convert(Region send, long sendAt, Region recv, long count, ReductionKernel how) {
         long perPin = Memory.PIN_BYTES / Long.BYTES;
         for (long done = 0; done < count; done += perPin) {
             kernels.addSource(send, sendAt + done * how.inBytes());
@@ -88,7 +90,7 @@ final class LocalReductions {
     }
 
     /** Each rank reduces one slice, straight from every input into every output. */
-    private void reduceInPlace(long count, Reduction how) {
+    private void reduceInPlace(long count, ReductionKernel how) {
         long slice = Slices.length(count, size);
         long first = Math.min(count, rank * slice);
         for (int peer = 0; peer < size; peer++) {
@@ -104,7 +106,7 @@ final class LocalReductions {
     }
 
     /** Each rank publishes its input and reduces everything, a chunk in a step. */
-    private void reduceWhole(Region send, long sendAt, Region recv, long count, Reduction how) {
+    private void reduceWhole(Region send, long sendAt, Region recv, long count, ReductionKernel how) {
         long in = how.inBytes();
         long done = 0;
         do {
@@ -120,9 +122,9 @@ final class LocalReductions {
     }
 
     /** Reduces this rank's own piece and the incoming ones into a region. */
-    private void reducePieces(Region own, long ownAt, Region recv, long recvAt, long count, Reduction how) {
+    private void reducePieces(Region own, long ownAt, Region recv, long recvAt, long count, ReductionKernel how) {
         long bytes = count * how.inBytes();
-        if (recv.array() == null || bytes > Window.UNPINNED_BYTES || how.inBytes() != how.outBytes()) {
+        if (recv.array() == null || bytes > RegionCopier.UNPINNED_BYTES || how.inBytes() != how.outBytes()) {
             addPieces(own, ownAt);
             kernels.addTarget(recv, recvAt);
             run(how, count);
@@ -141,7 +143,7 @@ final class LocalReductions {
      * piece that it reduced from the chunk before. So a chunk costs one step, and a rank's work does not grow with the
      * number of ranks.
      */
-    private void reduceInPieces(Region send, long sendAt, Region recv, long count, Reduction how) {
+    private void reduceInPieces(Region send, long sendAt, Region recv, long count, ReductionKernel how) {
         int in = how.inBytes();
         int out = how.outBytes();
         long piece = Math.min(tuning.pieceBytes() / out, Slices.length(count, size));
@@ -194,7 +196,7 @@ final class LocalReductions {
         }
     }
 
-    private void run(Reduction how, long count) {
+    private void run(ReductionKernel how, long count) {
         kernels.run(how.kernel(), count, how.divisor());
     }
 }

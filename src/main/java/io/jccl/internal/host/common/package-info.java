@@ -1,0 +1,5 @@
+/** What the host back end uses both within a machine and between machines: the topology, and queues of messages. */
+@NullMarked
+package io.jccl.internal.host.common;
+
+import org.jspecify.annotations.NullMarked;
