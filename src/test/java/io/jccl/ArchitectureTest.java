@@ -29,6 +29,7 @@ class ArchitectureTest {
             Set.of("job"),
             Set.of("memory"),
             Set.of("nccl", "host"),
+            Set.of("transport"),
             Set.of("cuda", "mpi"),
             // Below the bindings, because MPI's waits take a Deadline and its channel is a Rendezvous.
             Set.of("spi"),

@@ -23,6 +23,8 @@ import io.jccl.internal.spi.BlockingCallRunner;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.Ranks;
 import io.jccl.internal.spi.Rendezvous;
+import io.jccl.internal.transport.MpiTransport;
+import io.jccl.internal.transport.Transport;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -298,8 +300,9 @@ final class Handshake {
             everyone[other] = other;
         }
         boolean crowded = Machines.isCrowded(profiles, rank);
-        return Objects.requireNonNull(HostBackendFactory.join(
-                members, everyone, rank, spansMachines() ? launch.mpi() : null, crowded, agreement, deadline));
+        Transport transport = spansMachines() ? new MpiTransport(Objects.requireNonNull(launch.mpi())) : null;
+        return Objects.requireNonNull(
+                HostBackendFactory.join(members, everyone, rank, transport, crowded, agreement, deadline));
     }
 
     /** A failure that every rank knows of leaves MPI fit for another try, and for finalizing. */

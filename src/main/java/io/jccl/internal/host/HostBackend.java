@@ -17,13 +17,13 @@ import io.jccl.internal.host.shm.SharedFile;
 import io.jccl.internal.host.shm.StepProtocol;
 import io.jccl.internal.host.shm.Tuning;
 import io.jccl.internal.host.shm.Waiter;
-import io.jccl.internal.mpi.MpiChannel;
-import io.jccl.internal.mpi.MpiPort;
 import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Allocation;
 import io.jccl.internal.spi.Backend;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.transport.Endpoint;
+import io.jccl.internal.transport.Transport;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -31,12 +31,12 @@ import org.jspecify.annotations.Nullable;
 final class HostBackend implements Backend {
     private final List<RankLocation> locations;
     private final Topology topology;
-    private final @Nullable MpiPort port;
+    private final @Nullable Endpoint endpoint;
 
     /** Set if the job spans machines, even where this communicator does not: another's calls may need polling. */
-    private final @Nullable MpiChannel mpi;
+    private final @Nullable Transport transport;
 
-    private final MpiPort.Address[] addresses;
+    private final Endpoint.Address[] addresses;
     private final boolean crowded;
     private final Arena arena = Arena.get();
     private final Segment segment;
@@ -51,14 +51,14 @@ final class HostBackend implements Backend {
             List<RankLocation> locations,
             Topology topology,
             SharedFile segmentFile,
-            @Nullable MpiChannel mpi,
-            @Nullable MpiPort port,
-            MpiPort.Address[] addresses,
+            @Nullable Transport transport,
+            @Nullable Endpoint endpoint,
+            Endpoint.Address[] addresses,
             boolean crowded) {
         this.locations = locations;
         this.topology = topology;
-        this.mpi = mpi;
-        this.port = port;
+        this.transport = transport;
+        this.endpoint = endpoint;
         this.addresses = addresses;
         this.crowded = crowded;
         SharedFile[] neighbours = new SharedFile[topology.localSize()];
@@ -73,12 +73,12 @@ final class HostBackend implements Backend {
             throw e;
         }
         tuning = Tuning.of(neighbours.length, segment.slotBytes, crowded);
-        waiter = new Waiter(segment, topology, mpi, crowded);
+        waiter = new Waiter(segment, topology, transport, crowded);
         steps = new StepProtocol(segment, topology, waiter, arena, arenas);
-        collectives = port == null
+        collectives = endpoint == null
                 ? new LocalCollectives(steps, tuning)
-                : new HierarchicalCollectives(topology, steps, tuning, port, addresses, waiter);
-        transfers = new PendingTransfers(topology, this::openQueue, port);
+                : new HierarchicalCollectives(topology, steps, tuning, endpoint, addresses, waiter);
+        transfers = new PendingTransfers(topology, this::openQueue, endpoint);
         waiter.alsoAdvance(transfers);
     }
 
@@ -124,17 +124,17 @@ final class HostBackend implements Backend {
 
     @Override
     public boolean advancesInBackground() {
-        return port == null || mpi == null || mpi.allowsAnyThread();
+        return endpoint == null || transport == null || transport.allowsAnyThread();
     }
 
     @Override
     public void assist() {
-        waiter.pollMpi();
+        waiter.pollTransport();
     }
 
     @Override
     public @Nullable Backend split(int[] ranks, Agreement agreement, Deadline deadline) {
-        return HostBackendFactory.join(locations, ranks, topology.rank, mpi, crowded, agreement, deadline);
+        return HostBackendFactory.join(locations, ranks, topology.rank, transport, crowded, agreement, deadline);
     }
 
     /** Nothing runs outside {@link #run}, which has already given up its call. */
@@ -143,11 +143,11 @@ final class HostBackend implements Backend {
 
     @Override
     public void close(long timeoutNanos) {
-        if (port == null || !port.isAbandoned()) {
+        if (endpoint == null || !endpoint.isAbandoned()) {
             collectives.free();
         }
-        if (port != null) {
-            port.close();
+        if (endpoint != null) {
+            endpoint.close();
         }
         arenas.close();
         segment.close();
@@ -162,7 +162,7 @@ final class HostBackend implements Backend {
         waiter.done();
     }
 
-    /** The program is about to get its buffers back, whatever other ranks and MPI are still doing with the call. */
+    /** The program is about to get its buffers back, whatever other ranks and the transport are still doing with the call. */
     private void giveUp(Call[] calls) {
         waiter.done();
         if (steps.isLending() || transfers.arePending()) {
@@ -171,14 +171,14 @@ final class HostBackend implements Backend {
                 arena.quarantine(call.recv);
             }
         }
-        if (port != null) {
-            port.abandon();
+        if (endpoint != null) {
+            endpoint.abandon();
         }
     }
 
     private PeerQueue openQueue(int peer, boolean sending) {
-        if (port != null && topology.machineOf(peer) != topology.machine) {
-            return new RemoteQueue(port, addresses[peer], waiter, sending, topology, peer);
+        if (endpoint != null && topology.machineOf(peer) != topology.machine) {
+            return new RemoteQueue(endpoint, addresses[peer], waiter, sending, topology, peer);
         }
         int local = topology.localRankOf(peer);
         return sending

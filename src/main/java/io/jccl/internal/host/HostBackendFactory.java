@@ -3,13 +3,13 @@ package io.jccl.internal.host;
 import io.jccl.internal.host.common.Topology;
 import io.jccl.internal.host.shm.Segment;
 import io.jccl.internal.host.shm.SharedFile;
-import io.jccl.internal.mpi.MpiChannel;
-import io.jccl.internal.mpi.MpiPort;
 import io.jccl.internal.os.Linux;
 import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Backend;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.Wire;
+import io.jccl.internal.transport.Endpoint;
+import io.jccl.internal.transport.Transport;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -17,21 +17,21 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Builds a host back end in two steps that all ranks take together. Each machine's leader makes the segment and every
- * rank says where it receives from MPI; then every rank maps its machine's memory.
+ * rank says where it receives from the transport; then every rank maps its machine's memory.
  */
 public final class HostBackendFactory {
     private final List<RankLocation> locations = new ArrayList<>();
     private final int[] ranks;
     private final @Nullable Topology topology;
-    private final @Nullable MpiChannel channel;
+    private final @Nullable Transport transport;
     private final boolean crowded;
     private @Nullable SharedFile segmentFile;
-    private @Nullable MpiPort port;
+    private @Nullable Endpoint endpoint;
     private @Nullable HostBackend backend;
 
-    private HostBackendFactory(List<RankLocation> all, int[] ranks, int rank, @Nullable MpiChannel channel, boolean crowded) {
+    private HostBackendFactory(List<RankLocation> all, int[] ranks, int rank, @Nullable Transport transport, boolean crowded) {
         this.ranks = ranks;
-        this.channel = channel;
+        this.transport = transport;
         this.crowded = crowded;
         int[] machines = new int[ranks.length];
         int newRank = -1;
@@ -48,7 +48,7 @@ public final class HostBackendFactory {
      *
      * @param all the agreement's ranks
      * @param ranks those in this rank's new communicator, in their new order; empty if it joins none
-     * @param channel present if the job spans machines
+     * @param transport present if the job spans machines
      * @param crowded whether this machine has more of the job's ranks than cores
      * @return null if this rank joins none
      */
@@ -56,11 +56,11 @@ public final class HostBackendFactory {
             List<RankLocation> all,
             int[] ranks,
             int rank,
-            @Nullable MpiChannel channel,
+            @Nullable Transport transport,
             boolean crowded,
             Agreement agreement,
             Deadline deadline) {
-        return new HostBackendFactory(all, ranks, rank, channel, crowded).run(agreement, deadline);
+        return new HostBackendFactory(all, ranks, rank, transport, crowded).run(agreement, deadline);
     }
 
     private @Nullable Backend run(Agreement agreement, Deadline deadline) {
@@ -71,8 +71,8 @@ public final class HostBackendFactory {
         } catch (RuntimeException e) {
             if (backend != null) {
                 backend.close(0);
-            } else if (port != null) {
-                port.close();
+            } else if (endpoint != null) {
+                endpoint.close();
             }
             throw e;
         } finally {
@@ -85,8 +85,8 @@ public final class HostBackendFactory {
     private byte[] offer() {
         Wire.Writer out = new Wire.Writer();
         if (topology != null && topology.machines() > 1) {
-            port = Objects.requireNonNull(channel).openPort();
-            out.putInt(port.address().mpiRank()).putInt(port.address().port());
+            endpoint = Objects.requireNonNull(transport).openEndpoint();
+            out.putInt(endpoint.address().rank()).putInt(endpoint.address().port());
         }
         if (topology != null && topology.isLeader()) {
             segmentFile = SharedFile.create("segment", Segment.bytes(topology.localSize()));
@@ -99,17 +99,17 @@ public final class HostBackendFactory {
         if (topology == null) {
             return;
         }
-        MpiPort.Address[] addresses = new MpiPort.Address[ranks.length];
+        Endpoint.Address[] addresses = new Endpoint.Address[ranks.length];
         SharedFile file = null;
         for (int peer = 0; peer < ranks.length; peer++) {
             Wire.Reader in = new Wire.Reader(offers.get(ranks[peer]));
-            if (port != null) {
-                addresses[peer] = new MpiPort.Address(in.getInt(), in.getInt());
+            if (endpoint != null) {
+                addresses[peer] = new Endpoint.Address(in.getInt(), in.getInt());
             }
             if (peer == topology.neighbour(0)) {
                 file = SharedFile.read(in);
             }
         }
-        backend = new HostBackend(locations, topology, Objects.requireNonNull(file), channel, port, addresses, crowded);
+        backend = new HostBackend(locations, topology, Objects.requireNonNull(file), transport, endpoint, addresses, crowded);
     }
 }

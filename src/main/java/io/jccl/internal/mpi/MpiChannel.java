@@ -1,28 +1,22 @@
 package io.jccl.internal.mpi;
 
-import io.jccl.JcclException;
 import io.jccl.internal.os.Backoff;
 import io.jccl.internal.spi.Deadline;
-import java.util.BitSet;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 
 /**
- * JCCL's duplicate of an MPI communicator. Start-up and all the communicators of a job share it; each of those receives
- * on tags of its own, so a split needs no MPI call. It is freed when its last user lets go.
+ * JCCL's duplicate of an MPI communicator, which start-up and all the communicators of a job share. It is freed when its
+ * last user lets go.
  */
 public final class MpiChannel {
-    /** Every MPI has at least 32,768 tags. */
-    private static final int MAX_PORTS = 32_768 / MpiPort.TAGS;
-
     private final ProgressEngine progress;
     private final String description;
     private final int rank;
     private final int size;
-    private final BitSet ports = new BitSet();
     private final Mpi.Comm comm;
-    private int nextPort;
     private int users = 1;
     private volatile boolean usable;
 
@@ -57,19 +51,12 @@ public final class MpiChannel {
         return description;
     }
 
-    /** Reserves tags for a new communicator. Numbers go round, so that a message nobody received stays unmatched. */
-    public synchronized MpiPort openPort() {
-        int port = ports.nextClearBit(nextPort) < MAX_PORTS ? ports.nextClearBit(nextPort) : ports.nextClearBit(0);
-        if (port >= MAX_PORTS) {
-            throw new JcclException("this rank has " + MAX_PORTS + " communicators that span machines; close some");
-        }
-        ports.set(port);
-        nextPort = port + 1;
+    /** Begins another use. */
+    public synchronized void retain() {
         users++;
-        return new MpiPort(this, port);
     }
 
-    /** Lets go of the use that opening the channel began. */
+    /** Ends a use that {@link #retain}, or opening the channel, began. */
     public void release() {
         synchronized (this) {
             if (--users > 0) {
@@ -81,12 +68,14 @@ public final class MpiChannel {
         poll();
     }
 
-    synchronized void reusePort(int port) {
-        ports.clear(port);
+    /** Queues a send, which is neither started nor tested once it is abandoned. */
+    public QueuedRequest send(long address, int bytes, int peer, int tag, BooleanSupplier abandoned) {
+        return progress.queue(new QueuedRequest(abandoned, () -> comm.startSend(address, bytes, peer, tag)));
     }
 
-    QueuedRequest queue(MpiPort port, Function<Mpi.Comm, Mpi.Request> start) {
-        return progress.queue(new QueuedRequest(port::isAbandoned, () -> start.apply(comm)));
+    /** The same for a receive of at most that many bytes. */
+    public QueuedRequest recv(long address, int bytes, int peer, int tag, BooleanSupplier abandoned) {
+        return progress.queue(new QueuedRequest(abandoned, () -> comm.startRecv(address, bytes, peer, tag)));
     }
 
     void run(Function<Mpi.Comm, Mpi.Request> start, Deadline deadline) {

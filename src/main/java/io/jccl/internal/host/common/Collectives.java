@@ -15,4 +15,8 @@ public interface Collectives {
 
     /** Frees memory that nothing can be using. */
     void free();
+
+    static IllegalStateException notRunnable(Call call) {
+        return new IllegalStateException(call.kind + " is not a collective that a back end runs");
+    }
 }

@@ -1,8 +1,8 @@
 package io.jccl.internal.host.common;
 
-import io.jccl.internal.mpi.MpiPort;
 import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Call;
+import io.jccl.internal.transport.Endpoint;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,7 +18,7 @@ public final class PendingTransfers implements Call.TransferSink {
 
     private final int rank;
     private final QueueFactory queues;
-    private final @Nullable MpiPort port;
+    private final @Nullable Endpoint endpoint;
     private final @Nullable PeerQueue[] outgoing;
     private final @Nullable PeerQueue[] incoming;
     private final List<PeerQueue> busy = new ArrayList<>();
@@ -26,9 +26,9 @@ public final class PendingTransfers implements Call.TransferSink {
     private final Queue<Message> ownSends = new ArrayDeque<>();
     private final Queue<Message> ownRecvs = new ArrayDeque<>();
 
-    public PendingTransfers(Topology topology, QueueFactory queues, @Nullable MpiPort port) {
+    public PendingTransfers(Topology topology, QueueFactory queues, @Nullable Endpoint endpoint) {
         this.queues = queues;
-        this.port = port;
+        this.endpoint = endpoint;
         rank = topology.rank;
         outgoing = new PeerQueue[topology.size];
         incoming = new PeerQueue[topology.size];
@@ -77,8 +77,8 @@ public final class PendingTransfers implements Call.TransferSink {
                 }
             }
         }
-        if (port != null && !busy.isEmpty()) {
-            port.poll();
+        if (endpoint != null && !busy.isEmpty()) {
+            endpoint.poll();
         }
         return moved;
     }

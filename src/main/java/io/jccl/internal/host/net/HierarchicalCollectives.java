@@ -9,16 +9,16 @@ import io.jccl.internal.host.shm.LocalReductions;
 import io.jccl.internal.host.shm.StepProtocol;
 import io.jccl.internal.host.shm.Tuning;
 import io.jccl.internal.host.shm.Waiter;
-import io.jccl.internal.mpi.MpiPort;
 import io.jccl.internal.os.Memory;
 import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Kind;
+import io.jccl.internal.transport.Endpoint;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The collectives of a communicator that spans machines, in two levels and a chunk at a time: a machine's ranks bring
- * their data to its leader through shared memory, the leaders run the collective over MPI, and each shares the result.
+ * their data to its leader through shared memory, the leaders run the collective over the transport, and each shares the result.
  * So what crosses the network does not grow with the ranks per machine.
  *
  * <p>Where a buffer has a block per rank, the chunk holds a piece of each block, machine by machine.
@@ -48,7 +48,7 @@ public final class HierarchicalCollectives implements Collectives {
     private final Region result;
 
     public HierarchicalCollectives(
-            Topology topology, StepProtocol steps, Tuning tuning, MpiPort port, MpiPort.Address[] addresses, Waiter waiter) {
+            Topology topology, StepProtocol steps, Tuning tuning, Endpoint endpoint, Endpoint.Address[] addresses, Waiter waiter) {
         this.topology = topology;
         this.steps = steps;
         this.waiter = waiter;
@@ -68,7 +68,7 @@ public final class HierarchicalCollectives implements Collectives {
         chunkBytes = pieceBytes * largest * machines;
         partial = Region.ofNative(Memory.allocate(chunkBytes), chunkBytes);
         result = Region.ofNative(Memory.allocate(chunkBytes), chunkBytes);
-        leaders = topology.isLeader() ? new LeaderCollectives(topology, port, addresses, waiter, chunkBytes) : null;
+        leaders = topology.isLeader() ? new LeaderCollectives(topology, endpoint, addresses, waiter, chunkBytes) : null;
     }
 
     @Override
@@ -82,7 +82,8 @@ public final class HierarchicalCollectives implements Collectives {
             case REDUCE_SCATTER -> reduceScatter(call);
             case BROADCAST -> broadcast(call);
             case ALL_GATHER -> allGather(call);
-            default -> barrier();
+            case BARRIER, ALL_TO_ALL, ALL_TO_ALL_V, GATHER, SCATTER -> barrier();
+            case SEND, RECV, INIT, SPLIT -> throw Collectives.notRunnable(call);
         }
     }
 

@@ -3,18 +3,19 @@ package io.jccl.internal.host.net;
 import io.jccl.internal.host.common.ReductionKernel;
 import io.jccl.internal.host.common.Topology;
 import io.jccl.internal.host.shm.Waiter;
-import io.jccl.internal.mpi.MpiPort;
-import io.jccl.internal.mpi.QueuedRequest;
 import io.jccl.internal.os.Kernels;
 import io.jccl.internal.os.Memory;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Signature;
+import io.jccl.internal.transport.Endpoint;
+import io.jccl.internal.transport.Endpoint.Context;
+import io.jccl.internal.transport.Operation;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Collectives among the machines' leaders, over MPI, on native memory of our own.
+ * Collectives among the machines' leaders, over the transport, on native memory of our own.
  *
  * <p>A small payload is shared whole, in log(machines) rounds, and every leader then computes the result itself. A large
  * one is cut into a slice per machine, so that each machine sends and receives about its size twice at most. Either way
@@ -31,8 +32,8 @@ final class LeaderCollectives {
     private static final int SHARED_BYTES = 128 << 10;
 
     private final Topology topology;
-    private final MpiPort port;
-    private final MpiPort.Address[] addresses;
+    private final Endpoint endpoint;
+    private final Endpoint.Address[] addresses;
     private final Waiter waiter;
     private final int me;
     private final int machines;
@@ -41,15 +42,15 @@ final class LeaderCollectives {
     private final long shared;
     private final ByteBuffer signatures;
     private final long incoming;
-    private final List<QueuedRequest> pending = new ArrayList<>();
+    private final List<Operation> pending = new ArrayList<>();
     private Signature signature = new Signature(0, 0);
     private boolean compared;
     private int blockBytes;
 
     /** Takes every rank's address, and the most that the slices of one machine's sources can add up to. */
-    LeaderCollectives(Topology topology, MpiPort port, MpiPort.Address[] addresses, Waiter waiter, long incomingBytes) {
+    LeaderCollectives(Topology topology, Endpoint endpoint, Endpoint.Address[] addresses, Waiter waiter, long incomingBytes) {
         this.topology = topology;
-        this.port = port;
+        this.endpoint = endpoint;
         this.addresses = addresses;
         this.waiter = waiter;
         me = topology.machine;
@@ -204,18 +205,18 @@ final class LeaderCollectives {
 
     private void send(int machine, long address, long bytes) {
         if (bytes > 0) {
-            pending.add(port.send(addresses[topology.rankAt(machine, 0)], MpiPort.COLLECTIVES, address, (int) bytes));
+            pending.add(endpoint.send(addresses[topology.rankAt(machine, 0)], Context.COLLECTIVES, address, (int) bytes));
         }
     }
 
     private void recv(int machine, long address, long bytes) {
         if (bytes > 0) {
-            pending.add(port.recv(addresses[topology.rankAt(machine, 0)], MpiPort.COLLECTIVES, address, (int) bytes));
+            pending.add(endpoint.recv(addresses[topology.rankAt(machine, 0)], Context.COLLECTIVES, address, (int) bytes));
         }
     }
 
     private void awaitPending() {
-        for (QueuedRequest operation : pending) {
+        for (Operation operation : pending) {
             waiter.await(operation);
         }
         pending.clear();

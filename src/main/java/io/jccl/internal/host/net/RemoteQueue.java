@@ -4,26 +4,27 @@ import io.jccl.internal.host.common.Message;
 import io.jccl.internal.host.common.PeerQueue;
 import io.jccl.internal.host.common.Topology;
 import io.jccl.internal.host.shm.Waiter;
-import io.jccl.internal.mpi.MpiPort;
-import io.jccl.internal.mpi.QueuedRequest;
 import io.jccl.internal.os.Memory;
+import io.jccl.internal.transport.Endpoint;
+import io.jccl.internal.transport.Endpoint.Context;
+import io.jccl.internal.transport.Operation;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Queue;
 
 /**
- * Messages to or from a rank on another machine, as MPI messages of bounded size. Each piece starts with the message's
- * code and count, and is copied through memory of its own: Java arrays move, and after a failure MPI must not be left
+ * Messages to or from a rank on another machine, as transport messages of bounded size. Each piece starts with the message's
+ * code and count, and is copied through memory of its own: Java arrays move, and after a failure the transport must not be left
  * holding the program's buffer. Two pieces are in flight, so that copying overlaps sending.
  */
 public final class RemoteQueue extends PeerQueue {
     private static final int HEADER_BYTES = 16;
     private static final int WINDOW = 2;
 
-    private record Piece(QueuedRequest operation, long address, long offset, int bytes) {}
+    private record Piece(Operation operation, long address, long offset, int bytes) {}
 
-    private final MpiPort port;
-    private final MpiPort.Address address;
+    private final Endpoint endpoint;
+    private final Endpoint.Address address;
     private final Waiter waiter;
     private final boolean sending;
     private final int rank;
@@ -31,8 +32,8 @@ public final class RemoteQueue extends PeerQueue {
     private final int pieceBytes;
     private final Queue<Piece> inFlight = new ArrayDeque<>();
 
-    public RemoteQueue(MpiPort port, MpiPort.Address address, Waiter waiter, boolean sending, Topology topology, int peer) {
-        this.port = port;
+    public RemoteQueue(Endpoint endpoint, Endpoint.Address address, Waiter waiter, boolean sending, Topology topology, int peer) {
+        this.endpoint = endpoint;
         this.address = address;
         this.waiter = waiter;
         this.sending = sending;
@@ -73,13 +74,13 @@ public final class RemoteQueue extends PeerQueue {
         Memory.view(piece, HEADER_BYTES).putLong(message.code).putLong(message.count);
         message.region.read(message.offset + message.done, piece + HEADER_BYTES, bytes);
         return new Piece(
-                port.send(address, MpiPort.TRANSFERS, piece, HEADER_BYTES + bytes), piece, message.done, bytes);
+                endpoint.send(address, Context.TRANSFERS, piece, HEADER_BYTES + bytes), piece, message.done, bytes);
     }
 
     /** There is room for a whole piece, so that a longer message than expected is reported and not cut short. */
     private Piece startRecv(Message message, int bytes) {
         int room = HEADER_BYTES + pieceBytes;
         long piece = Memory.allocate(room);
-        return new Piece(port.recv(address, MpiPort.TRANSFERS, piece, room), piece, message.done, bytes);
+        return new Piece(endpoint.recv(address, Context.TRANSFERS, piece, room), piece, message.done, bytes);
     }
 }

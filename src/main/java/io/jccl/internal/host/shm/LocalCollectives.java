@@ -29,7 +29,8 @@ public final class LocalCollectives implements Collectives {
                 copies.broadcast(steps.rank == call.root ? call.send : call.recv, 0, call.blockBytes(), call.root);
             case ALL_GATHER -> copies.allGather(call.send, 0, call.recv, 0, call.blockBytes());
             case ALL_TO_ALL -> copies.allToAll(call.send, call.recv, call.blockBytes());
-            default -> steps.meet();
+            case BARRIER, ALL_TO_ALL_V, GATHER, SCATTER -> steps.meet();
+            case SEND, RECV, INIT, SPLIT -> throw Collectives.notRunnable(call);
         }
     }
 

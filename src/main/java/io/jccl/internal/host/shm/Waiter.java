@@ -3,16 +3,16 @@ package io.jccl.internal.host.shm;
 import io.jccl.JcclException;
 import io.jccl.internal.host.common.PendingTransfers;
 import io.jccl.internal.host.common.Topology;
-import io.jccl.internal.mpi.MpiChannel;
-import io.jccl.internal.mpi.QueuedRequest;
 import io.jccl.internal.os.Backoff;
 import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.transport.Operation;
+import io.jccl.internal.transport.Transport;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a rank does while it waits: {@code while (!condition) pause();} and then {@code done()}. Every wait also advances
- * the group's sends and receives, and MPI, since the rank that it waits for may be waiting for those.
+ * the group's sends and receives, and the transport, since the rank that it waits for may be waiting for those.
  */
 public final class Waiter {
     private static final int SPINS = 2_000;
@@ -23,7 +23,7 @@ public final class Waiter {
 
     private final Segment segment;
     private final Topology topology;
-    private final @Nullable MpiChannel mpi;
+    private final @Nullable Transport transport;
     private final boolean crowded;
     private final Backoff backoff;
     private @Nullable PendingTransfers transfers;
@@ -33,10 +33,10 @@ public final class Waiter {
     private int bell;
 
     /** With more ranks than cores, spinning would only keep the awaited rank from running. */
-    public Waiter(Segment segment, Topology topology, @Nullable MpiChannel mpi, boolean crowded) {
+    public Waiter(Segment segment, Topology topology, @Nullable Transport transport, boolean crowded) {
         this.segment = segment;
         this.topology = topology;
-        this.mpi = mpi;
+        this.transport = transport;
         this.crowded = crowded;
         backoff = new Backoff(crowded ? 0 : SPINS, YIELD_NANOS);
     }
@@ -75,10 +75,10 @@ public final class Waiter {
         }
     }
 
-    public void await(QueuedRequest operation) {
+    public void await(Operation operation) {
         onOperation = true;
         while (!isDone(operation)) {
-            Objects.requireNonNull(mpi).poll();
+            Objects.requireNonNull(transport).poll();
             if (!isDone(operation)) {
                 pause();
             }
@@ -87,15 +87,15 @@ public final class Waiter {
         done();
     }
 
-    /** Advances MPI, if the job spans machines. Any thread may call it. */
-    public void pollMpi() {
-        if (mpi != null && (topology.machines() > 1 || mpi.concernsThisThread())) {
-            mpi.poll();
+    /** Advances the transport, if the job spans machines. Any thread may call it. */
+    public void pollTransport() {
+        if (transport != null && (topology.machines() > 1 || transport.concernsThisThread())) {
+            transport.poll();
         }
     }
 
-    /** An error from MPI usually means that the other rank is gone. */
-    public boolean isDone(QueuedRequest operation) {
+    /** An error from the transport usually means that the other rank is gone. */
+    public boolean isDone(Operation operation) {
         try {
             return operation.isDone();
         } catch (JcclException e) {
@@ -117,14 +117,14 @@ public final class Waiter {
         Objects.requireNonNull(deadline).check();
         long nanos = backoff.yieldOrSleepNanos();
         // With nothing of ours under way a poll is only a precaution, which can wait until the wait is long.
-        if (mpi != null && (nanos > 0 || mpi.isBusy())) {
-            pollMpi();
+        if (transport != null && (nanos > 0 || transport.isBusy())) {
+            pollTransport();
         }
         if (nanos == 0) {
             return;
         }
         if (announced) {
-            segment.sleep(bell, topology.localRank, dependsOnMpi() ? nanos : BELL_SLEEP_NANOS);
+            segment.sleep(bell, topology.localRank, dependsOnTransport() ? nanos : BELL_SLEEP_NANOS);
         } else {
             // The caller looks at its condition once more before the first sleep.
             announced = true;
@@ -133,8 +133,8 @@ public final class Waiter {
         bell = segment.bell();
     }
 
-    /** MPI rings no bell, and the poll just made may have finished the very operation that is awaited. */
-    private boolean dependsOnMpi() {
-        return mpi != null && (onOperation || mpi.isBusy() || (transfers != null && transfers.arePending()));
+    /** The transport rings no bell, and the poll just made may have finished the very operation that is awaited. */
+    private boolean dependsOnTransport() {
+        return transport != null && (onOperation || transport.isBusy() || (transfers != null && transfers.arePending()));
     }
 }
