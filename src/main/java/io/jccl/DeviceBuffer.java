@@ -2,6 +2,11 @@ package io.jccl;
 
 import io.jccl.internal.memory.Wrappers;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
 import org.bytedeco.javacpp.Pointer;
 
 /**
@@ -9,7 +14,7 @@ import org.bytedeco.javacpp.Pointer;
  *
  * <p>{@link Communicator#allocate} gives buffers that own their memory. Slices and wrappers own nothing and need no
  * closing; borrowed native memory must outlive the calls that use it. Copies never convert, and wait for JCCL's earlier
- * work on the buffer. A copy to or from a GPU also waits for the default stream, as {@code cudaMemcpy} does.
+ * work on the same memory, through whichever buffer that work uses it. A copy to or from a GPU also waits for the default stream, as {@code cudaMemcpy} does.
  */
 public interface DeviceBuffer extends AutoCloseable {
     /**
@@ -85,6 +90,46 @@ public interface DeviceBuffer extends AutoCloseable {
     }
 
     /**
+     * Borrows the {@link DataType#INT32} elements between a buffer's present position and limit.
+     *
+     * @param buffer in native byte order, and either direct or with an accessible array
+     * @return a view of those elements
+     */
+    static DeviceBuffer wrap(IntBuffer buffer) {
+        return Wrappers.of(buffer);
+    }
+
+    /**
+     * Borrows the {@link DataType#INT64} elements between a buffer's present position and limit.
+     *
+     * @param buffer in native byte order, and either direct or with an accessible array
+     * @return a view of those elements
+     */
+    static DeviceBuffer wrap(LongBuffer buffer) {
+        return Wrappers.of(buffer);
+    }
+
+    /**
+     * Borrows the {@link DataType#FLOAT32} elements between a buffer's present position and limit.
+     *
+     * @param buffer in native byte order, and either direct or with an accessible array
+     * @return a view of those elements
+     */
+    static DeviceBuffer wrap(FloatBuffer buffer) {
+        return Wrappers.of(buffer);
+    }
+
+    /**
+     * Borrows the {@link DataType#FLOAT64} elements between a buffer's present position and limit.
+     *
+     * @param buffer in native byte order, and either direct or with an accessible array
+     * @return a view of those elements
+     */
+    static DeviceBuffer wrap(DoubleBuffer buffer) {
+        return Wrappers.of(buffer);
+    }
+
+    /**
      * Borrows the memory at a JavaCPP pointer's present position.
      *
      * @param pointer the memory
@@ -98,7 +143,7 @@ public interface DeviceBuffer extends AutoCloseable {
     }
 
     /**
-     * Borrows native memory. A false address cannot be detected, and may crash the JVM.
+     * Borrows native memory. An invalid address cannot be detected, and may crash the JVM.
      *
      * @param address the first element's address
      * @param type the elements' type
@@ -139,7 +184,7 @@ public interface DeviceBuffer extends AutoCloseable {
     }
 
     /**
-     * Borrows part of this buffer. The slice is closed with the buffer that was allocated or wrapped.
+     * Borrows part of this buffer. The slice is closed when this buffer is.
      *
      * @param offset the first element
      * @param count the number of elements
@@ -202,6 +247,19 @@ public interface DeviceBuffer extends AutoCloseable {
      * @param source the same type and count, in the same memory or not overlapping
      */
     void copyFrom(DeviceBuffer source);
+
+    /**
+     * Fills this buffer from one of another floating type. Both must be host memory, and hold {@code FLOAT16},
+     * {@code BFLOAT16}, {@code FLOAT32} or {@code FLOAT64}. Each value is rounded once, to nearest even. One that is too large
+     * becomes infinite, and NaN stays NaN. It waits for earlier work, as a copy does.
+     *
+     * @param source the same count, in exactly the same memory or not overlapping
+     */
+    default void convertFrom(DeviceBuffer source) {
+        ByteBuffer converted = ByteBuffer.allocate(Math.toIntExact(count() * type().bytes())).order(ByteOrder.nativeOrder());
+        wrap(converted, type()).convertFrom(source);
+        copyFrom(converted);
+    }
 
     /**
      * Copies this {@code INT8} or {@code UINT8} buffer into an array.

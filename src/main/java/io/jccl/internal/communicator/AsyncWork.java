@@ -1,6 +1,7 @@
 package io.jccl.internal.communicator;
 
 import io.jccl.Work;
+import io.jccl.internal.memory.MemoryUses;
 import io.jccl.internal.memory.PendingWork;
 import io.jccl.internal.spi.GpuBackend;
 import io.jccl.internal.spi.Misuse;
@@ -32,8 +33,15 @@ final class AsyncWork implements Work, PendingWork {
     final Request[] requests;
     final long timeoutNanos;
 
+    /** They outlast a failure, so that a copy of what the work left undefined reports it. */
+    final MemoryUses uses = new MemoryUses(this);
+
     /** Set while the calls are on a GPU's stream, and nobody has waited for them yet. */
     GpuBackend.@Nullable Enqueued enqueued;
+
+    /** A link in its queue's list of failed work, which must grow even on a full heap. */
+    @Nullable
+    AsyncWork earlierFailed;
 
     private final CallQueue queue;
     private final CountDownLatch finished = new CountDownLatch(1);
@@ -133,6 +141,9 @@ final class AsyncWork implements Work, PendingWork {
     void finish(boolean success) {
         succeeded = success;
         finished.countDown();
+        if (success) {
+            uses.clear();
+        }
         completeFutures();
     }
 

@@ -43,6 +43,9 @@ final class CallQueue {
     private volatile @Nullable Daemon worker;
     private volatile boolean stopped;
 
+    /** The head of a list of the work that has failed, whose memory {@link #stop} lets go of. */
+    private @Nullable AsyncWork lastFailed;
+
     CallQueue(IssueLock lock, CommunicatorStatus status, Backend backend) {
         this.lock = lock;
         this.status = status;
@@ -79,7 +82,7 @@ final class CallQueue {
                 work.enqueued = enqueue(work, enqueue);
             }
             for (Request request : requests) {
-                request.noteUseBy(work);
+                request.noteUseBy(work.uses);
             }
             add(work);
         } catch (RuntimeException | Error e) {
@@ -137,6 +140,7 @@ final class CallQueue {
         if (idle && thread != null) {
             thread.awaitEnd(WORKER_END_NANOS);
         }
+        forgetFailedWork();
         return idle;
     }
 
@@ -231,7 +235,21 @@ final class CallQueue {
         } catch (RuntimeException | Error e) {
             status.fail(e);
         }
+        if (!succeeded) {
+            keepFailed(work);
+        }
         work.finish(succeeded);
+    }
+
+    private synchronized void keepFailed(AsyncWork work) {
+        work.earlierFailed = lastFailed;
+        lastFailed = work;
+    }
+
+    private synchronized void forgetFailedWork() {
+        for (; lastFailed != null; lastFailed = lastFailed.earlierFailed) {
+            lastFailed.uses.clear();
+        }
     }
 
     /** Tells whether the calls succeeded. It never throws. */

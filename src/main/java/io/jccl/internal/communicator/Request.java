@@ -4,7 +4,7 @@ import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.ReduceOp;
 import io.jccl.internal.memory.DefaultBuffer;
-import io.jccl.internal.memory.PendingWork;
+import io.jccl.internal.memory.MemoryUses;
 import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Kind;
@@ -99,12 +99,12 @@ final class Request extends Call {
     }
 
     /** Makes copies of the buffers wait for the work that this call is part of. */
-    void noteUseBy(PendingWork work) {
+    void noteUseBy(MemoryUses uses) {
         if (sendBuffer != null) {
-            sendBuffer.memory.usedBy(work, send);
+            uses.addRead(sendBuffer.memory, send);
         }
         if (recvBuffer != null) {
-            recvBuffer.memory.usedBy(work, recv);
+            uses.addWrite(recvBuffer.memory, recv);
         }
     }
 

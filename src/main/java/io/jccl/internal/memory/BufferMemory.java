@@ -1,47 +1,57 @@
 package io.jccl.internal.memory;
 
-import io.jccl.internal.os.Region;
+import io.jccl.internal.os.Memory;
+import io.jccl.internal.os.NativeLibrary;
 import io.jccl.internal.spi.Allocation;
 import java.lang.ref.Reference;
-import java.util.ArrayDeque;
-import java.util.List;
-import java.util.Queue;
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** What a buffer and its slices share: the memory's lifetime, and the asynchronous work that is using it. */
+/** What a buffer and its slices share: who owns the memory, and how long it lives. */
 public final class BufferMemory {
     private static final int CLOSED = 1;
     private static final int USE = 2;
 
-    private record Use(PendingWork work, Region region) {}
-
-    final @Nullable Allocation allocation;
-
+    private final @Nullable Allocation allocation;
     private final @Nullable Object lender;
+    private final @Nullable ForeignSegment segment;
     private final Set<BufferMemory> siblings;
     private final AtomicInteger state = new AtomicInteger();
-    private final Queue<Use> uses = new ArrayDeque<>(0);
-    private volatile boolean everAsynchronous;
     private volatile boolean exposed;
 
-    private BufferMemory(@Nullable Allocation allocation, @Nullable Object lender, Set<BufferMemory> siblings) {
+    private BufferMemory(@Nullable Allocation allocation, @Nullable Object lender, @Nullable ForeignSegment segment, Set<BufferMemory> siblings) {
         this.allocation = allocation;
         this.lender = lender;
+        this.segment = segment;
         this.siblings = siblings;
     }
 
     /** Owns memory, and stays in its communicator's set until it is closed. */
     public static BufferMemory of(Allocation allocation, Set<BufferMemory> siblings) {
-        BufferMemory ownership = new BufferMemory(allocation, null, siblings);
-        siblings.add(ownership);
-        return ownership;
+        try {
+            BufferMemory memory = new BufferMemory(allocation, null, null, siblings);
+            siblings.add(memory);
+            return memory;
+        } catch (OutOfMemoryError e) {
+            allocation.free();
+            throw e;
+        }
     }
 
     /** Owns nothing, but keeps the object whose collection would free the memory. */
     static BufferMemory borrowing(@Nullable Object lender) {
-        return new BufferMemory(null, lender, Set.of());
+        return new BufferMemory(null, lender, null, Set.of());
+    }
+
+    /** The same for a direct buffer of the program's, at position 0, whose arena the program may close. */
+    static BufferMemory borrowingDirect(Buffer lender) {
+        BufferMemory memory = new BufferMemory(null, lender, ForeignSegment.of(lender), Set.of());
+        // It may be a view of pinned memory.
+        memory.expose();
+        return memory;
     }
 
     @Nullable
@@ -63,6 +73,33 @@ public final class BufferMemory {
 
     boolean isClosed() {
         return (state.get() & CLOSED) != 0;
+    }
+
+    /** Whether it was owned, and its address may now be another buffer's. */
+    boolean isFreed() {
+        return state.get() == CLOSED;
+    }
+
+    void requireOpenArena(String method, String name) {
+        if (segment != null && !segment.isAlive()) {
+            throw new IllegalStateException(
+                    method + ": " + name + " is memory of an arena that is closed; the arena must be open");
+        }
+    }
+
+    /** Views part of off-heap host memory, and keeps what the memory depends on for as long as the view is reachable. */
+    ByteBuffer view(long address, int bytes) {
+        if (allocation != null) {
+            return allocation.view(address, bytes);
+        }
+        if (lender instanceof ByteBuffer direct) {
+            return direct.slice((int) (address - Memory.addressOf(direct)), bytes);
+        }
+        if (lender instanceof Buffer typed && segment != null) {
+            return segment.view(address - Memory.addressOf(typed), bytes);
+        }
+        NativeLibrary.load();
+        return Views.keeping(lender, Memory.view(address, bytes));
     }
 
     /** Keeps the memory until {@link #release}. Returns false if it is too late. */
@@ -91,34 +128,12 @@ public final class BufferMemory {
     /** Frees owned memory now, or when its last use ends. */
     public void close() {
         if (allocation != null && retain()) {
-            state.updateAndGet(seen -> seen | CLOSED);
+            int seen = state.get();
+            while (!state.compareAndSet(seen, seen | CLOSED)) {
+                seen = state.get();
+            }
             siblings.remove(this);
             release();
-        }
-    }
-
-    public synchronized void usedBy(PendingWork work, Region region) {
-        while (!uses.isEmpty() && uses.element().work().isSettled()) {
-            uses.remove();
-        }
-        uses.add(new Use(work, region));
-        everAsynchronous = true;
-    }
-
-    /** Waits for the work that uses part of the memory, and throws if that has failed unnoticed. */
-    void awaitUses(Region region) {
-        if (!everAsynchronous) {
-            return;
-        }
-        List<Use> earlier;
-        synchronized (this) {
-            uses.removeIf(use -> use.work().isSettled());
-            earlier = List.copyOf(uses);
-        }
-        for (Use use : earlier) {
-            if (use.region().overlaps(region)) {
-                use.work().join();
-            }
         }
     }
 }

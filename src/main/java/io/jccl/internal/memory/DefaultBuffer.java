@@ -3,20 +3,16 @@ package io.jccl.internal.memory;
 import io.jccl.DataType;
 import io.jccl.Device;
 import io.jccl.DeviceBuffer;
-import io.jccl.internal.cuda.GpuMemory;
-import io.jccl.internal.os.Memory;
-import io.jccl.internal.os.NativeLibrary;
 import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Misuse;
-import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.bytedeco.javacpp.Pointer;
 import org.jspecify.annotations.Nullable;
 
-/** The one kind of {@link DeviceBuffer}: an allocation, a wrapper, or a slice of either. */
+/** The one kind of {@link DeviceBuffer}: an allocation, a wrapper, or a slice of either. {@link Copies} does its copying. */
 public final class DefaultBuffer implements DeviceBuffer {
-    private static final String THIS = "this buffer";
+    static final String THIS = "this buffer";
 
     public final Region region;
     public final BufferMemory memory;
@@ -25,14 +21,10 @@ public final class DefaultBuffer implements DeviceBuffer {
     private final DataType type;
     private final long count;
     private final Device device;
-
-    /** Of a slice, the buffer that was allocated or wrapped, however many slices lie between. */
-    private final @Nullable DefaultBuffer whole;
-
-    private volatile boolean closed;
+    private final OpenState state;
 
     public DefaultBuffer(Region region, DataType type, Device device, BufferMemory memory, boolean readOnly) {
-        this(region, type, device, memory, readOnly, null);
+        this(region, type, device, memory, readOnly, new OpenState());
     }
 
     private DefaultBuffer(
@@ -41,13 +33,13 @@ public final class DefaultBuffer implements DeviceBuffer {
             Device device,
             BufferMemory memory,
             boolean readOnly,
-            @Nullable DefaultBuffer whole) {
+            OpenState state) {
         this.region = region;
         this.type = type;
         this.device = device;
         this.memory = memory;
         this.readOnly = readOnly;
-        this.whole = whole;
+        this.state = state;
         count = region.bytes() / type.bytes();
     }
 
@@ -116,67 +108,67 @@ public final class DefaultBuffer implements DeviceBuffer {
                 device,
                 memory,
                 readOnly,
-                whole == null ? this : whole);
+                state.newSlice());
     }
 
     @Override
     public void copyFrom(byte[] source) {
-        fillFrom(array("copyFrom", "source", source, DataType.INT8, DataType.UINT8));
+        Copies.copyFromArray(this, source, DataType.INT8, DataType.UINT8);
     }
 
     @Override
     public void copyTo(byte[] target) {
-        copyInto(array("copyTo", "target", target, DataType.INT8, DataType.UINT8));
+        Copies.copyToArray(this, target, DataType.INT8, DataType.UINT8);
     }
 
     @Override
     public void copyFrom(short[] source) {
-        fillFrom(array("copyFrom", "source", source, DataType.FLOAT16, DataType.BFLOAT16));
+        Copies.copyFromArray(this, source, DataType.FLOAT16, DataType.BFLOAT16);
     }
 
     @Override
     public void copyTo(short[] target) {
-        copyInto(array("copyTo", "target", target, DataType.FLOAT16, DataType.BFLOAT16));
+        Copies.copyToArray(this, target, DataType.FLOAT16, DataType.BFLOAT16);
     }
 
     @Override
     public void copyFrom(int[] source) {
-        fillFrom(array("copyFrom", "source", source, DataType.INT32, DataType.UINT32));
+        Copies.copyFromArray(this, source, DataType.INT32, DataType.UINT32);
     }
 
     @Override
     public void copyTo(int[] target) {
-        copyInto(array("copyTo", "target", target, DataType.INT32, DataType.UINT32));
+        Copies.copyToArray(this, target, DataType.INT32, DataType.UINT32);
     }
 
     @Override
     public void copyFrom(long[] source) {
-        fillFrom(array("copyFrom", "source", source, DataType.INT64, DataType.UINT64));
+        Copies.copyFromArray(this, source, DataType.INT64, DataType.UINT64);
     }
 
     @Override
     public void copyTo(long[] target) {
-        copyInto(array("copyTo", "target", target, DataType.INT64, DataType.UINT64));
+        Copies.copyToArray(this, target, DataType.INT64, DataType.UINT64);
     }
 
     @Override
     public void copyFrom(float[] source) {
-        fillFrom(array("copyFrom", "source", source, DataType.FLOAT32, DataType.FLOAT32));
+        Copies.copyFromArray(this, source, DataType.FLOAT32, DataType.FLOAT32);
     }
 
     @Override
     public void copyTo(float[] target) {
-        copyInto(array("copyTo", "target", target, DataType.FLOAT32, DataType.FLOAT32));
+        Copies.copyToArray(this, target, DataType.FLOAT32, DataType.FLOAT32);
     }
 
     @Override
     public void copyFrom(double[] source) {
-        fillFrom(array("copyFrom", "source", source, DataType.FLOAT64, DataType.FLOAT64));
+        Copies.copyFromArray(this, source, DataType.FLOAT64, DataType.FLOAT64);
     }
 
     @Override
     public void copyTo(double[] target) {
-        copyInto(array("copyTo", "target", target, DataType.FLOAT64, DataType.FLOAT64));
+        Copies.copyToArray(this, target, DataType.FLOAT64, DataType.FLOAT64);
     }
 
     @Override
@@ -191,12 +183,17 @@ public final class DefaultBuffer implements DeviceBuffer {
 
     @Override
     public void copyFrom(DeviceBuffer source) {
-        fillFrom(require("copyFrom", "source", source));
+        Copies.copyFrom(this, require("copyFrom", "source", source));
     }
 
     @Override
     public void copyTo(DeviceBuffer target) {
-        copyInto(require("copyTo", "target", target));
+        Copies.copyTo(this, require("copyTo", "target", target));
+    }
+
+    @Override
+    public void convertFrom(DeviceBuffer source) {
+        Copies.convertFrom(this, require("convertFrom", "source", source));
     }
 
     @Override
@@ -211,16 +208,8 @@ public final class DefaultBuffer implements DeviceBuffer {
         retain("asByteBuffer", THIS);
         try {
             memory.expose();
-            int bytes = (int) region.bytes();
-            if (memory.allocation != null) {
-                return memory.allocation.view(region.address(), bytes);
-            }
-            if (memory.lender() instanceof ByteBuffer lender) {
-                return lender.slice((int) (region.address() - Memory.addressOf(lender)), bytes)
-                        .order(ByteOrder.nativeOrder());
-            }
-            NativeLibrary.load();
-            return Views.keeping(memory.lender(), Memory.view(region.address(), bytes));
+            ByteBuffer view = memory.view(region.address(), (int) region.bytes());
+            return (readOnly ? view.asReadOnlyBuffer() : view).order(ByteOrder.nativeOrder());
         } finally {
             memory.release();
         }
@@ -228,8 +217,8 @@ public final class DefaultBuffer implements DeviceBuffer {
 
     @Override
     public void close() {
-        closed = true;
-        if (whole == null) {
+        state.close();
+        if (state.isWhole()) {
             memory.close();
         }
     }
@@ -261,73 +250,14 @@ public final class DefaultBuffer implements DeviceBuffer {
     }
 
     private void requireOpen(String method, String name) {
-        if (closed || (whole != null && whole.closed) || memory.isClosed()) {
+        if (state.isClosed() || memory.isClosed()) {
             throw closedError(method, name);
         }
+        memory.requireOpenArena(method, name);
     }
 
     private IllegalStateException closedError(String method, String name) {
         return new IllegalStateException(method + ": " + name + " (" + this + ") is closed, or the buffer or "
                 + "communicator that it came from is; it must be open");
-    }
-
-    /** Wraps the array of a copy as this buffer's type, which must be one of the two that such an array can hold. */
-    private DefaultBuffer array(String method, String name, Object array, DataType one, DataType other) {
-        Misuse.requireNonNull(method, name, array, "an array");
-        if (type != one && type != other) {
-            throw new IllegalArgumentException(method + ": " + name + " is a "
-                    + array.getClass().getSimpleName() + " but this buffer holds " + type + "; copies never convert");
-        }
-        return Wrappers.ofArray(array, Array.getLength(array), type);
-    }
-
-    private void fillFrom(DefaultBuffer source) {
-        copy("copyFrom", source, "source", this, THIS);
-    }
-
-    private void copyInto(DefaultBuffer target) {
-        copy("copyTo", this, THIS, target, "target");
-    }
-
-    private static void copy(String method, DefaultBuffer source, String sourceName, DefaultBuffer target, String targetName) {
-        if (source.type != target.type || source.count != target.count) {
-            throw new IllegalArgumentException(
-                    method + ": " + sourceName + " holds " + source.count + " x " + source.type
-                            + " and " + targetName + " holds " + target.count + " x " + target.type
-                            + "; a copy needs the same count and type");
-        }
-        target.requireWritable(method, targetName);
-        boolean same = source.region.startsAt(target.region, 0);
-        if (!same && source.region.overlaps(target.region)) {
-            throw new IllegalArgumentException(
-                    method + ": " + sourceName + " overlaps " + targetName + "; they must be apart");
-        }
-        source.retain(method, sourceName);
-        try {
-            target.retain(method, targetName);
-            try {
-                source.memory.awaitUses(source.region);
-                target.memory.awaitUses(target.region);
-                if (!same && source.count > 0) {
-                    move(method, source, target);
-                }
-            } finally {
-                target.memory.release();
-            }
-        } finally {
-            source.memory.release();
-        }
-    }
-
-    private static void move(String method, DefaultBuffer source, DefaultBuffer target) {
-        NativeLibrary.load();
-        Region from = source.region;
-        Region to = target.region;
-        if (from.onGpu() || to.onGpu()) {
-            boolean exposed = source.memory.isExposed() || target.memory.isExposed();
-            GpuMemory.copy(method, from, source.device, to, target.device, exposed);
-        } else {
-            from.copyTo(0, to, 0, from.bytes());
-        }
     }
 }

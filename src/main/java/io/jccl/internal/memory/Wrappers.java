@@ -9,8 +9,13 @@ import io.jccl.internal.os.NativeLibrary;
 import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Misuse;
 import java.lang.reflect.Array;
+import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
 import org.bytedeco.javacpp.Pointer;
 import org.jspecify.annotations.Nullable;
 
@@ -52,6 +57,26 @@ public final class Wrappers {
         return of(WRAP, "buffer", buffer, type);
     }
 
+    public static DeviceBuffer of(IntBuffer buffer) {
+        Misuse.requireNonNull(WRAP, "buffer", buffer, "an IntBuffer");
+        return ofTyped(buffer.slice(), buffer.order(), DataType.INT32);
+    }
+
+    public static DeviceBuffer of(LongBuffer buffer) {
+        Misuse.requireNonNull(WRAP, "buffer", buffer, "a LongBuffer");
+        return ofTyped(buffer.slice(), buffer.order(), DataType.INT64);
+    }
+
+    public static DeviceBuffer of(FloatBuffer buffer) {
+        Misuse.requireNonNull(WRAP, "buffer", buffer, "a FloatBuffer");
+        return ofTyped(buffer.slice(), buffer.order(), DataType.FLOAT32);
+    }
+
+    public static DeviceBuffer of(DoubleBuffer buffer) {
+        Misuse.requireNonNull(WRAP, "buffer", buffer, "a DoubleBuffer");
+        return ofTyped(buffer.slice(), buffer.order(), DataType.FLOAT64);
+    }
+
     public static DeviceBuffer of(Pointer pointer, DataType type, long count, Device device) {
         Misuse.requireNonNull(WRAP, "pointer", pointer, "a JavaCPP Pointer");
         long bytes = DefaultBuffer.bytesOf(WRAP, type, count);
@@ -86,12 +111,7 @@ public final class Wrappers {
                     + type + " needs a multiple of " + type.bytes());
         }
         NativeLibrary.load();
-        DefaultBuffer wrapper = ofOwn(part, type);
-        if (part.isDirect()) {
-            // It may be a view of pinned memory.
-            wrapper.memory.expose();
-        }
-        return wrapper;
+        return part.isDirect() ? ofDirect(method, name, part, Memory.regionOf(part), type) : ofOwn(part, type);
     }
 
     /** Wraps a buffer that the program cannot reach. */
@@ -102,6 +122,34 @@ public final class Wrappers {
     static DefaultBuffer ofArray(Object array, int length, DataType type) {
         Region region = Region.ofArray(array, (long) length * type.bytes());
         return new DefaultBuffer(region, type, Device.HOST, BufferMemory.borrowing(null), false);
+    }
+
+    /** Takes a slice, which fixes the position and limit. */
+    private static DefaultBuffer ofTyped(Buffer part, ByteOrder order, DataType type) {
+        if (order != ByteOrder.nativeOrder()) {
+            throw new IllegalArgumentException("wrap: buffer is " + order + "; " + type + " needs " + ByteOrder.nativeOrder()
+                    + ". Call order(ByteOrder.nativeOrder()) on the ByteBuffer before making this view of it");
+        }
+        long bytes = (long) part.remaining() * type.bytes();
+        if (part.hasArray()) {
+            Region region = new Region(part.array(), (long) part.arrayOffset() * type.bytes(), bytes, false);
+            return new DefaultBuffer(region, type, Device.HOST, BufferMemory.borrowing(null), false);
+        }
+        if (!part.isDirect()) {
+            throw new IllegalArgumentException("wrap: buffer is on the heap and has no accessible array, as it is read-only or"
+                    + " a view of a ByteBuffer; wrap the array or the ByteBuffer itself");
+        }
+        NativeLibrary.load();
+        return ofDirect(WRAP, "buffer", part, Region.ofNative(Memory.addressOf(part), bytes), type);
+    }
+
+    private static DefaultBuffer ofDirect(String method, String name, Buffer part, Region region, DataType type) {
+        BufferMemory memory = BufferMemory.borrowingDirect(part);
+        memory.requireOpenArena(method, name);
+        if (region.address() == 0 && region.bytes() > 0) {
+            throw Misuse.argument(method, name, "a direct buffer with no address", "one that native code can reach");
+        }
+        return new DefaultBuffer(region, type, Device.HOST, memory, part.isReadOnly());
     }
 
     private static DefaultBuffer wrapArray(Object array, DataType type) {

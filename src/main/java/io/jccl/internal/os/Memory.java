@@ -1,6 +1,7 @@
 package io.jccl.internal.os;
 
 import io.jccl.JcclException;
+import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
@@ -56,7 +57,7 @@ public final class Memory {
     }
 
     /** The address of a direct buffer's first byte, whatever its position. */
-    public static native long addressOf(ByteBuffer direct);
+    public static native long addressOf(Buffer direct);
 
     public static native void free(long address);
 

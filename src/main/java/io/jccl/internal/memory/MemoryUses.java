@@ -1,0 +1,131 @@
+package io.jccl.internal.memory;
+
+import io.jccl.internal.os.Region;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The memory that one piece of asynchronous work reads and writes, so that a copy can wait for it.
+ *
+ * <p>All of a process's uses are indexed by the memory itself, because any number of wrappers may lead to it. A copy that
+ * reads does not wait for work that only reads through another wrapper: ranks may be threads that share a constant array,
+ * and one rank's work may be waiting for the rank that copies.
+ */
+public final class MemoryUses {
+    /** Guards everything here. */
+    private static final Object LOCK = new Object();
+
+    /** Stands for all memory that has an address. Host and GPU addresses never clash. */
+    private static final Object NATIVE = new Object();
+
+    /** By Java array, or {@link #NATIVE}. */
+    private static final Map<Object, IntervalTree<Use>> WRITES = new IdentityHashMap<>();
+
+    /** The same, and each once more by the {@link BufferMemory} that it was made through. */
+    private static final Map<Object, IntervalTree<Use>> READS = new IdentityHashMap<>();
+
+    private static volatile boolean anyInProcess;
+
+    private final PendingWork work;
+    private @Nullable Use latest;
+
+    public MemoryUses(PendingWork work) {
+        this.work = work;
+    }
+
+    public void addRead(BufferMemory memory, Region region) {
+        add(READS, spaceOf(region), memory, region);
+        add(READS, memory, memory, region);
+    }
+
+    public void addWrite(BufferMemory memory, Region region) {
+        add(WRITES, spaceOf(region), memory, region);
+    }
+
+    /** Ends all of them. It is repeatable, and allocates nothing. */
+    public void clear() {
+        synchronized (LOCK) {
+            for (Use use = latest; use != null; use = use.earlier) {
+                IntervalTree<Use> tree = use.index.get(use.key);
+                if (tree != null) {
+                    tree.remove(use.node);
+                    if (tree.isEmpty()) {
+                        use.index.remove(use.key);
+                    }
+                }
+            }
+            latest = null;
+            anyInProcess = !WRITES.isEmpty() || !READS.isEmpty();
+        }
+    }
+
+    /** Waits for the work that a copy must follow, and throws if that has failed and the program has not been told. */
+    static void awaitBeforeCopy(BufferMemory sourceMemory, Region source, Region target) {
+        if (!anyInProcess) {
+            return;
+        }
+        List<Use> earlier = new ArrayList<>();
+        synchronized (LOCK) {
+            find(WRITES.get(spaceOf(source)), source, earlier);
+            find(READS.get(sourceMemory), source, earlier);
+            find(WRITES.get(spaceOf(target)), target, earlier);
+            find(READS.get(spaceOf(target)), target, earlier);
+        }
+        for (Use use : earlier) {
+            MemoryUses owner = use.owner();
+            if (owner.work.isSettled()) {
+                owner.clear();
+            } else if (!use.memory.isFreed()) {
+                // Once freed, the address may be another buffer's, which has nothing to do with that work's failure.
+                owner.work.join();
+            }
+        }
+    }
+
+    private void add(Map<Object, IntervalTree<Use>> index, Object key, BufferMemory memory, Region region) {
+        if (region.bytes() == 0) {
+            return;
+        }
+        synchronized (LOCK) {
+            Use use = new Use(index, key, memory, region, latest);
+            index.computeIfAbsent(key, unused -> new IntervalTree<>()).add(use.node);
+            latest = use;
+            anyInProcess = true;
+        }
+    }
+
+    private static void find(@Nullable IntervalTree<Use> tree, Region region, List<Use> found) {
+        if (tree != null && region.bytes() > 0) {
+            tree.forEachOverlapping(region.address(), region.address() + region.bytes(), found::add);
+        }
+    }
+
+    private static Object spaceOf(Region region) {
+        Object array = region.array();
+        return array == null ? NATIVE : array;
+    }
+
+    /** One entry in an index. */
+    private final class Use {
+        final Map<Object, IntervalTree<Use>> index;
+        final Object key;
+        final BufferMemory memory;
+        final IntervalTree.Node<Use> node;
+        final @Nullable Use earlier;
+
+        Use(Map<Object, IntervalTree<Use>> index, Object key, BufferMemory memory, Region region, @Nullable Use earlier) {
+            this.index = index;
+            this.key = key;
+            this.memory = memory;
+            this.earlier = earlier;
+            node = new IntervalTree.Node<>(region.address(), region.address() + region.bytes(), this);
+        }
+
+        MemoryUses owner() {
+            return MemoryUses.this;
+        }
+    }
+}
