@@ -1,6 +1,7 @@
 package io.jccl.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.jccl.Communicator;
@@ -10,13 +11,19 @@ import io.jccl.DeviceBuffer;
 import io.jccl.ReduceOp;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
+import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.DoubleBuffer;
 import java.nio.FloatBuffer;
 import java.nio.IntBuffer;
+import java.nio.LongBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.IntToDoubleFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.bytedeco.javacpp.FloatPointer;
 import org.bytedeco.javacpp.IntPointer;
 import org.bytedeco.javacpp.Pointer;
@@ -168,6 +175,40 @@ final class BuffersContract extends Contract {
     }
 
     @Test
+    void aTypedBufferIsUsedFromItsPositionToItsLimit() {
+        ByteBuffer direct = ByteBuffer.allocateDirect(80).order(ByteOrder.nativeOrder()).position(8);
+        for (IntBuffer ints : List.of(direct.asIntBuffer(), IntBuffer.allocate(9).slice(2, 7))) {
+            ints.put(0, new int[] {1, 1, rank + 1, 1, 1}).position(2).limit(4);
+            assertSums(DeviceBuffer.wrap(ints), DataType.INT32, ints, ints::get);
+        }
+        for (LongBuffer longs : List.of(direct.asLongBuffer(), LongBuffer.allocate(9).slice(2, 7))) {
+            longs.put(0, new long[] {1, 1, rank + 1, 1, 1}).position(2).limit(4);
+            assertSums(DeviceBuffer.wrap(longs), DataType.INT64, longs, longs::get);
+        }
+        for (FloatBuffer floats : List.of(direct.asFloatBuffer(), FloatBuffer.allocate(9).slice(2, 7))) {
+            floats.put(0, new float[] {1, 1, rank + 1, 1, 1}).position(2).limit(4);
+            assertSums(DeviceBuffer.wrap(floats), DataType.FLOAT32, floats, floats::get);
+        }
+        for (DoubleBuffer doubles : List.of(direct.asDoubleBuffer(), DoubleBuffer.allocate(9).slice(2, 7))) {
+            doubles.put(0, new double[] {1, 1, rank + 1, 1, 1}).position(2).limit(4);
+            assertSums(DeviceBuffer.wrap(doubles), DataType.FLOAT64, doubles, doubles::get);
+        }
+    }
+
+    @Test
+    void aReadOnlyTypedBufferIsSentAndViewedButNeverWritten() {
+        IntBuffer ints = ByteBuffer.allocateDirect(12).order(ByteOrder.nativeOrder()).asIntBuffer();
+        DeviceBuffer send = DeviceBuffer.wrap(ints.put(2, rank + 1).position(1).asReadOnlyBuffer());
+        int[] result = new int[2];
+        world.allReduce(send, DeviceBuffer.wrap(result), ReduceOp.SUM);
+        assertThat(result).containsExactly(0, triangle());
+        ByteBuffer view = send.slice(1, 1).asByteBuffer();
+        assertThat(view.getInt(0)).isEqualTo(rank + 1);
+        assertThat(view.isReadOnly()).isTrue();
+        assertThatIllegalArgumentException().isThrownBy(() -> send.copyFrom(result)).withMessageContaining("read-only");
+    }
+
+    @Test
     void readOnlyMemoryCanBeSent() {
         for (ByteBuffer bytes : List.of(ByteBuffer.allocateDirect(4), ByteBuffer.allocate(4))) {
             bytes.order(ByteOrder.nativeOrder()).putInt(0, rank + 1);
@@ -192,6 +233,26 @@ final class BuffersContract extends Contract {
         whole.close();
         whole.close();
         assertThatIllegalStateException().isThrownBy(() -> ints(inner)).withMessageContaining("is closed");
+    }
+
+    @Test
+    void aSliceClosesWithEverySliceThatItCameFrom() {
+        try (DeviceBuffer whole = filled(10, 3)) {
+            for (int closed = 0; closed < 5; closed++) {
+                List<DeviceBuffer> chain = Stream.iterate(whole.slice(0, 10), slice -> slice.slice(1, slice.count() - 1))
+                        .limit(5)
+                        .toList();
+                DeviceBuffer cousin = whole.slice(0, 5).slice(0, 4).slice(0, 3);
+                chain.get(closed).close();
+                chain.subList(0, closed).forEach(open -> assertFilled(open, 3));
+                assertFilled(cousin, 3);
+                for (DeviceBuffer slice : chain.subList(closed, 5)) {
+                    assertThatIllegalStateException()
+                            .isThrownBy(() -> world.allReduce(slice, ReduceOp.SUM))
+                            .withMessageContaining("is closed");
+                }
+            }
+        }
     }
 
     @Test
@@ -242,6 +303,16 @@ final class BuffersContract extends Contract {
                 System.gc();
             }
         }
+    }
+
+    private void assertSums(DeviceBuffer wrapper, DataType type, Buffer wrapped, IntToDoubleFunction element) {
+        assertThat(wrapper.type()).isEqualTo(type);
+        assertThat(List.of(wrapped.position(), wrapped.limit())).containsExactly(2, 4);
+        wrapped.clear();
+        world.allReduce(wrapper, ReduceOp.SUM);
+        assertThat(IntStream.range(0, 5).mapToDouble(element).toArray())
+                .as(wrapped.toString())
+                .containsExactly(1, 1, triangle(), size, 1);
     }
 
     private static <T> void assertCopies(

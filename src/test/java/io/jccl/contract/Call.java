@@ -120,11 +120,11 @@ record Call(Collective kind, ReduceOp op, int root, int count, int size) {
         }
     }
 
-    private int target(int rank) {
+    int target(int rank) {
         return (rank + root) % size;
     }
 
-    private int source(int rank) {
+    int source(int rank) {
         return (rank + size - root) % size;
     }
 

@@ -27,6 +27,11 @@ final class Fenced implements AutoCloseable {
         return memory.buffer().slice((long) fence + first, count);
     }
 
+    /** The same elements, through a buffer that shares nothing else with {@link #slice}'s. */
+    DeviceBuffer alias(int first, int count) {
+        return memory.wrapAgain().get().slice((long) fence + first, count);
+    }
+
     void setImage(int first, byte[] elements) {
         System.arraycopy(elements, 0, image, (fence + first) * type.bytes(), elements.length);
     }

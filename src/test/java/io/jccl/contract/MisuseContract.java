@@ -15,6 +15,7 @@ import io.jccl.Work;
 import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.IntBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
@@ -76,6 +77,43 @@ final class MisuseContract extends Contract {
         DeviceBuffer foreign = (DeviceBuffer) Proxy.newProxyInstance(
                 getClass().getClassLoader(), new Class<?>[] {DeviceBuffer.class}, (proxy, method, args) -> null);
         refused("it must be a buffer from allocate or DeviceBuffer.wrap", () -> world.broadcast(foreign, 0));
+    }
+
+    @Test
+    void typedBuffersThatCannotBeWrapped() {
+        refused("wrap: buffer is null; it must be an IntBuffer", () -> DeviceBuffer.wrap((IntBuffer) null));
+        refused(
+                "wrap: buffer is BIG_ENDIAN; FLOAT32 needs LITTLE_ENDIAN",
+                () -> DeviceBuffer.wrap(ByteBuffer.allocateDirect(8).asFloatBuffer()));
+        String hidden = "wrap: buffer is on the heap and has no accessible array";
+        refused(hidden, () -> DeviceBuffer.wrap(Elements.view(new byte[8]).asDoubleBuffer()));
+        refused(hidden, () -> DeviceBuffer.wrap(IntBuffer.allocate(2).asReadOnlyBuffer()));
+    }
+
+    @Test
+    void conversionsThatCannotBeMade() {
+        DeviceBuffer floats = DeviceBuffer.wrap(new float[4]);
+        String floating = " is INT32; it must be FLOAT16, BFLOAT16, FLOAT32 or FLOAT64";
+        refused("convertFrom: source is null", () -> floats.convertFrom(null));
+        refused("convertFrom: source" + floating, () -> floats.convertFrom(four));
+        refused("convertFrom: this buffer" + floating, () -> four.convertFrom(floats));
+        refused(
+                "convertFrom: source holds 3 x FLOAT64 and this buffer holds 4 x FLOAT32",
+                () -> floats.convertFrom(DeviceBuffer.wrap(new double[3])));
+        ByteBuffer bytes = Elements.view(new byte[16]);
+        DeviceBuffer halves = DeviceBuffer.wrap(bytes, DataType.FLOAT16).slice(0, 4);
+        refused(
+                "convertFrom: source overlaps this buffer",
+                () -> DeviceBuffer.wrap(bytes, DataType.FLOAT32).convertFrom(halves));
+        DeviceBuffer readOnly = DeviceBuffer.wrap(bytes.asReadOnlyBuffer().order(bytes.order()), DataType.FLOAT32);
+        refused("convertFrom: this buffer is read-only", () -> readOnly.convertFrom(floats));
+        if (onNccl) {
+            try (DeviceBuffer onGpu = world.allocate(DataType.FLOAT16, 4)) {
+                String host = " is on " + world.device() + "; it must be on the host";
+                refused("convertFrom: source" + host, () -> floats.convertFrom(onGpu));
+                refused("convertFrom: this buffer" + host, () -> onGpu.convertFrom(floats));
+            }
+        }
     }
 
     @Test

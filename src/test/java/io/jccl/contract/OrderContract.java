@@ -2,6 +2,7 @@ package io.jccl.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jccl.AsyncCollectives;
 import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
@@ -11,6 +12,7 @@ import java.nio.IntBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -98,6 +100,31 @@ final class OrderContract extends Contract {
         }
         assertThat(part).containsExactly(rank + 1);
         assertThat(message).containsExactly(rank <= 1 ? -7 : 0);
+    }
+
+    /** The message is as long as a block, so nothing but the data would show a swap. */
+    @Test
+    void aCollectivesOwnTransfersNeverMatchTheProgramsMessages() {
+        for (boolean sendsFirst : new boolean[] {true, false}) {
+            int[] message = {rank == 0 ? 777 : 0};
+            int[] received = new int[size];
+            DeviceBuffer blocks = DeviceBuffer.wrap(
+                    IntStream.range(0, size).map(peer -> 10 * rank + peer).toArray());
+            Consumer<AsyncCollectives> transfer = group -> {
+                if (rank == 0 && size > 1) {
+                    group.send(DeviceBuffer.wrap(message), size - 1);
+                } else if (rank > 0 && rank == size - 1) {
+                    group.recv(DeviceBuffer.wrap(message), 0);
+                }
+            };
+            Consumer<AsyncCollectives> allToAll = group -> group.allToAll(blocks, DeviceBuffer.wrap(received));
+            world.async()
+                    .group((rank == 0) == sendsFirst ? transfer.andThen(allToAll) : allToAll.andThen(transfer))
+                    .await();
+            assertThat(message).containsExactly(rank == 0 || rank == size - 1 ? 777 : 0);
+            assertThat(received)
+                    .isEqualTo(IntStream.range(0, size).map(peer -> 10 * peer + rank).toArray());
+        }
     }
 
     /** A new communicator maps only the start of a neighbour's memory, and the receive makes it move that mapping. */

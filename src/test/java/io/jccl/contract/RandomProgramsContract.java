@@ -9,12 +9,16 @@ import io.jccl.Work;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
+import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -26,6 +30,11 @@ final class RandomProgramsContract extends Contract {
     private static final int BUFFERS = 4;
     private static final int BUFFER_BYTES = 160 << 10;
     private static final int STEPS = 60;
+    private static final Collective[] COLLECTIVES =
+            EnumSet.complementOf(EnumSet.of(Collective.SHIFT)).toArray(new Collective[0]);
+    private static final Collective[] MADE_OF_MESSAGES = {
+        Collective.GATHER, Collective.SCATTER, Collective.ALL_TO_ALL, Collective.ALL_TO_ALL_V
+    };
 
     @Test
     void agreeWithASequentialModel() {
@@ -90,7 +99,7 @@ final class RandomProgramsContract extends Contract {
         private void takeStep(Division division) {
             Communicator team = division.mine();
             int first = random.nextInt(BUFFERS);
-            int choice = random.nextInt(10);
+            int choice = random.nextInt(13);
             if (choice == 0) {
                 verify(first);
                 refill(first);
@@ -101,21 +110,61 @@ final class RandomProgramsContract extends Contract {
                 part.call().run(team, part.send(), part.recv());
             } else if (choice < 8) {
                 pending.add(start(draw(division, first), team, team.async()));
-            } else {
+            } else if (choice < 10) {
                 List<Part> parts = List.of(draw(division, first), draw(division, first + 2));
                 pending.add(team.async().group(group -> parts.forEach(part -> start(part, team, group))));
+            } else if (choice == 10) {
+                mixMessagesWithACollective(division, first);
+            } else {
+                copyBehindPendingWork(division, first);
             }
+        }
+
+        /** Each rank puts its send, its receive and the collective in an order of its own. */
+        private void mixMessagesWithACollective(Division division, int first) {
+            Communicator team = division.mine();
+            Part collective = draw(division, first, random.nextBoolean() ? MADE_OF_MESSAGES : COLLECTIVES);
+            Part shift = draw(division, first + 2, Collective.SHIFT);
+            List<Consumer<AsyncCollectives>> calls = new ArrayList<>(List.of(
+                    group -> start(collective, team, group),
+                    group -> group.send(shift.send(), shift.call().target(team.rank())),
+                    group -> group.recv(shift.recv(), shift.call().source(team.rank()))));
+            Collections.shuffle(calls, new Random(random.longs(size).toArray()[rank]));
+            pending.add(team.async().group(group -> calls.forEach(call -> call.accept(group))));
+        }
+
+        /** Starts a call with one rank late, and at once copies out of or into its buffers through other wrappers. */
+        private void copyBehindPendingWork(Division division, int first) {
+            Communicator team = division.mine();
+            pause(random.nextInt(size) == rank ? 3 : 0);
+            pending.add(start(draw(division, first), team, team.async()));
+            int used = (first + random.nextInt(2)) % BUFFERS;
+            int other = (first + 2 + random.nextInt(2)) % BUFFERS;
+            boolean outwards = random.nextBoolean();
+            int from = outwards ? used : other;
+            int to = outwards ? other : used;
+            int skipped = random.nextInt(capacity) >> random.nextInt(14);
+            int count = capacity - skipped;
+            for (byte[][] buffers : model) {
+                System.arraycopy(buffers[from], skipped * type.bytes(), buffers[to], 0, count * type.bytes());
+            }
+            memory.get(to).alias(0, count).copyFrom(memory.get(from).alias(skipped, count));
+            verify(outwards ? other : (first + 1) % BUFFERS);
         }
 
         private Work start(Part part, Communicator team, AsyncCollectives calls) {
             return part.call().start(calls, team.rank(), part.send(), part.recv());
         }
 
-        /** Draws a call for each team, from one buffer into itself or the next, and applies it to the model. */
         private Part draw(Division division, int buffer) {
+            return draw(division, buffer, Collective.values());
+        }
+
+        /** Draws a call for each team, from one buffer into itself or the next, and applies it to the model. */
+        private Part draw(Division division, int buffer, Collective... kinds) {
             List<Part> mine = new ArrayList<>();
             for (List<Integer> team : division.teams()) {
-                Collective kind = nth(Collective.values(), random.nextInt());
+                Collective kind = nth(kinds, random.nextInt());
                 // Any other op would round floats, once earlier calls have mixed them.
                 ReduceOp op = Elements.isFloat(type)
                         ? (random.nextBoolean() ? ReduceOp.MIN : ReduceOp.MAX)

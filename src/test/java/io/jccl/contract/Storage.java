@@ -6,6 +6,8 @@ import io.jccl.Device;
 import io.jccl.DeviceBuffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.bytedeco.javacpp.BytePointer;
 
 /** The kinds of memory that a program can pass. */
@@ -17,46 +19,77 @@ enum Storage {
     HEAP_BUFFER,
     POINTER,
     /** A raw address on the communicator's device. */
-    ADDRESS;
+    ADDRESS,
+    /** A direct {@code IntBuffer} or the like; types that have no such form get a direct byte buffer. */
+    TYPED_BUFFER;
 
-    /** A buffer, and what frees its memory. */
-    record Made(DeviceBuffer buffer, Runnable free) {}
+    /** A buffer, what wraps its memory anew, and what frees that memory. */
+    record Made(DeviceBuffer buffer, Supplier<DeviceBuffer> wrapAgain, Runnable free) {}
 
     Made make(Communicator team, DataType type, int count) {
         int bytes = count * type.bytes();
         return switch (this) {
-            case ALLOCATED -> owning(team.allocate(type, count));
-            case ARRAY -> owning(array(type, count));
-            case DIRECT_BUFFER -> owning(misaligned(ByteBuffer.allocateDirect(bytes + 1), type));
-            case HEAP_BUFFER -> owning(misaligned(ByteBuffer.allocate(bytes + 1), type));
+            case ALLOCATED -> {
+                DeviceBuffer owner = team.allocate(type, count);
+                yield new Made(owner, () -> atAddressOf(owner), owner::close);
+            }
+            case ARRAY -> wrapped(array(type, count));
+            case DIRECT_BUFFER -> wrapped(misaligned(ByteBuffer.allocateDirect(bytes + 1), type));
+            case HEAP_BUFFER -> wrapped(misaligned(ByteBuffer.allocate(bytes + 1), type));
             case POINTER -> {
                 BytePointer pointer = new BytePointer(bytes + 1L);
-                yield new Made(DeviceBuffer.wrap(pointer, type, count, Device.HOST), pointer::close);
+                Supplier<DeviceBuffer> wrap = () -> DeviceBuffer.wrap(pointer, type, count, Device.HOST);
+                yield new Made(wrap.get(), wrap, pointer::close);
             }
             case ADDRESS -> {
                 DeviceBuffer owner = team.allocate(type, count);
-                yield new Made(DeviceBuffer.wrap(owner.address(), type, count, team.device()), owner::close);
+                yield new Made(atAddressOf(owner), () -> owner, owner::close);
+            }
+            case TYPED_BUFFER -> {
+                ByteBuffer direct = ByteBuffer.allocateDirect(bytes).order(ByteOrder.nativeOrder());
+                DeviceBuffer typed = typed(direct, type);
+                yield new Made(typed, () -> DeviceBuffer.wrap(direct, type), typed::close);
             }
         };
     }
 
-    private static Made owning(DeviceBuffer buffer) {
-        return new Made(buffer, buffer::close);
+    private static Made wrapped(Supplier<DeviceBuffer> wrap) {
+        DeviceBuffer buffer = wrap.get();
+        return new Made(buffer, wrap, buffer::close);
     }
 
-    private static DeviceBuffer array(DataType type, int count) {
+    private static DeviceBuffer atAddressOf(DeviceBuffer owner) {
+        return DeviceBuffer.wrap(owner.address(), owner.type(), owner.count(), owner.device());
+    }
+
+    private static Supplier<DeviceBuffer> array(DataType type, int count) {
         return switch (type) {
-            case INT8 -> DeviceBuffer.wrap(new byte[count]);
-            case INT32 -> DeviceBuffer.wrap(new int[count]);
-            case INT64 -> DeviceBuffer.wrap(new long[count]);
-            case FLOAT16, BFLOAT16 -> DeviceBuffer.wrap(new short[count], type);
-            case FLOAT32 -> DeviceBuffer.wrap(new float[count]);
-            case FLOAT64 -> DeviceBuffer.wrap(new double[count]);
-            case UINT8, UINT32, UINT64 -> DeviceBuffer.wrap(Elements.view(new byte[count * type.bytes()]), type);
+            case INT8 -> wrapping(new byte[count], DeviceBuffer::wrap);
+            case INT32 -> wrapping(new int[count], DeviceBuffer::wrap);
+            case INT64 -> wrapping(new long[count], DeviceBuffer::wrap);
+            case FLOAT16, BFLOAT16 -> wrapping(new short[count], array -> DeviceBuffer.wrap(array, type));
+            case FLOAT32 -> wrapping(new float[count], DeviceBuffer::wrap);
+            case FLOAT64 -> wrapping(new double[count], DeviceBuffer::wrap);
+            case UINT8, UINT32, UINT64 ->
+                wrapping(new byte[count * type.bytes()], array -> DeviceBuffer.wrap(Elements.view(array), type));
         };
     }
 
-    private static DeviceBuffer misaligned(ByteBuffer bytes, DataType type) {
-        return DeviceBuffer.wrap(bytes.order(ByteOrder.nativeOrder()).position(1), type);
+    private static <T> Supplier<DeviceBuffer> wrapping(T array, Function<T, DeviceBuffer> wrap) {
+        return () -> wrap.apply(array);
+    }
+
+    private static DeviceBuffer typed(ByteBuffer direct, DataType type) {
+        return switch (type) {
+            case INT32 -> DeviceBuffer.wrap(direct.asIntBuffer());
+            case INT64 -> DeviceBuffer.wrap(direct.asLongBuffer());
+            case FLOAT32 -> DeviceBuffer.wrap(direct.asFloatBuffer());
+            case FLOAT64 -> DeviceBuffer.wrap(direct.asDoubleBuffer());
+            default -> DeviceBuffer.wrap(direct, type);
+        };
+    }
+
+    private static Supplier<DeviceBuffer> misaligned(ByteBuffer bytes, DataType type) {
+        return () -> DeviceBuffer.wrap(bytes.order(ByteOrder.nativeOrder()).position(1), type);
     }
 }
