@@ -63,6 +63,7 @@ class ArchitectureTest {
     void onlyJcclAndStaticFactoriesReachUpFromTheApi() {
         assertThat(api().filter(type -> !type.isEquivalentTo(Jccl.class))
                         .flatMap(type -> type.getAccessesFromSelf().stream())
+                        .filter(access -> !isStoresPlumbing(access))
                         .filter(access -> isInternal(access.getTargetOwner())
                                 && !access.getOrigin().getModifiers().contains(JavaModifier.STATIC))
                         .map(JavaAccess::getDescription))
@@ -136,6 +137,13 @@ class ArchitectureTest {
                 .orShould()
                 .callMethod(Runtime.class, "halt", int.class)
                 .check(CLASSES);
+    }
+
+    /** The stores share the event loop and the threads of {@code os}, and give their exceptions a reason. */
+    private static boolean isStoresPlumbing(JavaAccess<?> access) {
+        JavaClass target = access.getTargetOwner();
+        return access.getOriginOwner().getPackageName().equals("io.jccl.store")
+                && (part(target).equals("os") || target.getName().equals(INTERNAL + "spi.Failure"));
     }
 
     private static Stream<JavaClass> api() {

@@ -1,6 +1,7 @@
 package io.jccl.store;
 
 import io.jccl.JcclException;
+import io.jccl.internal.os.Daemon;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -71,9 +72,7 @@ final class Dialer {
     /** The system's resolver takes no timeout and ignores interrupts, so it gets a thread of its own. */
     private static InetAddress[] resolve(String host, Patience patience, Resolver resolver) throws IOException {
         FutureTask<InetAddress[]> lookup = new FutureTask<>(() -> resolver.resolve(host));
-        Thread thread = new Thread(lookup, "jccl-store-resolver");
-        thread.setDaemon(true);
-        thread.start();
+        Daemon.start("store-resolver", lookup);
         try {
             return lookup.get(patience.remainingNanos(), TimeUnit.NANOSECONDS);
         } catch (ExecutionException | TimeoutException e) {

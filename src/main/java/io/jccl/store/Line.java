@@ -1,5 +1,6 @@
 package io.jccl.store;
 
+import io.jccl.internal.os.EventLoop;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
@@ -13,7 +14,6 @@ import java.nio.channels.AsynchronousCloseException;
 import java.nio.channels.CancelledKeyException;
 import java.nio.channels.ClosedSelectorException;
 import java.nio.channels.SelectionKey;
-import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
 
@@ -23,14 +23,14 @@ final class Line implements Closeable {
     private static final Duration DIAL = Duration.ofSeconds(5);
 
     private final SocketChannel channel;
-    private final Selector selector;
+    private final EventLoop loop;
 
     Line() throws IOException {
-        selector = Selector.open();
+        loop = new EventLoop(key -> {});
         try {
             channel = SocketChannel.open();
         } catch (IOException e) {
-            Sockets.close(selector);
+            Sockets.close(loop);
             throw e;
         }
     }
@@ -94,7 +94,7 @@ final class Line implements Closeable {
     @Override
     public void close() {
         Sockets.close(channel);
-        Sockets.close(selector);
+        Sockets.close(loop);
     }
 
     private static ByteBuffer chunk(ByteBuffer buffer) {
@@ -113,10 +113,10 @@ final class Line implements Closeable {
 
     private boolean await(int operation, Patience patience) throws IOException {
         try {
-            channel.register(selector, operation);
+            loop.register(channel, operation);
             do {
                 Patience.checkInterrupt();
-                if (selector.select(key -> {}, patience.remainingNanos() / 1_000_000 + 1) > 0) {
+                if (loop.poll(patience.remainingNanos() / 1_000_000 + 1)) {
                     return true;
                 }
             } while (!patience.isOver());

@@ -1,11 +1,12 @@
 package io.jccl.store;
 
+import io.jccl.internal.os.Daemon;
+import io.jccl.internal.os.EventLoop;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.channels.SelectionKey;
-import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
@@ -16,6 +17,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The one thread that serves a {@link TcpStore}. The protocol has no error replies, so a request is refused by dropping
@@ -23,6 +25,7 @@ import java.util.concurrent.locks.LockSupport;
  */
 final class Server {
     private static final int REQUESTS_PER_TURN = 16;
+    private static final long TICK_MILLIS = 500;
     private static final Duration LINGER = Duration.ofSeconds(1);
 
     /** The process's servers by address. It also guards every server's count of users. */
@@ -30,7 +33,7 @@ final class Server {
 
     private final InetSocketAddress address;
     private final ServerSocketChannel listener;
-    private final Selector selector;
+    private final EventLoop loop;
     private final Service service = new Service();
     private final Transit transit = new Transit();
     private final Set<Session> sessions = new HashSet<>();
@@ -43,13 +46,16 @@ final class Server {
     private int users;
     private boolean warned;
 
+    /** A session that ran out of memory halfway through a request. Dropping it may take several tries. */
+    private @Nullable Session broken;
+
     private Server(InetSocketAddress requested) throws IOException {
         listener = ServerSocketChannel.open();
         try {
             listener.setOption(StandardSocketOptions.SO_REUSEADDR, true);
-            listener.bind(requested, Limits.CONNECTIONS).configureBlocking(false);
-            selector = Selector.open();
-            listener.register(selector, SelectionKey.OP_ACCEPT);
+            listener.bind(requested, Limits.CONNECTIONS);
+            loop = new EventLoop(this::serve);
+            loop.register(listener, SelectionKey.OP_ACCEPT);
         } catch (IOException e) {
             Sockets.close(listener);
             throw e;
@@ -64,10 +70,8 @@ final class Server {
             Server server = RUNNING.get(address);
             if (server == null) {
                 server = new Server(address);
+                Daemon.start("store", server::run);
                 RUNNING.put(server.address, server);
-                Thread thread = new Thread(server::run, "jccl-store");
-                thread.setDaemon(true);
-                thread.start();
             }
             server.users++;
             return server;
@@ -80,7 +84,7 @@ final class Server {
             if (--users == 0) {
                 RUNNING.remove(address);
                 stopping = true;
-                selector.wakeup();
+                loop.wake();
                 stopped.join();
             }
         }
@@ -92,24 +96,24 @@ final class Server {
 
     private void run() {
         try {
-            while (!stopping) {
-                selector.select(this::serve);
-            }
+            loop.runWhile(() -> !stopping, TICK_MILLIS, this::recover);
             Patience linger = new Patience(LINGER);
-            while (!linger.isOver() && sessions.stream().anyMatch(Session::hasReplies)) {
-                selector.select(this::serve, 10);
-            }
+            loop.runWhile(() -> !linger.isOver() && sessions.stream().anyMatch(Session::hasReplies), 10, () -> {});
         } catch (IOException e) {
             Sockets.log(Level.ERROR, "the store at " + Sockets.describe(address) + " has stopped: " + e);
         } finally {
-            Sockets.close(listener);
-            sessions.forEach(Session::close);
-            Sockets.close(selector);
-            stopped.complete(true);
+            try {
+                Sockets.close(listener);
+                sessions.forEach(Session::close);
+                Sockets.close(loop);
+            } finally {
+                stopped.complete(true);
+            }
         }
     }
 
     private void serve(SelectionKey key) {
+        dropBroken();
         if (key.channel().equals(listener)) {
             accept();
         } else if (key.attachment() instanceof Session session) {
@@ -119,7 +123,24 @@ final class Server {
                 refuse(session, String.valueOf(e.getMessage()));
             } catch (IOException e) {
                 drop(session);
+            } catch (OutOfMemoryError e) {
+                broken = session;
+                dropBroken();
             }
+        }
+    }
+
+    /** Finishes what a full heap has cut short. */
+    private void recover() {
+        dropBroken();
+        service.wakeOverlooked();
+    }
+
+    private void dropBroken() {
+        if (broken != null) {
+            drop(broken);
+            broken = null;
+            report("dropped a connection, because the heap of its process was full");
         }
     }
 
@@ -178,14 +199,15 @@ final class Server {
             } else {
                 drop(strangers.iterator().next());
             }
+        } catch (OutOfMemoryError e) {
+            Sockets.close(channel);
+            throw e;
         }
     }
 
     private void admit(SocketChannel channel) throws IOException {
-        channel.setOption(StandardSocketOptions.TCP_NODELAY, true)
-                .setOption(StandardSocketOptions.SO_KEEPALIVE, true)
-                .configureBlocking(false);
-        SelectionKey key = channel.register(selector, SelectionKey.OP_READ);
+        channel.setOption(StandardSocketOptions.TCP_NODELAY, true).setOption(StandardSocketOptions.SO_KEEPALIVE, true);
+        SelectionKey key = loop.register(channel, SelectionKey.OP_READ);
         Session session = new Session(key, this::hold);
         key.attach(session);
         sessions.add(session);
@@ -208,10 +230,10 @@ final class Server {
     }
 
     private void drop(Session session) {
+        session.close();
         sessions.remove(session);
         strangers.remove(session);
         service.forget(session);
         transit.releaseAll(session);
-        session.close();
     }
 }

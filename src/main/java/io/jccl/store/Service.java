@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** What the server does about each request: the table, and who waits for what. */
 final class Service {
@@ -21,6 +22,9 @@ final class Service {
     private final Table table = new Table();
     private final Map<Session, Wait> waits = new HashMap<>();
     private final Map<String, Set<Session>> waiters = new HashMap<>();
+
+    /** A key that has been set, while some of its waiters may not have been answered. */
+    private @Nullable String overlooked;
 
     void handle(Session session, Request request) throws Refusal {
         if (isWaiting(session) && request.query() != Query.CANCEL_WAIT) {
@@ -68,6 +72,19 @@ final class Service {
         }
     }
 
+    /** Answers the waiters that a full heap kept from hearing that their key was set. */
+    void wakeOverlooked() {
+        String name = overlooked;
+        try {
+            if (name != null) {
+                wake(name);
+            }
+        } catch (Refusal e) {
+            // A barrier's key holds no counter. Its waiters stay, as they do when nothing is cut short.
+        }
+        overlooked = null;
+    }
+
     boolean isWaiting(Session session) {
         return waits.containsKey(session);
     }
@@ -97,18 +114,27 @@ final class Service {
     }
 
     private void put(String name, byte[] value) throws Refusal {
+        wakeOverlooked();
         table.put(name, value);
+        overlooked = name;
+        wake(name);
+        overlooked = null;
+    }
+
+    private void wake(String name) throws Refusal {
         for (Session session : List.copyOf(waiters.getOrDefault(name, Set.of()))) {
             Wait wait = waits.get(session);
             if (wait == null || (wait.barrier() && table.counter(name) < wait.target())) {
                 continue;
             }
-            stopWaiting(session, name);
             wait.missing().remove(name);
             if (wait.missing().isEmpty()) {
+                if (!session.hasReplies()) {
+                    session.replyByte(Query.READY);
+                }
                 waits.remove(session);
-                session.replyByte(Query.READY);
             }
+            stopWaiting(session, name);
         }
     }
 

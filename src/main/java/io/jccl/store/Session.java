@@ -35,8 +35,8 @@ final class Session {
 
     void reply(byte[] bytes) {
         if (key.isValid()) {
-            replies.add(ByteBuffer.wrap(bytes));
             key.interestOps(SelectionKey.OP_WRITE);
+            replies.add(ByteBuffer.wrap(bytes));
             accountant.hold(this, bytes, bytes.length);
         }
     }

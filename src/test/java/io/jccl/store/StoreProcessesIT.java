@@ -8,12 +8,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.jccl.JcclException;
 import io.jccl.testing.Job;
 import io.jccl.testing.Running;
+import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -135,6 +137,32 @@ class StoreProcessesIT {
         }
     }
 
+    @Test
+    void aServerOutlivesAFullHeapAndStillAnswersItsWaiters(@TempDir Path folder) throws IOException {
+        Path free = folder.resolve("free");
+        Running server = Job.main(ServeWithAFullHeap.class, free.toString())
+                .jvm("-Xmx16m")
+                .start();
+        opened.add(server);
+        int port = Integer.parseInt(
+                server.awaitOutput(output -> output.endsWith("\n")).strip());
+        TcpStore client = Stores.connect(port);
+        opened.add(client);
+        Caller<byte[]> waiting = new Caller<>(() -> client.get("end", LONG)).awaitInside("awaitKey");
+        client.set("fill", bytes("now"));
+        server.awaitOutput(output -> output.contains("full"));
+
+        assertThatThrownBy(() -> client.set("large", new byte[Limits.VALUE_BYTES]))
+                .isInstanceOf(JcclException.class);
+        Files.createFile(free);
+        server.awaitOutput(output -> output.contains("freed"));
+
+        client.set("end", bytes("done"));
+        assertThat(waiting.result()).asString().isEqualTo("done");
+        assertThat(client.get("fill", LONG)).asString().isEqualTo("now");
+        assertThat(client.contains("large")).isFalse();
+    }
+
     private TcpStore startServer() {
         Running server = Job.main(Serve.class)
                 .jvm("-Xmx64m", "-XX:-UseSerialGC", "-XX:+UseG1GC", "-XX:+ExitOnOutOfMemoryError")
@@ -191,6 +219,34 @@ class StoreProcessesIT {
         public static void main(String[] arguments) throws InterruptedException {
             try (TcpStore store = Stores.serve()) {
                 System.out.println(store.port());
+                Thread.sleep(Duration.ofMinutes(3).toMillis());
+            }
+        }
+    }
+
+    /** Leaves about 1 MiB of its heap free, from when the key "fill" is set until a file appears. */
+    static final class ServeWithAFullHeap {
+        public static void main(String[] arguments) throws InterruptedException {
+            try (TcpStore store = Stores.serve()) {
+                File free = new File(arguments[0]);
+                List<byte[]> ballast = new ArrayList<>(1000);
+                System.out.println(store.port());
+                store.get("fill", LONG);
+                try {
+                    while (true) {
+                        ballast.add(new byte[64 << 10]);
+                    }
+                } catch (OutOfMemoryError e) {
+                    for (int i = 0; i < 16; i++) {
+                        ballast.set(i, null);
+                    }
+                }
+                System.out.println("full");
+                while (!free.exists()) {
+                    Thread.sleep(10);
+                }
+                ballast.clear();
+                System.out.println("freed");
                 Thread.sleep(Duration.ofMinutes(3).toMillis());
             }
         }

@@ -2,6 +2,7 @@ package io.jccl.internal.job.control;
 
 import io.jccl.JcclException;
 import io.jccl.internal.os.Daemon;
+import io.jccl.internal.os.EventLoop;
 import io.jccl.internal.os.Log;
 import java.io.Closeable;
 import java.io.IOException;
@@ -9,7 +10,6 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
-import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.security.MessageDigest;
@@ -20,8 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * One rank's end of the star. Rank 0, the hub, has a connection to every other rank and passes messages on.
  *
  * <p>A connection that ends without a goodbye means that its rank died; silence means nothing. Sending never blocks,
- * and does nothing where there is no connection.
+ * and does nothing where there is no connection. After a full heap, a message may come twice.
  */
 public final class ControlLink {
     public static final int SECRET_BYTES = 32;
@@ -58,8 +56,7 @@ public final class ControlLink {
     private final int rank;
     private final int size;
     private final Listener listener;
-    private final Selector selector;
-    private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
+    private final EventLoop loop;
     private final Map<Integer, Connection> peers = new ConcurrentHashMap<>();
     private final Queue<Connection> strangers = new ArrayDeque<>();
 
@@ -73,12 +70,15 @@ public final class ControlLink {
     private boolean leaving;
     private long leftNanos;
 
+    /** A connection whose frame a full heap kept from being handled. No more bytes need come to remind the selector. */
+    private @Nullable SocketConnection unfinished;
+
     public ControlLink(int rank, int size, Listener listener) {
         this.rank = rank;
         this.size = size;
         this.listener = listener;
         try {
-            selector = Selector.open();
+            loop = new EventLoop(this::handle);
         } catch (IOException e) {
             throw new JcclException("cannot open the control link: " + e.getMessage(), e);
         }
@@ -89,7 +89,7 @@ public final class ControlLink {
         secret = jobSecret;
         server = ServerSocketChannel.open();
         server.bind(new InetSocketAddress(address, 0), size + SPARE_STRANGERS);
-        server.configureBlocking(false).register(selector, SelectionKey.OP_ACCEPT);
+        loop.register(server, SelectionKey.OP_ACCEPT);
         return server.socket().getLocalPort();
     }
 
@@ -108,7 +108,7 @@ public final class ControlLink {
             if (answer.length < Connection.HEADER_BYTES || answer[0] != WELCOME) {
                 throw new IOException("what listens there did not admit this rank");
             }
-            peers.put(0, register(channel, 0));
+            peers.put(0, new SocketConnection(channel, loop, 0));
         } catch (IOException e) {
             sayGoodbyeQuietly(channel);
             throw e;
@@ -124,7 +124,7 @@ public final class ControlLink {
 
     /** Closes the hub's port, once every rank has had its chance to connect. */
     public void stopListening() {
-        submit(this::closeServer);
+        loop.submit(this::closeServer);
     }
 
     /** Whether there is a connection to that rank now. */
@@ -134,7 +134,7 @@ public final class ControlLink {
 
     /** Sends to every other rank. */
     public void sendToAll(byte[] message) {
-        submit(() -> sendToPeers(Connection.encode(TO_ALL, message), rank));
+        loop.submit(() -> sendToPeers(Connection.encode(TO_ALL, message), rank));
     }
 
     /**
@@ -151,7 +151,7 @@ public final class ControlLink {
 
     /** Sends to rank 0, which may be this one. */
     public void sendToHub(byte[] message) {
-        submit(() -> {
+        loop.submit(() -> {
             if (rank == 0) {
                 listener.onMessage(message);
             } else {
@@ -166,12 +166,12 @@ public final class ControlLink {
                 .putInt(peer)
                 .put(message)
                 .array();
-        submit(() -> route(addressed));
+        loop.submit(() -> route(addressed));
     }
 
     /** Runs something slow on the link's thread, once the messages so far are on their way. */
     public void afterSending(Runnable task) {
-        submit(task);
+        loop.submit(task);
     }
 
     /** Says goodbye after all earlier messages, and gives the other side a moment to have read them. Repeatable. */
@@ -205,7 +205,7 @@ public final class ControlLink {
     }
 
     private synchronized void sayGoodbye() {
-        submit(() -> {
+        loop.submit(() -> {
             closeServer();
             sendToPeers(Connection.encode(GOODBYE, new byte[0]), rank);
             leaving = true;
@@ -213,15 +213,10 @@ public final class ControlLink {
         });
     }
 
-    private void submit(Runnable task) {
-        tasks.add(task);
-        selector.wakeup();
-    }
-
     private void serve() {
         try {
-            while (!leaving || (!peers.isEmpty() && System.nanoTime() - leftNanos < GOODBYE_NANOS)) {
-                turn();
+            while (isNeeded()) {
+                serveUntilError();
             }
         } catch (IOException e) {
             Log.warning("rank " + rank + "'s control link has failed: " + e);
@@ -230,17 +225,14 @@ public final class ControlLink {
         }
     }
 
+    private boolean isNeeded() {
+        return !leaving || (!peers.isEmpty() && System.nanoTime() - leftNanos < GOODBYE_NANOS);
+    }
+
     /** The link outlives its listener's troubles, because the other ranks would take its end for this rank's death. */
-    private void turn() throws IOException {
+    private void serveUntilError() throws IOException {
         try {
-            selector.select(this::handle, TICK_MILLIS);
-            for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
-                task.run();
-            }
-            listener.onTick();
-        } catch (OutOfMemoryError e) {
-            // The program has filled the heap, and may recover.
-            LockSupport.parkNanos(TICK_MILLIS * 1_000_000);
+            loop.runWhile(this::isNeeded, TICK_MILLIS, this::tick);
         } catch (RuntimeException e) {
             if (!warned) {
                 warned = true;
@@ -249,22 +241,39 @@ public final class ControlLink {
         }
     }
 
+    private void tick() {
+        if (unfinished != null) {
+            receiveAll(unfinished);
+        }
+        listener.onTick();
+    }
+
     private void handle(SelectionKey key) {
-        if (!key.isValid()) {
-            return;
+        if (unfinished != null) {
+            receiveAll(unfinished);
         }
-        if (!(key.attachment() instanceof Connection connection)) {
+        if (key.isValid() && key.attachment() instanceof SocketConnection connection) {
+            receiveAll(connection);
+        } else if (key.isValid()) {
             accept();
-            return;
         }
+    }
+
+    private void receiveAll(SocketConnection connection) {
+        unfinished = connection;
         try {
             connection.flush();
-            for (Connection.Frame frame; key.isValid() && (frame = connection.read()) != null; ) {
+            for (Connection.Frame frame; (frame = connection.peek()) != null; connection.consume()) {
                 receive(connection, frame);
             }
         } catch (IOException e) {
             drop(connection);
+        } catch (RuntimeException e) {
+            // Unlike a full heap, a bad message would fail again.
+            connection.consume();
+            throw e;
         }
+        unfinished = null;
     }
 
     private void accept() {
@@ -272,7 +281,7 @@ public final class ControlLink {
         try {
             channel = server == null ? null : server.accept();
             if (channel != null) {
-                strangers.add(register(channel, Connection.STRANGER));
+                strangers.add(new SocketConnection(channel, loop, Connection.STRANGER));
             }
         } catch (IOException e) {
             // Most likely there are no descriptors left. Ranks that are refused run on without the link.
@@ -284,12 +293,6 @@ public final class ControlLink {
         if (strangers.size() > size + SPARE_STRANGERS) {
             drop(strangers.element());
         }
-    }
-
-    private Connection register(SocketChannel channel, int peer) throws IOException {
-        Connection connection = new Connection(channel, selector, peer);
-        connection.key().attach(connection);
-        return connection;
     }
 
     private void receive(Connection from, Connection.Frame frame) throws IOException {
@@ -351,15 +354,16 @@ public final class ControlLink {
     }
 
     private void drop(Connection connection) {
-        connection.close();
         if (connection.rank == Connection.STRANGER) {
             strangers.remove(connection);
-            return;
+        } else {
+            peers.remove(connection.rank);
+            if (!connection.saidGoodbye && !leaving) {
+                listener.onLost(connection.rank);
+            }
         }
-        peers.remove(connection.rank);
-        if (!connection.saidGoodbye && !leaving) {
-            listener.onLost(connection.rank);
-        }
+        // Last, so that a full heap leaves the end of the stream to be read again.
+        connection.close();
     }
 
     private void closeServer() {
@@ -378,6 +382,6 @@ public final class ControlLink {
         List<Connection> open = new ArrayList<>(peers.values());
         peers.clear();
         open.forEach(Connection::close);
-        closeQuietly(selector);
+        closeQuietly(loop);
     }
 }

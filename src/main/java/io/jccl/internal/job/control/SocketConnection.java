@@ -1,0 +1,93 @@
+package io.jccl.internal.job.control;
+
+import io.jccl.internal.os.EventLoop;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/** A connection to another process, over a non-blocking socket. */
+final class SocketConnection extends Connection {
+    /** What a peer may claim before it has shown the secret, and after. */
+    private static final int MAX_STRANGER_BYTES = 64;
+
+    private static final int MAX_FRAME_BYTES = 16 << 20;
+
+    private final SocketChannel channel;
+    private final SelectionKey key;
+    private final ByteBuffer header = ByteBuffer.allocate(HEADER_BYTES);
+    private final Queue<ByteBuffer> unsent = new ArrayDeque<>();
+    private @Nullable ByteBuffer payload;
+
+    SocketConnection(SocketChannel channel, EventLoop loop, int rank) throws IOException {
+        super(rank);
+        this.channel = channel;
+        channel.socket().setTcpNoDelay(true);
+        key = loop.register(channel, SelectionKey.OP_READ);
+        key.attach(this);
+    }
+
+    /** The next whole frame, or null if it has not arrived yet. It stays the next until {@link #consume}. */
+    @Nullable
+    Frame peek() throws IOException {
+        if (!key.isValid()) {
+            return null;
+        }
+        if (payload == null) {
+            if (!fill(header)) {
+                return null;
+            }
+            int length = header.getInt(1);
+            if (length < 0 || length > (rank == STRANGER ? MAX_STRANGER_BYTES : MAX_FRAME_BYTES)) {
+                throw new IOException("a frame claims " + Integer.toUnsignedString(length) + " bytes");
+            }
+            payload = ByteBuffer.allocate(length);
+        }
+        return fill(payload) ? new Frame(header.get(0), ByteBuffer.wrap(payload.array())) : null;
+    }
+
+    void consume() {
+        header.clear();
+        payload = null;
+    }
+
+    @Override
+    void send(byte[] frame) {
+        unsent.add(ByteBuffer.wrap(frame));
+        flush();
+    }
+
+    /** Writes what the socket will take. A failure is left for {@link #peek}, which may yet find a goodbye. */
+    void flush() {
+        try {
+            while (!unsent.isEmpty()) {
+                channel.write(unsent.element());
+                if (unsent.element().hasRemaining()) {
+                    break;
+                }
+                unsent.remove();
+            }
+        } catch (IOException e) {
+            unsent.clear();
+        }
+        if (key.isValid()) {
+            key.interestOps(unsent.isEmpty() ? SelectionKey.OP_READ : SelectionKey.OP_READ | SelectionKey.OP_WRITE);
+        }
+    }
+
+    @Override
+    void close() {
+        ControlLink.closeQuietly(channel);
+    }
+
+    private boolean fill(ByteBuffer buffer) throws IOException {
+        if (buffer.hasRemaining() && channel.read(buffer) < 0) {
+            throw new EOFException();
+        }
+        return !buffer.hasRemaining();
+    }
+}
