@@ -1,6 +1,5 @@
 package io.jccl.store;
 
-import io.jccl.JcclException;
 import io.jccl.internal.os.Daemon;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -35,13 +34,13 @@ final class Dialer {
                 return tryOnce(address, patience.atLeast(SHORTEST_TRY), resolver);
             } catch (IOException e) {
                 if (patience.isOver()) {
-                    throw new JcclException("cannot reach " + store + " within " + patience + ": " + e.getMessage(), e);
+                    throw StoreErrors.timedOut("cannot reach " + store + " within " + patience + ": " + e.getMessage(), e);
                 }
             }
             try {
                 patience.pause();
             } catch (IOException e) {
-                throw new JcclException("cannot reach " + store + ": " + e.getMessage(), e);
+                throw StoreErrors.failed("cannot reach " + store + ": " + e.getMessage(), e);
             }
         }
     }

@@ -84,7 +84,7 @@ public final class FileStore implements Store {
                 return value.get().clone();
             }
             if (last) {
-                throw new JcclException("key \"" + key + "\" was not set in " + this + " within " + patience);
+                throw StoreErrors.timedOut("key \"" + key + "\" was not set in " + this + " within " + patience, null);
             }
             try {
                 patience.pause();
@@ -175,7 +175,7 @@ public final class FileStore implements Store {
     }
 
     private JcclException failure(String action, IOException cause) {
-        return new JcclException(action + " failed in " + this + ": " + cause.getMessage(), cause);
+        return StoreErrors.failed(action + " failed in " + this + ": " + cause.getMessage(), cause);
     }
 
     private static String action(String operation, String key) {

@@ -140,7 +140,7 @@ public final class TcpStore implements Store {
             return found;
         });
         if (Arrays.equals(value, absent)) {
-            throw new JcclException("key \"" + key + "\" was not set in " + name + " within " + patience);
+            throw StoreErrors.timedOut("key \"" + key + "\" was not set in " + name + " within " + patience, null);
         }
         return value;
     }
@@ -249,7 +249,7 @@ public final class TcpStore implements Store {
                 checkOpen();
             }
             String reason = connected ? explain(operation, e) : e.getMessage();
-            throw new JcclException(operation + " of key \"" + key + "\" failed in " + name + ": " + reason, e);
+            throw StoreErrors.failed(operation + " of key \"" + key + "\" failed in " + name + ": " + reason, e);
         }
     }
 

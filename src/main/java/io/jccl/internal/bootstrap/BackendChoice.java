@@ -2,6 +2,8 @@ package io.jccl.internal.bootstrap;
 
 import io.jccl.BackendKind;
 import io.jccl.JcclException;
+import io.jccl.JcclException.Reason;
+import io.jccl.internal.spi.Failure;
 import io.jccl.internal.spi.Ranks;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -9,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The back end and each rank's GPU. Every rank works it out from the same profiles, and so reaches the same choice or
@@ -25,18 +28,18 @@ record BackendChoice(BackendKind kind, List<Integer> ordinals, String obstacle, 
             return new BackendChoice(BackendKind.HOST, List.of(), "", false);
         }
         List<Integer> ordinals = new ArrayList<>();
-        String obstacle = assignGpus(profiles, machines, ordinals);
-        if (obstacle.isEmpty()) {
+        Failure obstacle = assignGpus(profiles, machines, ordinals);
+        if (obstacle == null) {
             return new BackendChoice(BackendKind.NCCL, ordinals, "", true);
         }
         if (wanted == BackendKind.NCCL) {
-            throw new JcclException("the NCCL back end cannot run: " + obstacle);
+            throw new Failure(obstacle.reason(), obstacle.ranks(), "the NCCL back end cannot run: " + obstacle.text()).toException();
         }
         boolean anyGpu = false;
         for (Profile profile : profiles) {
             anyGpu |= profile.gpus().seemsToHaveGpu();
         }
-        return new BackendChoice(BackendKind.HOST, List.of(), obstacle, anyGpu);
+        return new BackendChoice(BackendKind.HOST, List.of(), obstacle.text(), anyGpu);
     }
 
     /** Why the host was chosen although some rank has a GPU, or "". */
@@ -63,44 +66,45 @@ record BackendChoice(BackendKind kind, List<Integer> ordinals, String obstacle, 
             if (sofar == BackendKind.AUTO) {
                 chooser = rank;
             } else if (theirs != BackendKind.AUTO && theirs != sofar) {
-                throw new JcclException(name(profiles, chooser) + " asks for the " + sofar + " back end but "
-                        + name(profiles, rank) + " asks for " + theirs + "; all ranks must run on one");
+                String text = name(profiles, chooser) + " asks for the " + sofar + " back end but "
+                        + name(profiles, rank) + " asks for " + theirs + "; all ranks must run on one";
+throw Failure.of(Reason.MISMATCH, text, chooser, rank).toException();
             }
         }
         return profiles.get(chooser).backend();
     }
 
-    /** Fills in the ordinals, and returns what stands in NCCL's way, or "". */
-    private static String assignGpus(List<Profile> profiles, List<Integer> machines, List<Integer> ordinals) {
+    /** Fills in the ordinals, and returns what stands in NCCL's way, if anything. */
+    private static @Nullable Failure assignGpus(List<Profile> profiles, List<Integer> machines, List<Integer> ordinals) {
         Map<String, Integer> users = new HashMap<>();
         for (int rank = 0; rank < profiles.size(); rank++) {
             Profile profile = profiles.get(rank);
             GpuSurvey survey = profile.gpus();
             if (!survey.problem().isEmpty()) {
-                return "on " + name(profiles, rank) + ", " + survey.problem();
+                return Failure.of(Reason.OTHER, "on " + name(profiles, rank) + ", " + survey.problem(), rank);
             }
             int seen = survey.gpus().size();
             if (profile.device() >= seen) {
-                return name(profiles, rank) + " asks for GPU " + profile.device() + " but sees only " + seen;
+                return Failure.of(Reason.OTHER, name(profiles, rank) + " asks for GPU " + profile.device() + " but sees only " + seen, rank);
             }
             int local = profile.localRank() >= 0
                     ? profile.localRank()
                     : Collections.frequency(machines.subList(0, rank), machines.get(rank));
             if (profile.device() < 0 && seen > 1 && local >= seen && !survey.mayShareGpu()) {
-                return neighbours(profiles, rank) + " on " + profile.host() + " see " + seen
+                return Failure.of(Reason.OTHER, neighbours(profiles, rank) + " on " + profile.host() + " see " + seen
                         + " GPUs, which leaves none for rank " + rank + " (local rank " + local
-                        + "); start at most one rank per GPU";
+                        + "); start at most one rank per GPU", rank);
             }
             int ordinal = profile.device() >= 0 ? profile.device() : local % seen;
             String gpu = survey.gpus().get(ordinal);
             Integer other = users.putIfAbsent(gpu, rank);
             if (other != null && !survey.mayShareGpu()) {
-                return "ranks " + other + " and " + rank + " on " + profile.host() + " would share the GPU at "
-                        + gpu.substring(0, gpu.indexOf('@')) + "; start at most one rank per GPU";
+                return Failure.of(Reason.OTHER, "ranks " + other + " and " + rank + " on " + profile.host() + " would share the GPU at "
+                        + gpu.substring(0, gpu.indexOf('@')) + "; start at most one rank per GPU", other, rank);
             }
             ordinals.add(ordinal);
         }
-        return "";
+        return null;
     }
 
     private static String neighbours(List<Profile> profiles, int rank) {

@@ -3,6 +3,7 @@ package io.jccl.internal.bootstrap;
 import io.jccl.BackendKind;
 import io.jccl.Communicator;
 import io.jccl.JcclException;
+import io.jccl.JcclException.Reason;
 import io.jccl.internal.communicator.DefaultCommunicator;
 import io.jccl.internal.host.HostBackendFactory;
 import io.jccl.internal.host.RankLocation;
@@ -21,6 +22,7 @@ import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Backend;
 import io.jccl.internal.spi.BlockingCallRunner;
 import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Failure;
 import io.jccl.internal.spi.Ranks;
 import io.jccl.internal.spi.Rendezvous;
 import io.jccl.internal.transport.MpiTransport;
@@ -238,10 +240,10 @@ final class Handshake {
                 throw e;
             }
             // A firewall would have cut the link alone.
-            throw new JcclException(
-                    "rank 0 (" + profiles.get(0).host() + ") was lost before the control link was made (" + linkProblem
-                            + "); " + e.getMessage(),
-                    e);
+            String text = "rank 0 (" + profiles.get(0).host() + ") was lost before the control link was made ("
+                    + linkProblem + "); " + e.getMessage();
+            throw (e.reason() == Reason.INTERRUPTED ? Failure.reworded(e, text) : Failure.of(Reason.RANK_DIED, text, 0))
+                    .toException(e);
         }
     }
 
@@ -311,7 +313,9 @@ final class Handshake {
             if (knownEverywhere || agreement.failedEverywhere()) {
                 early.setPhase("waiting for the other ranks to learn that " + error.getMessage());
                 rendezvous.finish(early);
-                return new JcclException("init failed: " + error.getMessage(), error.getCause());
+                String text = "init failed: " + error.getMessage();
+                return (error instanceof JcclException known ? Failure.reworded(known, text) : Failure.onRank(rank, error, text))
+                        .toException(error.getCause());
             }
             noteFailure();
             if (job != null && job.hasBegun()) {
@@ -319,7 +323,7 @@ final class Handshake {
             }
             return error instanceof RuntimeException unchecked
                     ? unchecked
-                    : new JcclException("init failed: " + error, error);
+                    : Failure.onRank(rank, error, "init failed: " + error).toException(error);
         } finally {
             if (job != null) {
                 job.close();

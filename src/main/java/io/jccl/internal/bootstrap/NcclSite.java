@@ -1,9 +1,10 @@
 package io.jccl.internal.bootstrap;
 
-import io.jccl.JcclException;
+import io.jccl.JcclException.Reason;
 import io.jccl.internal.nccl.DevShm;
 import io.jccl.internal.nccl.NcclSettings;
 import io.jccl.internal.os.Host;
+import io.jccl.internal.spi.Failure;
 import io.jccl.internal.spi.Wire;
 import java.util.List;
 import java.util.Map;
@@ -43,8 +44,9 @@ record NcclSite(String host, String shm, long shmFreeBytes, boolean shmDisabled,
         int eager = chosen.indexOf("0");
         int lazy = chosen.indexOf("1");
         if (eager >= 0 && lazy >= 0) {
-            throw new JcclException(NcclSettings.RUNTIME_CONNECT + " is 0 on rank " + eager + " but 1 on rank " + lazy
-                    + "; all ranks must connect in the same way");
+            String text = NcclSettings.RUNTIME_CONNECT + " is 0 on rank " + eager + " but 1 on rank " + lazy
+                    + "; all ranks must connect in the same way";
+throw Failure.of(Reason.MISMATCH, text, eager, lazy).toException();
         }
         if (eager >= 0 || lazy >= 0) {
             return eager >= 0 ? "0" : "1";

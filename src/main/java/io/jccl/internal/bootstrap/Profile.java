@@ -1,12 +1,14 @@
 package io.jccl.internal.bootstrap;
 
 import io.jccl.BackendKind;
+import io.jccl.JcclException.Reason;
 import io.jccl.JcclException;
 import io.jccl.internal.host.shm.Arena;
 import io.jccl.internal.host.shm.SharedFile;
 import io.jccl.internal.os.Build;
 import io.jccl.internal.os.Host;
 import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Failure;
 import io.jccl.internal.spi.Wire;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -65,8 +67,9 @@ record Profile(
             Wire.Reader in = new Wire.Reader(encoded.get(rank));
             String version = in.getString();
             if (!version.equals(first)) {
-                throw new JcclException("rank 0 runs JCCL " + first + " but rank " + rank + " (" + in.getString()
-                        + ") runs " + version + "; all ranks must run one version");
+                String text = "rank 0 runs JCCL " + first + " but rank " + rank + " (" + in.getString()
+                        + ") runs " + version + "; all ranks must run one version";
+throw Failure.of(Reason.MISMATCH, text, 0, rank).toException();
             }
         }
         List<Profile> profiles = new ArrayList<>();

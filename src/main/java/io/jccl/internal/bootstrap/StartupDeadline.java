@@ -17,11 +17,15 @@ public final class StartupDeadline implements Deadline {
     private volatile String who = "a rank on " + Host.name();
     private volatile String phase = "starting";
 
+    /** This rank, or nobody until it has a number. */
+    private int[] self = {};
+
     public StartupDeadline(long timeoutNanos) {
         this.timeoutNanos = timeoutNanos;
     }
 
     void setRank(int rank) {
+        self = new int[] {rank};
         who = "rank " + rank + " (" + Host.name() + ")";
     }
 
@@ -48,13 +52,13 @@ public final class StartupDeadline implements Deadline {
     @Override
     public void check() {
         if (Thread.currentThread().isInterrupted() || remainingNanos() <= 0) {
-            throw Failure.of(reason(), failure()).toException();
+            throw failure(Failure.of(Reason.OTHER, "")).toException();
         }
     }
 
     @Override
     public JcclException explain(JcclException symptom) {
-        return Failure.of(reason(), failure() + ": " + symptom.getMessage()).toException(symptom);
+        return failure(Failure.reworded(symptom, ": " + symptom.getMessage())).toException(symptom);
     }
 
     @Override
@@ -62,14 +66,15 @@ public final class StartupDeadline implements Deadline {
         return false;
     }
 
-    private Reason reason() {
-        return Thread.currentThread().isInterrupted() ? Reason.INTERRUPTED : remainingNanos() <= 0 ? Reason.TIMEOUT : Reason.OTHER;
-    }
-
-    private String failure() {
-        String outcome = Thread.currentThread().isInterrupted()
-                ? "was interrupted"
-                : remainingNanos() <= 0 ? "timed out after " + Durations.format(timeoutNanos) : "failed";
-        return "init " + outcome + ": " + who + " was " + phase;
+    /** An interrupt or the end of the time explains a symptom. Otherwise the symptom keeps its own reason. */
+    private Failure failure(Failure symptom) {
+        String where = ": " + who + " was " + phase + symptom.text();
+        if (Thread.currentThread().isInterrupted()) {
+            return Failure.of(Reason.INTERRUPTED, "init was interrupted" + where, self);
+        }
+        if (remainingNanos() <= 0) {
+            return Failure.of(Reason.TIMEOUT, "init timed out after " + Durations.format(timeoutNanos) + where);
+        }
+        return new Failure(symptom.reason(), symptom.ranks(), "init failed" + where);
     }
 }

@@ -4,6 +4,7 @@ import io.jccl.JcclException;
 import io.jccl.internal.os.Daemon;
 import io.jccl.internal.spi.BlockingCallRunner;
 import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Failure;
 import io.jccl.store.Store;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
@@ -48,8 +49,9 @@ final class StoreErrands {
                     return errand.call();
                 } catch (RuntimeException e) {
                     storeFailed = !cancelled;
-                    throw new JcclException(
-                            e instanceof JcclException ? String.valueOf(e.getMessage()) : "the store threw " + e, e);
+                    throw e instanceof JcclException known
+                            ? Failure.reworded(known, String.valueOf(e.getMessage())).toException(e)
+                            : new JcclException("the store threw " + e, e);
                 }
             });
         } catch (JcclException e) {

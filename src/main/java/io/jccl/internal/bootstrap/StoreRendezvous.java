@@ -1,8 +1,10 @@
 package io.jccl.internal.bootstrap;
 
 import io.jccl.JcclException;
+import io.jccl.JcclException.Reason;
 import io.jccl.internal.os.Host;
 import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Failure;
 import io.jccl.internal.spi.Ranks;
 import io.jccl.internal.spi.Rendezvous;
 import io.jccl.internal.spi.Wire;
@@ -11,8 +13,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Start-up through any {@link Store}, at a fixed number of requests for each rank.
@@ -39,16 +43,19 @@ final class StoreRendezvous implements Rendezvous {
     private static final int NONCE_BYTES = 16;
 
     /** All the parts; or else rank 0's error, and the parts that it had, with empty ones between. */
-    private record Result(String error, List<byte[]> parts) {
+    private record Result(@Nullable Failure failure, List<byte[]> parts) {
         byte[] encode() {
-            Wire.Writer out = new Wire.Writer().putString(error).putInt(parts.size());
+            Wire.Writer out = new Wire.Writer().putString(failure == null ? "" : failure.text()).putInt(parts.size());
             parts.forEach(out::putBytes);
+            if (failure != null) {
+                out.putString(failure.reason().name()).putInts(failure.rankArray());
+            }
             return out.toBytes();
         }
 
         static Result decode(byte[] bytes) {
             if (bytes.length == 0) {
-                return new Result("", List.of());
+                return new Result(null, List.of());
             }
             Wire.Reader in = new Wire.Reader(bytes);
             String error = in.getString();
@@ -56,7 +63,7 @@ final class StoreRendezvous implements Rendezvous {
             for (int left = in.getLength(Integer.BYTES); left > 0; left--) {
                 parts.add(in.getBytes());
             }
-            return new Result(error, parts);
+            return new Result(error.isEmpty() ? null : Failure.of(Reason.valueOf(in.getString()), error, in.getInts()), parts);
         }
     }
 
@@ -189,7 +196,7 @@ final class StoreRendezvous implements Rendezvous {
         for (int other = 1; other < size; other++) {
             parts.add(errands.await(partKey(other)));
         }
-        Result result = new Result("", parts);
+        Result result = new Result(null, parts);
         store.set(resultKey(step), result.encode());
         return result;
     }
@@ -202,9 +209,10 @@ final class StoreRendezvous implements Rendezvous {
             // Once there is a control link, its report says more, and sooner.
             throw errands.storeFailed() || deadline.reportsRanks() ? e : withAbsentees(e);
         }
-        if (!result.error().isEmpty()) {
+        Failure failure = result.failure();
+        if (failure != null) {
             errands.runAfterFailure(this::leave);
-            throw new JcclException(result.error());
+            throw failure.toException();
         }
         return result.parts();
     }
@@ -214,7 +222,8 @@ final class StoreRendezvous implements Rendezvous {
         String unheard =
                 "; rank 0 has not answered: check that it runs, that it was given the same size, and that only one process is rank "
                         + rank;
-        AtomicReference<String> message = new AtomicReference<>(error.getMessage() + (rank == 0 ? "" : unheard));
+        AtomicReference<Failure> failure = new AtomicReference<>(
+                rank == 0 ? awaiting(error, "") : awaiting(error, unheard, 0));
         if (epoch > 0) {
             errands.runAfterFailure(() -> {
                 BitSet absent = new BitSet();
@@ -222,25 +231,30 @@ final class StoreRendezvous implements Rendezvous {
                     absent.set(other, !store.contains(partKey(other)));
                 }
                 if (!absent.isEmpty() && !absent.get(rank)) {
-                    message.set(error.getMessage() + "; nothing has come from "
-                            + Ranks.list(absent.stream().toArray()));
+                    int[] ranks = absent.stream().toArray();
+                    failure.set(awaiting(error, "; nothing has come from " + Ranks.list(ranks), ranks));
                 }
                 if (rank == 0) {
-                    giveUp(String.valueOf(message.get()), absent);
+                    giveUp(Objects.requireNonNull(failure.get()), absent);
                 } else {
                     leave();
                 }
             });
         }
-        return new JcclException(String.valueOf(message.get()), error.getCause());
+        return Objects.requireNonNull(failure.get()).toException(error.getCause());
     }
 
-    private void giveUp(String error, BitSet absent) {
+    /** Late ranks are to blame for a timeout, but not for an interrupt. */
+    private static Failure awaiting(JcclException error, String detail, int... late) {
+        return Failure.of(error.reason(), error.getMessage() + detail, error.reason() == Reason.TIMEOUT ? late : error.ranks());
+    }
+
+    private void giveUp(Failure failure, BitSet absent) {
         List<byte[]> parts = new ArrayList<>(List.of(EMPTY));
         for (int other = 1; other < size; other++) {
             parts.add(absent.get(other) ? EMPTY : errands.awaitBriefly(partKey(other)));
         }
-        store.set(resultKey(step), new Result(error, parts).encode());
+        store.set(resultKey(step), new Result(failure, parts).encode());
         // The absent will never leave, so rank 0 does it for them.
         leave(absent.cardinality());
         errands.awaitBriefly(epoch + "/empty");
@@ -253,8 +267,9 @@ final class StoreRendezvous implements Rendezvous {
             int theirs = new Wire.Reader(roll.get(other)).getInt();
             if (theirs != size) {
                 finish(deadline);
-                throw new JcclException("init failed: rank 0 was told that the job has " + size + " ranks, but rank "
-                        + other + " that it has " + theirs);
+                String text = "init failed: rank 0 was told that the job has " + size + " ranks, but rank " + other
+                        + " that it has " + theirs;
+                throw Failure.of(Reason.MISMATCH, text, 0, other).toException();
             }
         }
     }

@@ -17,6 +17,19 @@ public record Failure(Reason reason, List<Integer> ranks, String text) {
         return new Failure(reason, Arrays.stream(ranks).sorted().distinct().boxed().toList(), text);
     }
 
+    /** An exception's reason and ranks, in other words. */
+    public static Failure reworded(JcclException error, String text) {
+        return of(error.reason(), text, error.ranks());
+    }
+
+    /** An error on one rank, which is to blame unless the error names others. */
+    public static Failure onRank(int rank, Throwable error, String text) {
+        if (error instanceof JcclException known) {
+            return known.ranks().length > 0 ? reworded(known, text) : of(known.reason(), text, rank);
+        }
+        return of(error instanceof OutOfMemoryError ? Reason.OUT_OF_MEMORY : Reason.OTHER, text, rank);
+    }
+
     public JcclException toException() {
         return toException(null);
     }
