@@ -3,6 +3,7 @@ package io.jccl;
 import io.jccl.internal.bootstrap.Bootstrap;
 import io.jccl.internal.bootstrap.Choices;
 import io.jccl.internal.bootstrap.Spawn;
+import io.jccl.internal.bootstrap.ThreadJob;
 
 /**
  * Where a program joins its job.
@@ -15,7 +16,7 @@ import io.jccl.internal.bootstrap.Spawn;
  * }</pre>
  */
 public final class Jccl {
-    /** What each rank does under {@link Jccl#run}. */
+    /** What each rank does under {@link Jccl#run} or {@link Jccl#runThreads}. */
     @FunctionalInterface
     public interface Body {
         /**
@@ -68,9 +69,7 @@ public final class Jccl {
      */
     public static void run(Options options, Body body) {
         Choices choices = choices("run", options);
-        if (body == null) {
-            throw new IllegalArgumentException("run: body is null; it must be what each rank does");
-        }
+        requireBody("run", body);
         Communicator world = null;
         try {
             world = Bootstrap.init(choices, true);
@@ -79,6 +78,41 @@ public final class Jccl {
         } catch (Throwable e) {
             Bootstrap.endJob(world, e);
         }
+    }
+
+    /**
+     * Does {@link #runThreads(Options, int, Body)} with the default options.
+     *
+     * @param ranks how many, 1 or more
+     * @param body what each rank does
+     */
+    public static void runThreads(int ranks, Body body) {
+        runThreads(Options.defaults(), ranks, body);
+    }
+
+    /**
+     * Runs a job whose ranks are threads of this JVM, and waits for them. Use it to unit-test a program:
+     *
+     * <pre>{@code
+     * Jccl.runThreads(4, world -> assertEquals(4, world.allReduceLong(1, ReduceOp.SUM)));
+     * }</pre>
+     *
+     * <p>It needs no launcher, port or file, and ignores launchers' variables. On NCCL, rank r gets GPU r.
+     *
+     * <p>It never exits the JVM. If a rank throws, the other ranks' calls fail, and this throws what the first rank to fail
+     * threw, with the others' failures suppressed. A rank that is still running 5 s after a failure is interrupted.
+     *
+     * @param options choices that win over the settings; they may not give a rank, a device or a meeting place
+     * @param ranks how many, 1 or more
+     * @param body what each rank does
+     * @throws IllegalArgumentException if an argument or a setting is bad
+     * @throws JcclException if start-up fails, if this thread is interrupted, or with a rank's checked exception as its
+     *     cause
+     */
+    public static void runThreads(Options options, int ranks, Body body) {
+        Choices choices = choices("runThreads", options);
+        requireBody("runThreads", body);
+        ThreadJob.run(choices, ranks, body);
     }
 
     /**
@@ -97,6 +131,12 @@ public final class Jccl {
      */
     public static int spawn(int ranks, Class<?> main, String... args) {
         return Spawn.run(ranks, main, args);
+    }
+
+    private static void requireBody(String method, Body body) {
+        if (body == null) {
+            throw new IllegalArgumentException(method + ": body is null; it must be what each rank does");
+        }
     }
 
     private static Choices choices(String method, Options options) {

@@ -9,6 +9,7 @@ import io.jccl.internal.os.Linux;
 import io.jccl.internal.os.NativeLibrary;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** How a rank enters a job, and how one that {@code Jccl.run} started ends it. */
@@ -22,18 +23,23 @@ public final class Bootstrap {
     public static Communicator init(Choices choices, boolean mayExit) {
         Environment environment = Environment.ofProcess();
         Settings settings = Settings.resolve(choices, environment);
-        StartupDeadline deadline = new StartupDeadline(settings.timeoutNanos());
-        NativeLibrary.load();
-        Signals.protect();
-        Signals.warnOfConflict();
-
         Runnable onStuck = () -> {
             if (mayExit) {
                 Daemon.start("stuck", Bootstrap::exit);
             }
         };
+        return join(choices, settings, deadline -> Launchers.open(choices, settings, environment, deadline), onStuck);
+    }
+
+    /** Joins the job that the function opens. */
+    static Communicator join(
+            Choices choices, Settings settings, Function<StartupDeadline, Launch> open, Runnable onStuck) {
+        StartupDeadline deadline = new StartupDeadline(settings.timeoutNanos());
+        NativeLibrary.load();
+        Signals.protect();
+        Signals.warnOfConflict();
         return ExitHook.during(() -> {
-            Launch launch = Launchers.open(choices, settings, environment, deadline);
+            Launch launch = open.apply(deadline);
             // The user's own value of a variable may have let MPI's transport take the signal just now.
             Signals.warnOfConflict();
             return new Handshake(choices, settings, launch, deadline, onStuck).run();

@@ -170,7 +170,11 @@ final class Handshake {
         byte[] secret = Host.randomBytes(ControlLink.SECRET_BYTES);
         int port = 0;
         try {
-            port = profiles.size() > 1 ? link.listen(address, secret) : 0;
+            if (launch.threads() != null) {
+                launch.threads().setHub(link);
+            } else if (profiles.size() > 1) {
+                port = link.listen(address, secret);
+            }
         } catch (IOException e) {
             linkProblem = "rank 0 cannot listen there: " + e.getMessage();
         }
@@ -201,7 +205,9 @@ final class Handshake {
 
     /** Connects the control link, spreads any failure so far, and returns the deadline for the rest of start-up. */
     private Deadline link(@Nullable Announcement announcement, Job joining) {
-        if (rank != 0 && announcement != null && announcement.port() != 0) {
+        if (rank != 0 && announcement != null && launch.threads() != null) {
+            joining.link().connect(launch.threads().hub());
+        } else if (rank != 0 && announcement != null && announcement.port() != 0) {
             int millis = (int) Math.max(1, Math.min(MAX_CONNECT_MILLIS, settings.timeoutNanos() / 2_000_000));
             try {
                 joining.link()
@@ -268,8 +274,8 @@ final class Handshake {
         joining.initContinuesIn("ncclCommInitRank");
         NcclBackend backend = NcclBackend.join(ordinal, uniqueId, rank, profiles.size(), settings.timeoutNanos(), deadline);
         joining.initContinuesIn("");
-        // Under MPI, its finalize keeps this process until every rank is done.
-        if (launch.mpi() == null && profiles.size() > 1) {
+        // Under MPI, its finalize keeps this process until every rank is done. Threads all end together.
+        if (launch.mpi() == null && launch.threads() == null && profiles.size() > 1) {
             // Even within a host, NCCL may prefer a fast network. That is rare, so it earns only the short wait.
             long patienceNanos = NcclSite.needsNetwork(sites()) ? settings.timeoutNanos() : 0;
             ExitHook.drainAtExit(joining, backend, early.who(), patienceNanos);

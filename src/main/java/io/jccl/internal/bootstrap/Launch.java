@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param ownsProcesses whether these are all the ranks that the launcher started, and this process will join no others
  * @param mpi the rendezvous's channel, if it runs over MPI
  * @param reachedAt an address at which other ranks are known to have reached rank 0's machine
+ * @param threads where the ranks meet, if {@code runThreads} started them
  */
 record Launch(
         Rendezvous rendezvous,
@@ -20,7 +21,19 @@ record Launch(
         int localRank,
         boolean ownsProcesses,
         @Nullable MpiChannel mpi,
-        @Nullable InetAddress reachedAt) {
+        @Nullable InetAddress reachedAt,
+        @Nullable ThreadMeeting threads) {
+    /** A job whose ranks may be in other processes. */
+    Launch(
+            Rendezvous rendezvous,
+            String description,
+            int localRank,
+            boolean ownsProcesses,
+            @Nullable MpiChannel mpi,
+            @Nullable InetAddress reachedAt) {
+        this(rendezvous, description, localRank, ownsProcesses, mpi, reachedAt, null);
+    }
+
     /** A job of one rank needs no store, and so opens none. */
     static Launch alone(Place place) {
         return new Launch(new Alone(), place.source(), place.localRank(), false, null, null);

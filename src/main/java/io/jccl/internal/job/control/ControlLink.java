@@ -115,6 +115,15 @@ public final class ControlLink {
         }
     }
 
+    /** Elsewhere, before {@link #start}: connects to a hub in this JVM, which need not listen. */
+    public void connect(ControlLink hub) {
+        LocalConnection toHub = localEnd(0);
+        LocalConnection fromHub = hub.localEnd(rank);
+        LocalConnection.join(toHub, fromHub);
+        peers.put(0, toHub);
+        hub.peers.put(rank, fromHub);
+    }
+
     /** Starts the link's thread, if it is not running yet. */
     public void start() {
         if (thread == null) {
@@ -213,6 +222,21 @@ public final class ControlLink {
         });
     }
 
+    private LocalConnection localEnd(int peer) {
+        return new LocalConnection(
+                peer,
+                (end, frame) -> ifOpen(end, () -> receive(end, frame)),
+                end -> ifOpen(end, () -> drop(end)));
+    }
+
+    private void ifOpen(LocalConnection end, Runnable task) {
+        loop.submit(() -> {
+            if (end.isOpen()) {
+                task.run();
+            }
+        });
+    }
+
     private void serve() {
         try {
             while (isNeeded()) {
@@ -264,7 +288,11 @@ public final class ControlLink {
         try {
             connection.flush();
             for (Connection.Frame frame; (frame = connection.peek()) != null; connection.consume()) {
-                receive(connection, frame);
+                if (connection.rank == Connection.STRANGER) {
+                    admit(connection, frame);
+                } else {
+                    receive(connection, frame);
+                }
             }
         } catch (IOException e) {
             drop(connection);
@@ -295,15 +323,13 @@ public final class ControlLink {
         }
     }
 
-    private void receive(Connection from, Connection.Frame frame) throws IOException {
-        if (from.rank == Connection.STRANGER) {
-            admit(from, frame);
-        } else if (frame.kind() == GOODBYE) {
+    private void receive(Connection from, Connection.Frame frame) {
+        if (frame.kind() == GOODBYE) {
             from.saidGoodbye = true;
             drop(from);
         } else {
             byte[] message = new byte[frame.payload().remaining()];
-            frame.payload().get(message);
+            frame.payload().duplicate().get(message);
             if (frame.kind() == TO_ONE) {
                 route(message);
                 return;
