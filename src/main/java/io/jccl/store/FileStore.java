@@ -32,11 +32,12 @@ public final class FileStore implements Store {
     }
 
     private final Path path;
-    private final Journal journal = new Journal();
+    private final Journal journal;
     private volatile boolean closed;
 
     private FileStore(Path path) {
         this.path = path;
+        journal = new Journal(path);
     }
 
     /**

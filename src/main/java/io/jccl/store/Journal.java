@@ -5,9 +5,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.zip.CRC32;
+import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,34 +30,62 @@ final class Journal {
     private static final int LENGTHS_BYTES = 3 * Integer.BYTES;
     private static final int DELETED = -1;
 
+    /** How much of the replayed bytes is read again at every call. Reading them all would make a long journal slow. */
+    private static final int TAIL_BYTES = 64 << 10;
+
+    /** What the file was like when the table was last in step with it. */
+    private record Seen(long length, long modifiedMillis, long tailChecksum) {}
+
+    private final Path path;
     private Table table = new Table();
     private long identity;
 
-    /** Where the last replayed record ends, or 0 if the table must be rebuilt. */
+    /** Null if the table must be rebuilt. */
+    private @Nullable Seen seen;
+
+    /** Where the last replayed record ends. */
     private long end;
+
+    Journal(Path path) {
+        this.path = path;
+    }
 
     Table table() {
         return table;
     }
 
-    /** Replays what others have written, from the start if the file has been replaced. */
+    /** Replays what others have written, from the start if the file has been replaced or rewritten. */
     void catchUp(RandomAccessFile file) throws IOException {
         long found = readHeader(file);
         long length = file.length();
-        if (end == 0 || found != identity || length < end) {
+        Seen last = seen;
+        seen = null;
+        if (last == null || found != identity || length < end || isRewritten(file, last)) {
             table = new Table();
             identity = found;
             end = HEADER_BYTES;
+        } else if (length == end && length == last.length()) {
+            seen = last;
+            return;
         }
         boolean whole = true;
         while (whole && length - end >= LENGTHS_BYTES) {
             whole = replay(file, length);
         }
+        seen = look(file);
     }
 
     /** Sets a key or, with null, deletes it. */
     void write(RandomAccessFile file, String name, byte @Nullable [] value) throws IOException {
-        apply(name, value);
+        Seen last = seen;
+        // Until the write has succeeded, the table is ahead of the file.
+        seen = null;
+        try {
+            apply(name, value);
+        } catch (Refusal e) {
+            seen = last;
+            throw e;
+        }
         ByteBuffer record =
                 ByteBuffer.allocate(LENGTHS_BYTES + name.length() + (value == null ? 0 : value.length) + Integer.BYTES);
         record.putInt(name.length()).putInt(value == null ? DELETED : value.length);
@@ -64,15 +94,28 @@ final class Journal {
             record.put(value);
         }
         record.putInt(checksum(record.array(), LENGTHS_BYTES, record.position()));
-        long start = end;
-        // Until the write has succeeded, the table is ahead of the file.
-        end = 0;
-        if (file.length() > start) {
-            file.setLength(start);
+        if (file.length() > end) {
+            file.setLength(end);
         }
-        file.seek(start);
+        file.seek(end);
         file.write(record.array());
-        end = start + record.capacity();
+        end += record.capacity();
+        seen = look(file);
+    }
+
+    /** Writers only append. So a file that has changed without growing, or before its old end, has been rewritten. */
+    private boolean isRewritten(RandomAccessFile file, Seen last) throws IOException {
+        Seen now = look(file);
+        return now.tailChecksum() != last.tailChecksum()
+                || (now.length() == last.length() && now.modifiedMillis() != last.modifiedMillis());
+    }
+
+    private Seen look(RandomAccessFile file) throws IOException {
+        int count = (int) Math.min(end, TAIL_BYTES);
+        // Another polynomial than the records', whose own checksums would partly cancel a change.
+        CRC32C tail = new CRC32C();
+        tail.update(read(file, end - count, count));
+        return new Seen(file.length(), path.toFile().lastModified(), tail.getValue());
     }
 
     private static long readHeader(RandomAccessFile file) throws IOException {

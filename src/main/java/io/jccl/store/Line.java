@@ -16,6 +16,7 @@ import java.nio.channels.ClosedSelectorException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** A client's connection, for one thread at a time. Any thread may close it. Every wait is bounded and interruptible. */
 final class Line implements Closeable {
@@ -56,8 +57,10 @@ final class Line implements Closeable {
 
     /** Returns once the server has dealt with everything sent so far. */
     void ping(Patience patience) throws IOException {
-        // PyTorch has had PING only since 2.5. No client can set the empty key, because each puts a slash first.
-        send(Query.CHECK.encode(0, new byte[0]), patience);
+        // PyTorch has had PING only since 2.5. Any fixed key could have been set, so this asks for a random one.
+        byte[] unsetKey = new byte[16];
+        ThreadLocalRandom.current().nextBytes(unsetKey);
+        send(Query.CHECK.encode(0, unsetKey), patience);
         if (receive(1, patience).get() != Query.NOT_READY) {
             throw new ProtocolException("what listens there is not a store");
         }

@@ -7,13 +7,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jccl.JcclException;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileTime;
 import java.util.Arrays;
 import java.util.HexFormat;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class FileStoreTest {
     private static final int HEADER_BYTES = 20;
@@ -89,6 +94,50 @@ class FileStoreTest {
             }
             assertThat(early.contains("old")).isFalse();
             assertThat(early.contains("new")).isTrue();
+        }
+    }
+
+    /** The rewritten file keeps its old time, as it does when all this happens within one tick of the kernel's clock. */
+    @ParameterizedTest
+    @CsvSource({"0, new", "0, longer than before", "1, new", "1, longer than before"})
+    void aFileThatIsCutBackAndWrittenAgainIsReadAgain(int recordsKept, String value) throws IOException {
+        try (FileStore reader = FileStore.open(file)) {
+            for (int i = 0; i < recordsKept; i++) {
+                reader.set("kept", bytes("1"));
+            }
+            long length = Files.size(file);
+            reader.set("k", bytes("old"));
+            reader.set("last", bytes("same"));
+            FileTime modified = Files.getLastModifiedTime(file);
+
+            rewriteFrom(length, value, bytes("same"));
+            Files.setLastModifiedTime(file, modified);
+
+            assertThat(reader.get("k", LONG)).asString().isEqualTo(value);
+        }
+    }
+
+    @Test
+    void aLongFileThatIsRewrittenWithTheSameEndIsReadAgain() throws IOException {
+        try (FileStore reader = FileStore.open(file)) {
+            reader.set("k", bytes("old"));
+            reader.set("last", new byte[1 << 20]);
+            Files.setLastModifiedTime(file, FileTime.fromMillis(0));
+            assertThat(reader.get("k", LONG)).asString().isEqualTo("old");
+
+            rewriteFrom(HEADER_BYTES, "new", new byte[1 << 20]);
+
+            assertThat(reader.get("k", LONG)).asString().isEqualTo("new");
+        }
+    }
+
+    private void rewriteFrom(long length, String value, byte[] last) throws IOException {
+        try (FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
+            channel.truncate(length);
+        }
+        try (FileStore writer = FileStore.open(file)) {
+            writer.set("k", bytes(value));
+            writer.set("last", last);
         }
     }
 

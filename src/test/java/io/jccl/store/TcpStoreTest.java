@@ -13,6 +13,7 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.UnknownHostException;
+import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -119,6 +120,23 @@ class TcpStoreTest {
                     .isInstanceOf(JcclException.class)
                     .hasMessageContainingAll("get of key \"k\"", "the server closed the connection");
             assertThatThrownBy(() -> client.contains("k")).isInstanceOf(JcclException.class);
+        }
+    }
+
+    @Test
+    void noKeyThatARawClientSetsIsSpecial() throws IOException {
+        try (TcpStore server = Stores.serve();
+                SocketChannel raw = SocketChannel.open(loopback(server.port()))) {
+            raw.write(Query.VALIDATE.encode(Query.MAGIC));
+            raw.write(Query.SET.encode(0, bytes(""), bytes("empty")));
+            raw.write(Query.SET.encode(0, bytes("/"), bytes("slash")));
+            assertThat(server.get("", LONG)).asString().isEqualTo("slash");
+
+            server.set("k", bytes("v"));
+
+            try (TcpStore later = Stores.connect(server.port())) {
+                assertThat(later.get("k", LONG)).asString().isEqualTo("v");
+            }
         }
     }
 
