@@ -9,6 +9,7 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Locale;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -83,17 +84,22 @@ public record Settings(
         }
     }
 
+    private static boolean isOff(Value value) {
+        return Set.of("0", "false", "off").contains(value.text().toLowerCase(Locale.ROOT));
+    }
+
     private static boolean flag(@Nullable Value value) {
-        return value != null
-                && switch (value.text().toLowerCase(Locale.ROOT)) {
-                    case "1", "true", "on" -> true;
-                    case "0", "false", "off" -> false;
-                    default -> throw value.invalid("1 or 0");
-                };
+        if (value == null || isOff(value)) {
+            return false;
+        }
+        if (!Set.of("1", "true", "on").contains(value.text().toLowerCase(Locale.ROOT))) {
+            throw value.invalid("1 or 0");
+        }
+        return true;
     }
 
     private static @Nullable Path folder(@Nullable Value value) {
-        if (value == null) {
+        if (value == null || isOff(value)) {
             return null;
         }
         try {

@@ -1,10 +1,10 @@
 package io.jccl.internal.cli;
 
 import io.jccl.internal.os.Build;
+import io.jccl.internal.os.Json;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.StringJoiner;
@@ -22,7 +22,7 @@ final class PerfJson {
         return new Fields()
                         .put("version", FORMAT_VERSION)
                         .text("start_time", time(report.began))
-                        .put("args", list(arguments.stream().map(PerfJson::quote)))
+                        .put("args", list(arguments.stream().map(Json::quote)))
                         .text("jccl_version", Build.version())
                         .put("config", config(report.plan, report.ranks))
                         .put("results", list(report.lines.stream().map(PerfJson::line)))
@@ -94,28 +94,18 @@ final class PerfJson {
         return items.map(String::valueOf).collect(Collectors.joining(",\n", "[", "]"));
     }
 
-    private static String quote(String text) {
-        StringBuilder quoted = new StringBuilder("\"");
-        for (int i = 0; i < text.length(); i++) {
-            char c = text.charAt(i);
-            quoted.append(
-                    c < ' ' || c == '"' || c == '\\' ? "\\u" + HexFormat.of().toHexDigits(c) : String.valueOf(c));
-        }
-        return quoted.append('"').toString();
-    }
-
     /** A JSON object. */
     private static final class Fields {
         private final StringJoiner fields = new StringJoiner(",", "{", "}");
 
         /** Takes a value whose string form is JSON already. */
         Fields put(String key, Object json) {
-            fields.add(quote(key) + ":" + json);
+            fields.add(Json.quote(key) + ":" + json);
             return this;
         }
 
         Fields text(String key, String value) {
-            return put(key, quote(value));
+            return put(key, Json.quote(value));
         }
 
         @Override

@@ -19,6 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SettingsTest {
     private final Map<String, String> variables = new HashMap<>();
@@ -120,6 +121,16 @@ class SettingsTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(this::resolve)
                 .withMessageStartingWith(name + " is \"" + text + "\"; it must be " + expected);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"off", "0", "false", "OFF", " False "})
+    void theWordsThatTurnCheckingOffAlsoTurnTracingOff(String word) {
+        variables.putAll(Map.of("JCCL_TRACE", "traces", "JCCL_CHECK", "1"));
+        properties.putAll(Map.of("jccl.trace", word, "jccl.check", word));
+
+        assertThat(resolve().trace()).isNull();
+        assertThat(resolve().check()).isFalse();
     }
 
     @Test

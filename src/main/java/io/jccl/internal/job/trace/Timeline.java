@@ -1,6 +1,7 @@
 package io.jccl.internal.job.trace;
 
 import io.jccl.internal.os.Backoff;
+import io.jccl.internal.os.Json;
 import io.jccl.internal.os.Log;
 import io.jccl.internal.spi.Call;
 import java.io.IOException;
@@ -32,7 +33,7 @@ public final class Timeline {
         originNanos = Clocks.nanosAt(start, System::nanoTime, Instant::now);
         event("process_name", 'M', 0)
                 .append(",\"args\":{\"name\":")
-                .append(quote("rank " + rank + " (" + host + ")"))
+                .append(Json.quote("rank " + rank + " (" + host + ")"))
                 .append("}}");
         file = folder.toAbsolutePath().resolve("jccl-" + start.toString().replace(':', '-') + ".json");
     }
@@ -44,7 +45,7 @@ public final class Timeline {
     synchronized int addTrack(String name) {
         event("thread_name", 'M', ++tracks)
                 .append(",\"args\":{\"name\":")
-                .append(quote(name))
+                .append(Json.quote(name))
                 .append("}}");
         return tracks;
     }
@@ -60,7 +61,7 @@ public final class Timeline {
             appendMicros(Math.max(0, startNanos - originNanos)).append(",\"dur\":");
             appendMicros(endNanos - startNanos)
                     .append(",\"args\":{\"call\":")
-                    .append(quote(Call.describe(calls)))
+                    .append(Json.quote(Call.describe(calls)))
                     .append("}}");
             full = events.length() > FLUSH_CHARS;
         }
@@ -130,9 +131,5 @@ public final class Timeline {
         return events.append(nanos / 1000)
                 .append(fraction < 10 ? ".00" : fraction < 100 ? ".0" : ".")
                 .append(fraction);
-    }
-
-    private static String quote(String text) {
-        return '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
     }
 }
