@@ -14,7 +14,7 @@ import java.util.function.Supplier;
 
 /**
  * At JVM exit, says the goodbyes of jobs that are still open and only then finalizes MPI. Finalizing waits for every
- * rank, so a rank that is waiting for this one must first learn that it has gone.
+ * rank, so a rank that is waiting for this one must first learn that it has gone. A signal ends the long waits.
  */
 final class ExitHook {
     private static final Set<Job> OPEN = ConcurrentHashMap.newKeySet();
@@ -23,16 +23,21 @@ final class ExitHook {
 
     private static final Queue<Sender> SENDERS = new ConcurrentLinkedQueue<>();
     private static final long QUIET_NANOS = 3_000_000_000L;
+    private static final long SIGNAL_CHECK_NANOS = 200_000_000;
 
     /** A back end whose last messages over the network may still be in this process. */
     private record Sender(Job job, NcclBackend backend, String who, long timeoutNanos) {
         void drain() {
             // After a failure, some of it may have no receiver left.
-            if (!drains(QUIET_NANOS) && timeoutNanos > QUIET_NANOS && !job.hasFailed()) {
+            if (!drains(QUIET_NANOS) && timeoutNanos > QUIET_NANOS && !job.hasFailed() && !ExitCause.isSignal()) {
                 // By now the JVM's own hook may have shut logging down.
                 System.err.println("JCCL: " + who + " is exiting, and waits up to " + Durations.format(timeoutNanos)
                         + " in ncclCommDestroy for the other ranks to receive what it has sent");
-                backend.drain(timeoutNanos - QUIET_NANOS);
+                long start = System.nanoTime();
+                boolean done = false;
+                while (!done && System.nanoTime() - start < timeoutNanos - QUIET_NANOS) {
+                    done = drains(SIGNAL_CHECK_NANOS) || ExitCause.isSignal();
+                }
             }
         }
 
@@ -79,6 +84,6 @@ final class ExitHook {
         }
         OPEN.forEach(Job::exit);
         SENDERS.forEach(Sender::drain);
-        MpiRuntime.finishAtExit();
+        MpiRuntime.finishAtExit(ExitCause::isSignal);
     }
 }

@@ -7,6 +7,7 @@ import io.jccl.internal.spi.BlockingCallRunner;
 import io.jccl.internal.spi.Deadline;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class MpiRuntime {
     private static final long BUSY_START_NANOS = 40_000_000;
+    private static final long HURRY_CHECK_NANOS = 200_000_000;
 
     private static @Nullable MpiRuntime instance;
     private static volatile boolean failed;
@@ -67,12 +69,17 @@ public final class MpiRuntime {
     /**
      * Finalizes MPI if JCCL started it and nothing has failed. There is no time limit: it waits for every rank, and rank
      * 0 may still be writing results.
+     *
+     * @param hurry whether this process must end now, finalized or not
      */
-    public static void finishAtExit() {
+    public static void finishAtExit(BooleanSupplier hurry) {
         MpiRuntime runtime = current();
         if (runtime != null && runtime.owner != null && runtime.started.isDone() && !failed) {
-            runtime.exiting.complete(true);
-            runtime.owner.awaitEnd(Long.MAX_VALUE);
+            boolean done = false;
+            while (!done && !hurry.getAsBoolean()) {
+                runtime.exiting.complete(true);
+                done = runtime.owner.awaitEnd(HURRY_CHECK_NANOS);
+            }
         }
     }
 
