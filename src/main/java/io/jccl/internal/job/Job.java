@@ -37,6 +37,7 @@ public final class Job {
     private volatile String initFunction = "";
     private volatile boolean failed;
     private volatile boolean allLinked;
+    private boolean exited;
     private Thread caller = Thread.currentThread();
 
     public Job(JobFacts facts) {
@@ -114,11 +115,29 @@ public final class Job {
         Thread current = Thread.currentThread();
         if (!current.equals(caller)) {
             caller = current;
+            // Hooks run in any order. Without this, a hook's call would fail the job only if it began before JCCL's hook.
+            if (isJvmExiting()) {
+                exit();
+            }
+        }
+    }
+
+    /** The JVM tells only by refusing to change its hooks. A running thread is not among those, so none is removed. */
+    private static boolean isJvmExiting() {
+        try {
+            Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
+            return false;
+        } catch (IllegalStateException e) {
+            return true;
         }
     }
 
     /** Says goodbye for a JVM that is exiting with the world still open. Later calls throw, since nothing times them. */
-    public void exit() {
+    public synchronized void exit() {
+        if (exited) {
+            return;
+        }
+        exited = true;
         for (CommunicatorStatus status : watched.values()) {
             CallMonitor monitor = status.busyMonitor();
             if (monitor != null) {
