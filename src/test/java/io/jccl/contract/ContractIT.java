@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.BackendKind;
 import io.jccl.testing.Job;
+import java.lang.reflect.Modifier;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -17,9 +18,20 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.platform.commons.support.ReflectionSupport;
+import org.junit.platform.engine.discovery.ClassNameFilter;
+import org.junit.platform.engine.discovery.DiscoverySelectors;
+import org.junit.platform.launcher.TagFilter;
+import org.junit.platform.launcher.TestPlan;
+import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
+import org.junit.platform.launcher.core.LauncherFactory;
 
-/** Starts the contract suite under mpirun, on each back end and each way of spreading ranks over machines. */
+/**
+ * Starts the contract suite on each back end and each way of spreading ranks over machines. The ranks are threads of one
+ * JVM where processes are not the point, because every JVM has to load and compile the suite anew.
+ */
 final class ContractIT {
     @TempDir
     private Path folder;
@@ -29,26 +41,34 @@ final class ContractIT {
     private String classes = System.getProperty("contract", ".*Contract");
 
     @ParameterizedTest
-    @ValueSource(ints = {1, 2, 3, 4, 5})
+    @EnumSource(names = {"HOST", "NCCL"})
+    void twoProcessesThoroughly(BackendKind backend) {
+        tags.add(Contract.THOROUGH);
+        if (backend == BackendKind.NCCL) {
+            environment.put("NCCL_RUNTIME_CONNECT", "0");
+        }
+        onOneMachine(backend, 2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 3, 4, 5})
     void host(int ranks) {
-        thoroughIf(ranks == 2);
-        onOneMachine(BackendKind.HOST, ranks);
+        asThreads(BackendKind.HOST, ranks);
     }
 
     @Test
     void sixRanksKeepTheirOrder() {
         classes = ".*OrderContract";
-        onOneMachine(BackendKind.HOST, 6);
+        asThreads(BackendKind.HOST, 6);
     }
 
     @ParameterizedTest
-    @CsvSource({"1, ''", "2, 0", "3, 1"})
+    @CsvSource({"1, ''", "3, 1"})
     void emulatedNccl(int ranks, String connectsLazily) {
-        thoroughIf(ranks == 2);
         if (!connectsLazily.isEmpty()) {
             environment.put("NCCL_RUNTIME_CONNECT", connectsLazily);
         }
-        onOneMachine(BackendKind.NCCL, ranks);
+        asThreads(BackendKind.NCCL, ranks);
     }
 
     @Test
@@ -60,13 +80,13 @@ final class ContractIT {
     @Test
     void emulatedNcclOfTheOldestVersion() {
         environment.put("JCCL_EMULATOR_NCCL_VERSION", "21903");
-        onOneMachine(BackendKind.NCCL, 2);
+        asThreads(BackendKind.NCCL, 2);
     }
 
     @Test
     void emulatedNcclThatDoesNotBlock() {
         environment.put("NCCL_COMM_BLOCKING", "0");
-        onOneMachine(BackendKind.NCCL, 3);
+        asThreads(BackendKind.NCCL, 3);
     }
 
     @Tag("slow")
@@ -82,7 +102,7 @@ final class ContractIT {
     void emulatedNcclWithCallsCompared() {
         environment.put("JCCL_CHECK", "1");
         tags.remove(Contract.UNCHECKED);
-        onOneMachine(BackendKind.NCCL, 2);
+        asThreads(BackendKind.NCCL, 2);
     }
 
     @ParameterizedTest
@@ -126,6 +146,13 @@ final class ContractIT {
         }
     }
 
+    private void asThreads(BackendKind backend, int ranks) {
+        tags.add(Contract.ONE_MACHINE);
+        // Some tests make a collective call from the common pool, so that needs a thread for every rank.
+        String pool = "-Djava.util.concurrent.ForkJoinPool.common.parallelism=" + 2 * ranks;
+        run(backend, "a".repeat(ranks), job -> job.jvm("-Dthreads=" + ranks, pool, "-Xmn" + 24 * ranks + "m"));
+    }
+
     private void onOneMachine(BackendKind backend, int ranks) {
         tags.add(Contract.ONE_MACHINE);
         run(backend, "a".repeat(ranks), job -> job.mpirun(ranks));
@@ -159,15 +186,32 @@ final class ContractIT {
 
         String output = job.run().succeeded();
 
+        long expected = countTests();
+        assertThat(expected).isPositive();
         for (int rank = 0; rank < machines.length(); rank++) {
             char machine = machines.charAt(rank);
             long neighbours = machines.chars().filter(other -> other == machine).count();
             assertThat(output)
-                    .containsPattern("rank " + rank + " of " + machines.length() + ", one of " + neighbours
-                            + " on its machine, on " + backend + ", passed [1-9]");
+                    .contains("rank " + rank + " of " + machines.length() + ", one of " + neighbours
+                            + " on its machine, on " + backend + ", passed " + expected + " tests\n");
         }
         output.lines()
                 .filter(line -> line.startsWith("measured: "))
                 .forEach(line -> System.out.println(machines + " " + line));
+    }
+
+    /** Leaves out by the tags that the job lacks, so a test with a misspelt tag is counted here and missed there. */
+    private long countTests() {
+        String[] lacking = Stream.of(Contract.class.getDeclaredFields())
+                .filter(field -> field.getType() == String.class && Modifier.isStatic(field.getModifiers()))
+                .map(field -> (String) ReflectionSupport.tryToReadFieldValue(field, null).getOrThrow(IllegalStateException::new))
+                .filter(tag -> !tags.contains(tag))
+                .toArray(String[]::new);
+        TestPlan plan = LauncherFactory.create()
+                .discover(LauncherDiscoveryRequestBuilder.request()
+                        .selectors(DiscoverySelectors.selectPackage(Contract.class.getPackageName()))
+                        .filters(ClassNameFilter.includeClassNamePatterns(classes), TagFilter.excludeTags(lacking))
+                        .build());
+        return plan.countTestIdentifiers(RankMain::isMethod);
     }
 }

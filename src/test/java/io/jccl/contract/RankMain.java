@@ -19,12 +19,14 @@ import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
 
 /**
- * Runs the contract suite in one rank. Its arguments are a folder that the ranks share, and the job's tags.
+ * Runs the contract suite in one rank, or in as many threads as the property {@code threads} says. Its arguments are a
+ * folder that the ranks share, and the job's tags.
  *
  * <p>The first failure ends the job, because the ranks are out of step after it.
  */
 final class RankMain {
-    private static Communicator world;
+    private static final ThreadLocal<Communicator> WORLD = new ThreadLocal<>();
+
     private static Path folder;
     private static Set<String> tags;
 
@@ -33,6 +35,11 @@ final class RankMain {
     public static void main(String[] args) throws ReflectiveOperationException {
         folder = Path.of(args[0]);
         tags = Set.of(Arrays.copyOfRange(args, 1, args.length));
+        Integer threads = Integer.getInteger("threads");
+        if (threads != null) {
+            Jccl.runThreads(threads, RankMain::runSuite);
+            return;
+        }
         Class<?> mpi = has(Contract.OWN_MPI) ? null : Class.forName("mpi.MPI");
         if (mpi != null) {
             mpi.getMethod("Init", String[].class).invoke(null, (Object) new String[0]);
@@ -43,8 +50,9 @@ final class RankMain {
         }
     }
 
+    /** That of the rank whose thread this is. */
     static Communicator world() {
-        return world;
+        return WORLD.get();
     }
 
     static Path folder() {
@@ -55,8 +63,14 @@ final class RankMain {
         return tags.contains(tag);
     }
 
-    private static void runSuite(Communicator communicator) {
-        world = communicator;
+    /** Whether it is a test method, as opposed to a class or to one case of a parameterized method. */
+    static boolean isMethod(TestIdentifier test) {
+        return Set.of("method", "test-template", "test-factory")
+                .contains(test.getUniqueIdObject().getLastSegment().getType());
+    }
+
+    private static void runSuite(Communicator world) {
+        WORLD.set(world);
         PostDiscoveryFilter hasAllTags = test -> FilterResult.includedIf(
                 test.getTags().stream().map(TestTag::getName).allMatch(RankMain::has));
         LauncherDiscoveryRequest request = LauncherDiscoveryRequestBuilder.request()
@@ -76,7 +90,11 @@ final class RankMain {
     }
 
     private static final class Reporter implements TestExecutionListener {
+        private final Communicator world = world();
+
+        /** Test methods, each counted once however many cases it has. */
         int passed;
+
         private long startNanos;
 
         @Override
@@ -92,15 +110,15 @@ final class RankMain {
         @Override
         public void executionFinished(TestIdentifier test, TestExecutionResult result) {
             result.getThrowable().ifPresent(error -> fail(test, error));
-            if (test.isTest()) {
+            if (isMethod(test)) {
                 passed++;
-                if (world.isMain()) {
-                    System.out.println((System.nanoTime() - startNanos) / 1_000_000 + " ms\t" + test.getDisplayName());
-                }
+            }
+            if (test.isTest() && world.isMain()) {
+                System.out.println((System.nanoTime() - startNanos) / 1_000_000 + " ms\t" + test.getDisplayName());
             }
         }
 
-        private static void fail(TestIdentifier test, Throwable error) {
+        private void fail(TestIdentifier test, Throwable error) {
             StringBuilder text = new StringBuilder("rank " + world.rank() + " FAILED " + test.getDisplayName());
             for (Throwable cause = error; cause != null; cause = cause.getCause()) {
                 text.append("\n  ").append(cause);
