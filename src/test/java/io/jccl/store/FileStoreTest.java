@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jccl.JcclException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -49,6 +50,30 @@ class FileStoreTest {
         try (FileStore store = FileStore.open(file)) {
             assertThat(store.contains("a")).isFalse();
             assertThat(store.get("b", LONG)).asString().isEqualTo("22");
+        }
+    }
+
+    /** Release 0.1.0's own jar wrote the file. It also set "deleted" and deleted it, and set "replaced" twice. */
+    @Test
+    void aStoreThatRelease010WroteOpensAndTakesMore() throws IOException {
+        try (InputStream stored = FileStoreTest.class.getResourceAsStream("release-0.1.0.store")) {
+            Files.copy(stored, file);
+        }
+        byte[] everyByte = new byte[256];
+        for (int i = 0; i < everyByte.length; i++) {
+            everyByte[i] = (byte) i;
+        }
+
+        try (FileStore store = FileStore.open(file)) {
+            assertThat(store.get("replaced", LONG)).asString().isEqualTo("second");
+            assertThat(store.get("", LONG)).isEmpty();
+            assertThat(store.withPrefix("job").get("cl\u00e9", LONG)).isEqualTo(everyByte);
+            assertThat(store.get("leader", LONG)).asString().isEqualTo("rank 3");
+            assertThat(store.contains("deleted")).isFalse();
+            assertThat(store.add("counter", 1)).isEqualTo(-41);
+        }
+        try (FileStore again = FileStore.open(file)) {
+            assertThat(again.add("counter", 0)).isEqualTo(-41);
         }
     }
 
