@@ -34,7 +34,7 @@ public final class Bootstrap {
     /** Joins the job that the function opens. */
     static Communicator join(
             Choices choices, Settings settings, Function<StartupDeadline, Launch> open, Runnable onStuck) {
-        StartupDeadline deadline = new StartupDeadline(settings.timeoutNanos());
+        StartupDeadline deadline = new StartupDeadline(settings.timeoutNanos(), Preloader::start);
         NativeLibrary.load();
         Signals.protect();
         Signals.warnOfConflict();

@@ -41,7 +41,7 @@ record MpiLauncher(Place place) implements Launcher {
             return launch(
                     place,
                     communicator,
-                    MpiRuntime.open(settings.mpi(), settings.mpiThreads(), communicator, deadline, Preloader::start));
+                    MpiRuntime.open(settings.mpi(), settings.mpiThreads(), communicator, deadline, deadline::noteIdle));
         } catch (JcclException e) {
             MpiRuntime.noteFailure();
             throw e;

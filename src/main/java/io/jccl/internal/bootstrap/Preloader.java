@@ -1,6 +1,6 @@
 package io.jccl.internal.bootstrap;
 
-import io.jccl.Jccl;
+import io.jccl.Communicator;
 import io.jccl.internal.communicator.DefaultCommunicator;
 import io.jccl.internal.host.HostBackendFactory;
 import io.jccl.internal.job.control.ControlLink;
@@ -58,7 +58,7 @@ final class Preloader {
         Queue<Class<?>> due = new ArrayDeque<>(roots);
         Set<Class<?>> seen = new HashSet<>();
         for (Class<?> next; (next = due.poll()) != null; ) {
-            if (next.getName().startsWith(Jccl.class.getPackageName()) && seen.add(next)) {
+            if (next.getName().startsWith(Communicator.class.getPackageName()) && seen.add(next)) {
                 due.add(Objects.requireNonNullElse(next.getSuperclass(), Object.class));
                 for (Constructor<?> constructor : next.getDeclaredConstructors()) {
                     Collections.addAll(due, constructor.getParameterTypes());

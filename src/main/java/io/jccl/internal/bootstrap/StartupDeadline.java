@@ -13,6 +13,7 @@ public final class StartupDeadline implements Deadline {
     private static final long PAUSE_NANOS = 50_000_000;
 
     private final long timeoutNanos;
+    private final Runnable whenIdle;
     private final long startNanos = System.nanoTime();
     private volatile String who = "a rank on " + Host.name();
     private volatile String phase = "starting";
@@ -21,7 +22,18 @@ public final class StartupDeadline implements Deadline {
     private int[] self = {};
 
     public StartupDeadline(long timeoutNanos) {
+        this(timeoutNanos, () -> {});
+    }
+
+    /** Takes work that can be done in advance, if start-up has to wait anyway. */
+    public StartupDeadline(long timeoutNanos, Runnable whenIdle) {
         this.timeoutNanos = timeoutNanos;
+        this.whenIdle = whenIdle;
+    }
+
+    /** Notes that this rank has nothing to do for a while. */
+    void noteIdle() {
+        whenIdle.run();
     }
 
     void setRank(int rank) {
