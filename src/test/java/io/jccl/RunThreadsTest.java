@@ -75,7 +75,7 @@ class RunThreadsTest {
             }
         }));
 
-        assertThat(thrown).hasCauseReference(missing);
+        assertThat(thrown).cause().isSameAs(missing);
         assertBlames(thrown, Reason.ABORTED, 1);
     }
 

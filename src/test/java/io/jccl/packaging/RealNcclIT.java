@@ -83,7 +83,7 @@ class RealNcclIT {
                 byte[] id = mpi.broadcast(mpi.rank() == 0 ? Nccl.uniqueId() : new byte[0], deadline);
                 System.out.println("NCCL " + version + " " + HexFormat.of().formatHex(id));
             }
-            MpiRuntime.finishAtExit();
+            MpiRuntime.finishAtExit(() -> false);
         }
 
         private CarryId() {}
