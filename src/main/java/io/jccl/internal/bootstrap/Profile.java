@@ -2,7 +2,6 @@ package io.jccl.internal.bootstrap;
 
 import io.jccl.BackendKind;
 import io.jccl.JcclException.Reason;
-import io.jccl.JcclException;
 import io.jccl.internal.host.shm.Arena;
 import io.jccl.internal.host.shm.SharedFile;
 import io.jccl.internal.os.Build;

@@ -180,7 +180,13 @@ public final class ControlLink {
 
     /** Runs something slow on the link's thread, once the messages so far are on their way. */
     public void afterSending(Runnable task) {
-        loop.submit(task);
+        loop.submit(() -> {
+            try {
+                task.run();
+            } catch (OutOfMemoryError e) {
+                // Unlike a message, it is not tried again: it must not hold up the messages behind it.
+            }
+        });
     }
 
     /** Says goodbye after all earlier messages, and gives the other side a moment to have read them. Repeatable. */
