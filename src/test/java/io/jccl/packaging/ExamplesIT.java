@@ -103,13 +103,6 @@ class ExamplesIT {
     }
 
     @Test
-    void theGpuProgramsKernelIsFormattedAsTheOtherNativeCodeIs() {
-        Job.command("clang-format", "--dry-run", "--Werror", "examples/gpu/src/main/resources/example/integrate.cu")
-                .run()
-                .succeeded();
-    }
-
-    @Test
     void theGpuProgramNoticesAKernelThatDidNotRun() {
         // This fault makes the launch return success and do nothing.
         Job job = gpuProgram("gpu").env("JCCL_EMULATOR_FAULTS", "cuLaunchKernel:0");

@@ -28,6 +28,9 @@ class RealNcclIT {
         assertThat(CudaCalls.functions("cudart", "nccl"))
                 .contains("ncclAllReduce", "cudaMallocAsync", "cuCtxSetCurrent")
                 .isSubsetOf(CudaCalls.exportedBy(peer, cuda));
+        assertThat(CudaCalls.exportedBy(peer, cuda))
+                .as("the functions that are called by address")
+                .contains("cudaStreamQuery", "cudaThreadExchangeStreamCaptureMode", "ncclCommGetAsyncError");
     }
 
     @Test

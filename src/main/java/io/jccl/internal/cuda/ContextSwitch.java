@@ -3,12 +3,13 @@ package io.jccl.internal.cuda;
 import static org.bytedeco.cuda.global.cudart.cuCtxGetCurrent;
 import static org.bytedeco.cuda.global.cudart.cuCtxSetCurrent;
 import static org.bytedeco.cuda.global.cudart.cudaSetDevice;
-import static org.bytedeco.cuda.global.cudart.cudaStreamCaptureModeRelaxed;
-import static org.bytedeco.cuda.global.cudart.cudaThreadExchangeStreamCaptureMode;
 
 import io.jccl.JcclException;
 import io.jccl.internal.os.Backoff;
+import io.jccl.internal.os.Memory;
 import io.jccl.internal.spi.Deadline;
+import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
 import java.util.function.Supplier;
 import org.bytedeco.cuda.cudart.CUctx_st;
 
@@ -23,12 +24,20 @@ import org.bytedeco.cuda.cudart.CUctx_st;
  * any of the program's threads was capturing one in global mode.
  */
 public final class ContextSwitch {
-    private final CUctx_st context;
-    private final CUctx_st previous = new CUctx_st();
-    private final IntCell captureMode = new IntCell(cudaStreamCaptureModeRelaxed);
+    private static final int SAVED_BYTES = bind(
+            Libraries.driverFunction("cuCtxGetCurrent").address(),
+            Libraries.driverFunction("cuCtxSetCurrent").address(),
+            Libraries.runtimeFunction("cudaThreadExchangeStreamCaptureMode").address());
+
+    private final long context;
+
+    /** Where the native side keeps what to put back. */
+    private final ByteBuffer saved = ByteBuffer.allocateDirect(SAVED_BYTES);
+
+    private final long savedAddress = Memory.addressOf(saved);
 
     ContextSwitch(CUctx_st context) {
-        this.context = context;
+        this.context = context.address();
     }
 
     /** A GPU's primary context, which is created if need be. */
@@ -46,17 +55,14 @@ public final class ContextSwitch {
     }
 
     public void enter() {
-        check(cuCtxGetCurrent(previous), "cuCtxGetCurrent");
-        if (previous.address() != context.address()) {
-            check(cuCtxSetCurrent(context), "cuCtxSetCurrent");
-        }
-        exchangeCaptureMode();
+        check(switchTo(context, savedAddress), "making the GPU's context current");
     }
 
     public void leave() {
-        exchangeCaptureMode();
-        if (previous.address() != context.address()) {
-            check(cuCtxSetCurrent(previous), "cuCtxSetCurrent");
+        try {
+            check(switchBack(context, savedAddress), "putting back the thread's context");
+        } finally {
+            Reference.reachabilityFence(saved);
         }
     }
 
@@ -94,14 +100,16 @@ public final class ContextSwitch {
         }
     }
 
-    /** It fails only when CUDA as a whole has, which the call that follows reports. */
-    private void exchangeCaptureMode() {
-        cudaThreadExchangeStreamCaptureMode(captureMode);
-    }
-
     private static void check(int status, String function) {
         if (status != 0) {
             throw new JcclException(function + " failed with CUDA driver error " + status);
         }
     }
+
+    /** Hands over the addresses of CUDA's functions, and returns the size of what a switch saves. */
+    private static native int bind(long getCurrent, long setCurrent, long exchangeCaptureMode);
+
+    private static native int switchTo(long context, long saved);
+
+    private static native int switchBack(long context, long saved);
 }

@@ -8,7 +8,6 @@ import static org.bytedeco.cuda.global.cudart.cudaGetDeviceCount;
 import static org.bytedeco.cuda.global.cudart.cudaGetErrorString;
 import static org.bytedeco.cuda.global.cudart.cudaGetLastError;
 
-import io.jccl.JcclException;
 import io.jccl.JcclException.Reason;
 import io.jccl.internal.spi.Failure;
 import java.nio.charset.StandardCharsets;
@@ -51,7 +50,8 @@ public final class Cuda {
             // Left set, the error would surface in the program's own next check.
             cudaGetLastError();
             String text = function + " failed: " + text(cudaGetErrorString(status)) + " (CUDA error " + status + ")";
-            throw Failure.of(status == cudaErrorMemoryAllocation ? Reason.OUT_OF_MEMORY : Reason.OTHER, text).toException();
+            throw Failure.of(status == cudaErrorMemoryAllocation ? Reason.OUT_OF_MEMORY : Reason.OTHER, text)
+                    .toException();
         }
     }
 }

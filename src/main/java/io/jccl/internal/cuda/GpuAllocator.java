@@ -68,7 +68,8 @@ public final class GpuAllocator {
             context.run(
                     () -> Cuda.check(cudaMallocAsync(result, Math.max(1, bytes), stream.handle()), "cudaMallocAsync"));
         } catch (JcclException e) {
-            String text = "cannot allocate " + bytes + " bytes on cuda:" + resources.gpu().ordinal() + ": " + e.getMessage();
+            String text = "cannot allocate " + bytes + " bytes on cuda:"
+                    + resources.gpu().ordinal() + ": " + e.getMessage();
             throw Failure.of(e.reason(), text + keptForFailedCalls()).toException(e);
         }
         GpuResources.retain(resources.gpu());

@@ -1,6 +1,7 @@
 package io.jccl.internal.cuda;
 
 import io.jccl.JcclException;
+import io.jccl.internal.os.CFunction;
 import io.jccl.internal.os.Glibc;
 import io.jccl.internal.os.Linux;
 import io.jccl.internal.os.NativeLibrary;
@@ -16,6 +17,9 @@ import org.jspecify.annotations.Nullable;
  * {@code LD_LIBRARY_PATH} and so ignore {@code module load cuda}. JavaCPP's own search comes second.
  */
 public final class Libraries {
+    private static final String DRIVER = "libcuda.so.1";
+    private static final String NCCL = "libnccl.so.2";
+
     /** A class whose initialiser has failed only says so afterwards, without the reason. */
     private static final Map<String, JcclException> FAILURES = new HashMap<>();
 
@@ -25,7 +29,7 @@ public final class Libraries {
     public static void loadDriver() {
         NativeLibrary.load();
         try {
-            Linux.loadLibrary("libcuda.so.1");
+            Linux.loadLibrary(DRIVER);
         } catch (JcclException e) {
             throw new JcclException("NVIDIA's driver will not load: " + e.getMessage(), e);
         }
@@ -38,7 +42,22 @@ public final class Libraries {
 
     public static void loadNccl() {
         loadRuntime();
-        load("libnccl.so.2", "org.bytedeco.cuda.global.nccl");
+        load(NCCL, "org.bytedeco.cuda.global.nccl");
+    }
+
+    /** A function of the driver, which is loaded. */
+    static CFunction driverFunction(String name) {
+        return new CFunction(Linux.loadLibrary(DRIVER), name);
+    }
+
+    /** The same for the runtime: the linker knows it by name, wherever JavaCPP found it. */
+    static CFunction runtimeFunction(String name) {
+        return new CFunction(Linux.loadLibrary(Preset.onClassPath().runtimeLibrary()), name);
+    }
+
+    /** The same for NCCL. */
+    public static CFunction ncclFunction(String name) {
+        return new CFunction(Linux.loadLibrary(NCCL), name);
     }
 
     private static synchronized void load(String library, String glueClass) {

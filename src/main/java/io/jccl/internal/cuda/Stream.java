@@ -7,15 +7,17 @@ import static org.bytedeco.cuda.global.cudart.cudaStreamCreateWithFlags;
 import static org.bytedeco.cuda.global.cudart.cudaStreamDestroy;
 import static org.bytedeco.cuda.global.cudart.cudaStreamIsCapturing;
 import static org.bytedeco.cuda.global.cudart.cudaStreamNonBlocking;
-import static org.bytedeco.cuda.global.cudart.cudaStreamQuery;
 import static org.bytedeco.cuda.global.cudart.cudaStreamSynchronize;
 import static org.bytedeco.cuda.global.cudart.cudaStreamWaitEvent;
 
+import io.jccl.internal.os.CFunction;
 import org.bytedeco.cuda.cudart.CUstream_st;
 
 /** A CUDA stream. Its GPU must be current for every call. */
 public final class Stream {
     private static final long LEGACY_HANDLE = 1;
+
+    private static final CFunction QUERY = Libraries.runtimeFunction("cudaStreamQuery");
 
     private final CUstream_st handle;
     private final int[] captureStatus = new int[1];
@@ -46,7 +48,7 @@ public final class Stream {
     }
 
     public boolean isIdle() {
-        return isComplete(cudaStreamQuery(handle), "cudaStreamQuery");
+        return isComplete(QUERY.call(handle.address(), 0), QUERY.name());
     }
 
     /** Whether work put on it now would be caught up in a graph capture. */

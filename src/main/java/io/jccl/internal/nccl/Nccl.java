@@ -10,7 +10,6 @@ import io.jccl.internal.cuda.Address;
 import io.jccl.internal.cuda.Cuda;
 import io.jccl.internal.cuda.Libraries;
 import io.jccl.internal.os.CFunction;
-import io.jccl.internal.os.Linux;
 import io.jccl.internal.os.Memory;
 import java.util.function.Consumer;
 import org.bytedeco.cuda.nccl.ncclUniqueId;
@@ -68,9 +67,7 @@ public final class Nccl {
 
     /** Finds {@code ncclCommRevoke} by name, because CUDA 12's glue lacks it. Returns null if NCCL is too old. */
     static @Nullable CFunction findRevoke() {
-        return versionCode() >= FIRST_VERSION_WITH_REVOKE
-                ? new CFunction(Linux.loadLibrary("libnccl.so.2"), "ncclCommRevoke")
-                : null;
+        return versionCode() >= FIRST_VERSION_WITH_REVOKE ? Libraries.ncclFunction("ncclCommRevoke") : null;
     }
 
     /** Makes the ID of one new communicator. This process must live until all of its ranks have joined. */

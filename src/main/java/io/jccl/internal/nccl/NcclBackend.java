@@ -82,7 +82,8 @@ public final class NcclBackend implements GpuBackend {
     }
 
     /** Binds a GPU and joins the communicator that the ID stands for. The timeout is for copies and allocations. */
-    public static NcclBackend join(int ordinal, byte[] uniqueId, int rank, int size, long timeoutNanos, Deadline deadline) {
+    public static NcclBackend join(
+            int ordinal, byte[] uniqueId, int rank, int size, long timeoutNanos, Deadline deadline) {
         return BlockingCallRunner.call("nccl-init", deadline, () -> {
             Gpu gpu = Gpu.of(ordinal);
             // This thread ends with the call, so it has nothing to put back.

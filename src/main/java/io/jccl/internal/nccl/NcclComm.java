@@ -5,7 +5,6 @@ import static org.bytedeco.cuda.global.nccl.ncclAllReduce;
 import static org.bytedeco.cuda.global.nccl.ncclBroadcast;
 import static org.bytedeco.cuda.global.nccl.ncclCommAbort;
 import static org.bytedeco.cuda.global.nccl.ncclCommDestroy;
-import static org.bytedeco.cuda.global.nccl.ncclCommGetAsyncError;
 import static org.bytedeco.cuda.global.nccl.ncclCommInitRank;
 import static org.bytedeco.cuda.global.nccl.ncclCommSplit;
 import static org.bytedeco.cuda.global.nccl.ncclGroupEnd;
@@ -20,6 +19,7 @@ import io.jccl.JcclException;
 import io.jccl.ReduceOp;
 import io.jccl.internal.cuda.Address;
 import io.jccl.internal.cuda.IntCell;
+import io.jccl.internal.cuda.Libraries;
 import io.jccl.internal.cuda.Stream;
 import io.jccl.internal.os.Backoff;
 import io.jccl.internal.os.CFunction;
@@ -37,6 +37,8 @@ import org.bytedeco.javacpp.PointerPointer;
  * {@linkplain #isSettled in progress}, and until it is not, nothing else may use the communicator or the stream.
  */
 final class NcclComm {
+    private static final CFunction GET_ASYNC_ERROR = Libraries.ncclFunction("ncclCommGetAsyncError");
+
     private final ncclComm handle;
     private final Stream stream;
     private final Address send = new Address();
@@ -145,7 +147,7 @@ final class NcclComm {
 
     /** Throws if the communicator has an asynchronous error, and notes whether a call is still in progress. */
     void poll() {
-        Nccl.check(ncclCommGetAsyncError(handle, asyncError), "ncclCommGetAsyncError");
+        Nccl.check(GET_ASYNC_ERROR.call(handle.address(), asyncError.address()), GET_ASYNC_ERROR.name());
         int status = asyncError.value();
         if (status != 0 && status != Nccl.IN_PROGRESS) {
             throw Nccl.error(status, "NCCL reported an asynchronous error");

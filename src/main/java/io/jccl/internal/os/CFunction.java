@@ -2,7 +2,7 @@ package io.jccl.internal.os;
 
 import io.jccl.JcclException;
 
-/** A function of a C library that has no JavaCPP glue. Ints, handles and pointers are all passed as longs. */
+/** A function of a C library that has no JavaCPP glue, or is called too often to pay for it. Ints, handles and pointers are all passed as longs. */
 public final class CFunction {
     private final String name;
     private final long address;
@@ -16,12 +16,21 @@ public final class CFunction {
         return name;
     }
 
+    public long address() {
+        return address;
+    }
+
     public static long symbol(long library, String name) {
         long address = Linux.findSymbol(library, name);
         if (address == 0) {
             throw new JcclException("it lacks " + name);
         }
         return address;
+    }
+
+    /** Returns its status, and allocates nothing. A function of one argument ignores the second. */
+    public int call(long first, long second) {
+        return invoke(address, first, second, 0, 0, 0, 0, 0, 0);
     }
 
     /** Takes up to eight arguments, and returns its status. */
