@@ -165,8 +165,9 @@ final class Handshake {
                 : Interfaces.ofThisMachine()
                         .forOtherMachines(settings.interfaces(), launch.reachedAt())
                         .address();
-        byte[] uniqueId =
-                choice.kind() == BackendKind.NCCL ? BlockingCallRunner.call("nccl-id", early, Nccl::uniqueId) : new byte[0];
+        byte[] uniqueId = choice.kind() == BackendKind.NCCL
+                ? BlockingCallRunner.call("nccl-id", early, Nccl::uniqueId)
+                : new byte[0];
         byte[] secret = Host.randomBytes(ControlLink.SECRET_BYTES);
         int port = 0;
         try {
@@ -272,7 +273,8 @@ final class Handshake {
 
     private Backend joinNccl(Job joining, int ordinal, byte[] uniqueId, Deadline deadline) {
         joining.initContinuesIn("ncclCommInitRank");
-        NcclBackend backend = NcclBackend.join(ordinal, uniqueId, rank, profiles.size(), settings.timeoutNanos(), deadline);
+        NcclBackend backend =
+                NcclBackend.join(ordinal, uniqueId, rank, profiles.size(), settings.timeoutNanos(), deadline);
         joining.initContinuesIn("");
         // Under MPI, its finalize keeps this process until every rank is done. Threads all end together.
         if (launch.mpi() == null && launch.threads() == null && profiles.size() > 1) {

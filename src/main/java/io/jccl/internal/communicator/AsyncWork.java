@@ -83,8 +83,9 @@ final class AsyncWork implements Work, PendingWork {
     @Override
     public CompletableFuture<Void> toFuture() {
         if (!queue.advancesInBackground()) {
-            throw new IllegalStateException("toFuture: MPI runs below MPI_THREAD_MULTIPLE, so this work advances only inside"
-                    + " JCCL's calls and a future might never complete; use await or tryAwait");
+            throw new IllegalStateException(
+                    "toFuture: MPI runs below MPI_THREAD_MULTIPLE, so this work advances only inside"
+                            + " JCCL's calls and a future might never complete; use await or tryAwait");
         }
         CompletableFuture<Void> future = new CompletableFuture<>();
         synchronized (this) {

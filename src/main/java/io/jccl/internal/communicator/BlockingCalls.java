@@ -35,7 +35,8 @@ abstract class BlockingCalls implements Communicator {
         runner = backend instanceof GpuBackend gpu ? new StreamRunner(queue, gpu) : new HostRunner(queue);
         reused = new Request(members);
         alone = new Request[] {reused};
-        byteCalls = new ByteCalls(members, (kind, send, recv, root) -> run(reused.set(kind, send, recv, ReduceOp.SUM, root)));
+        byteCalls = new ByteCalls(
+                members, (kind, send, recv, root) -> run(reused.set(kind, send, recv, ReduceOp.SUM, root)));
     }
 
     @Override

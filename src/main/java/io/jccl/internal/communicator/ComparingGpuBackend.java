@@ -119,7 +119,8 @@ final class ComparingGpuBackend extends ComparingBackend implements GpuBackend {
             // Even an empty block's count is compared by way of a transfer.
             return true;
         }
-        return call.count > 0 && (call.kind == Kind.SCATTER ? peer == call.root : call.kind != Kind.GATHER || rank == call.root);
+        return call.count > 0
+                && (call.kind == Kind.SCATTER ? peer == call.root : call.kind != Kind.GATHER || rank == call.root);
     }
 
     /** Drops the receives that match their sends, which each peer announces in order. Tells whether none is left. */

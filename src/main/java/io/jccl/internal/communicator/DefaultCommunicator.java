@@ -193,7 +193,9 @@ public final class DefaultCommunicator extends BlockingCalls {
         if (!status.members.job().comparesCalls()) {
             return backend;
         }
-        return backend instanceof GpuBackend gpu ? new ComparingGpuBackend(gpu, status) : new ComparingBackend(backend, status);
+        return backend instanceof GpuBackend gpu
+                ? new ComparingGpuBackend(gpu, status)
+                : new ComparingBackend(backend, status);
     }
 
     /** The ranks that chose this colour, by key and then by rank. */

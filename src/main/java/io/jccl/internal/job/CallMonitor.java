@@ -148,7 +148,10 @@ public final class CallMonitor implements Deadline {
         Call[] seen = calls;
         return Arrays.stream(seen).anyMatch(call -> call.kind.isCollective())
                 ? members.ranks()
-                : members.ranksOf(Arrays.stream(seen).mapToInt(call -> call.root).distinct().toArray());
+                : members.ranksOf(Arrays.stream(seen)
+                        .mapToInt(call -> call.root)
+                        .distinct()
+                        .toArray());
     }
 
     /** Tells the watchdog whether a wait has consulted this deadline since it last asked. */

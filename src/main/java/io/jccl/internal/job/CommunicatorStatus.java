@@ -96,7 +96,8 @@ public final class CommunicatorStatus {
         try {
             if (failure.isAlive()) {
                 CallMonitor monitor = busyMonitor();
-                failure.fail(Failures.error(members, monitor == null ? "" : Call.describe(monitor.calls()), error), error);
+                failure.fail(
+                        Failures.error(members, monitor == null ? "" : Call.describe(monitor.calls()), error), error);
             }
         } catch (OutOfMemoryError e) {
             failure.failForLackOfMemory(e);

@@ -24,8 +24,7 @@ public final class Failures {
     }
 
     public static Failure closedDuringCall(Membership members) {
-        return bySelf(
-                members, Reason.RANK_LEFT, "closed the communicator while another of its threads was in a call");
+        return bySelf(members, Reason.RANK_LEFT, "closed the communicator while another of its threads was in a call");
     }
 
     static Failure exitedDuring(Membership members, String work) {
@@ -44,8 +43,11 @@ public final class Failures {
         int rank = members.ranks()[goodbye.member()];
         return Failure.of(
                 Reason.RANK_LEFT,
-                call.describe() + members.where() + " cannot finish: " + members.job().name(rank) + " " + goodbye.how()
-                        + (call.kind.isCollective() ? " without making that call" : " without making the matching call"),
+                call.describe() + members.where() + " cannot finish: "
+                        + members.job().name(rank) + " " + goodbye.how()
+                        + (call.kind.isCollective()
+                                ? " without making that call"
+                                : " without making the matching call"),
                 rank);
     }
 
@@ -73,7 +75,8 @@ public final class Failures {
         if (text.length() <= MAX_QUOTED_CHARS) {
             return text;
         }
-        int end = Character.isHighSurrogate(text.charAt(MAX_QUOTED_CHARS - 1)) ? MAX_QUOTED_CHARS - 1 : MAX_QUOTED_CHARS;
+        int end =
+                Character.isHighSurrogate(text.charAt(MAX_QUOTED_CHARS - 1)) ? MAX_QUOTED_CHARS - 1 : MAX_QUOTED_CHARS;
         return text.substring(0, end) + "... (cut from " + text.length() + " characters)";
     }
 }

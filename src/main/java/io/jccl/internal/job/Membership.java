@@ -29,7 +29,10 @@ public record Membership(JobFacts job, long id, int[] ranks, int member) {
             mixed ^= mixed >>> 29;
         }
         return new Membership(
-                job, mixed, ranksOf(members), Arrays.stream(members).boxed().toList().indexOf(member));
+                job,
+                mixed,
+                ranksOf(members),
+                Arrays.stream(members).boxed().toList().indexOf(member));
     }
 
     public int size() {

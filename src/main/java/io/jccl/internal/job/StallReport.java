@@ -66,10 +66,14 @@ final class StallReport {
     Failure toFailure(String outcome, int[] awaited) {
         String text = call + " " + outcome + ": " + this;
         if (!mismatches.isEmpty()) {
-            return Failure.of(Reason.MISMATCH, text, mismatches.firstEntry().getValue().ranks());
+            return Failure.of(
+                    Reason.MISMATCH, text, mismatches.firstEntry().getValue().ranks());
         }
         Set<Integer> waiting = Set.copyOf(ranksByState.getOrDefault(IN_IT, List.of()));
-        return Failure.of(Reason.TIMEOUT, text, Arrays.stream(awaited).filter(rank -> !waiting.contains(rank)).toArray());
+        return Failure.of(
+                Reason.TIMEOUT,
+                text,
+                Arrays.stream(awaited).filter(rank -> !waiting.contains(rank)).toArray());
     }
 
     @Override

@@ -178,8 +178,8 @@ final class Watchdog {
 
     private void askHub(CommunicatorStatus status, CallMonitor monitor, String call, String outcome, boolean fatal) {
         Membership members = status.members;
-        link.sendToHub(
-                new Notice.Stalled(members.id(), members.ranks(), monitor.awaitedRanks(), call, outcome, fatal).encode());
+        link.sendToHub(new Notice.Stalled(members.id(), members.ranks(), monitor.awaitedRanks(), call, outcome, fatal)
+                .encode());
     }
 
     private static long hubPatienceNanos(Watch watch) {

@@ -116,7 +116,8 @@ public final class Wrappers {
 
     /** Wraps a buffer that the program cannot reach. */
     public static DefaultBuffer ofOwn(ByteBuffer buffer, DataType type) {
-        return new DefaultBuffer(Memory.regionOf(buffer), type, Device.HOST, BufferMemory.borrowing(buffer), buffer.isReadOnly());
+        return new DefaultBuffer(
+                Memory.regionOf(buffer), type, Device.HOST, BufferMemory.borrowing(buffer), buffer.isReadOnly());
     }
 
     static DefaultBuffer ofArray(Object array, int length, DataType type) {
@@ -157,7 +158,8 @@ public final class Wrappers {
         return ofArray(array, Array.getLength(array), type);
     }
 
-    private static DefaultBuffer ofNative(long address, DataType type, long count, Device device, @Nullable Object lender) {
+    private static DefaultBuffer ofNative(
+            long address, DataType type, long count, Device device, @Nullable Object lender) {
         long bytes = DefaultBuffer.bytesOf(WRAP, type, count);
         Misuse.requireNonNull(WRAP, "device", device, "Device.HOST or Device.cuda(ordinal)");
         if (address == 0 && count > 0) {

@@ -112,7 +112,8 @@ public class Call {
                     received += recvCount;
                 }
             }
-            case ALL_REDUCE, BROADCAST, BARRIER, REDUCE, ALL_GATHER, REDUCE_SCATTER, INIT, SPLIT -> throw new IllegalStateException(kind + " is not made of transfers");
+            case ALL_REDUCE, BROADCAST, BARRIER, REDUCE, ALL_GATHER, REDUCE_SCATTER, INIT, SPLIT ->
+                throw new IllegalStateException(kind + " is not made of transfers");
         }
     }
 }

@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record Failure(Reason reason, List<Integer> ranks, String text) {
     public static Failure of(Reason reason, String text, int... ranks) {
-        return new Failure(reason, Arrays.stream(ranks).sorted().distinct().boxed().toList(), text);
+        return new Failure(
+                reason, Arrays.stream(ranks).sorted().distinct().boxed().toList(), text);
     }
 
     /** An exception's reason and ranks, in other words. */
@@ -37,10 +38,11 @@ public record Failure(Reason reason, List<Integer> ranks, String text) {
     /** A new exception, with the caller's stack. */
     public JcclException toException(@Nullable Throwable cause) {
         try {
-            // The constructor is no part of the API. It is looked up afresh, because a class whose initializer ran out of
+            // The constructor is no part of the API. It is looked up afresh, because a class whose initializer ran out
+            // of
             // memory could never be used again.
-            Constructor<JcclException> constructor =
-                    JcclException.class.getDeclaredConstructor(Reason.class, int[].class, String.class, Throwable.class);
+            Constructor<JcclException> constructor = JcclException.class.getDeclaredConstructor(
+                    Reason.class, int[].class, String.class, Throwable.class);
             constructor.setAccessible(true);
             return constructor.newInstance(reason, rankArray(), text, cause);
         } catch (ReflectiveOperationException e) {

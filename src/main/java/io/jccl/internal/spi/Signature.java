@@ -38,13 +38,17 @@ public record Signature(int tag, long count) {
     public static JcclException mismatch(int rank, Signature call, int otherRank, Signature otherCall) {
         return rank > otherRank
                 ? mismatch(otherRank, otherCall, rank, call)
-                : mismatch("rank " + rank + " called " + call + " but rank " + otherRank + " called " + otherCall, rank, otherRank);
+                : mismatch(
+                        "rank " + rank + " called " + call + " but rank " + otherRank + " called " + otherCall,
+                        rank,
+                        otherRank);
     }
 
     /** The error for a block of an all-to-all with varying counts, whose two ends differ. */
     public static JcclException blockMismatch(int sender, long sent, int receiver, long expected) {
         return mismatch(
-                "in allToAll, rank " + sender + " sends " + sent + " elements but rank " + receiver + " expects " + expected,
+                "in allToAll, rank " + sender + " sends " + sent + " elements but rank " + receiver + " expects "
+                        + expected,
                 sender,
                 receiver);
     }

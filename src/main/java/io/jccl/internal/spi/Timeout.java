@@ -21,7 +21,8 @@ public final class Timeout implements Deadline {
     @Override
     public void check() {
         if (System.nanoTime() - startNanos > limitNanos) {
-            throw Failure.of(Reason.TIMEOUT, what + " timed out after " + Durations.format(limitNanos) + ": " + why).toException();
+            throw Failure.of(Reason.TIMEOUT, what + " timed out after " + Durations.format(limitNanos) + ": " + why)
+                    .toException();
         }
     }
 

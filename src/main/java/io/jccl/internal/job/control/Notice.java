@@ -32,7 +32,8 @@ public sealed interface Notice {
      * @param outcome such as "timed out after 30 s"
      */
     @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-    record Stalled(long communicator, int[] ranks, int[] awaited, String call, String outcome, boolean fatal) implements Notice {}
+    record Stalled(long communicator, int[] ranks, int[] awaited, String call, String outcome, boolean fatal)
+            implements Notice {}
 
     /** The hub asks every rank for its {@link Position}. */
     record Query(long communicator) implements Notice {}
@@ -66,7 +67,10 @@ public sealed interface Notice {
         Wire.Writer out = new Wire.Writer().putLong(communicator());
         if (this instanceof Failed failed) {
             Failure failure = failed.failure();
-            out.putInt(1).putString(failure.reason().name()).putString(failure.text()).putInts(failure.rankArray());
+            out.putInt(1)
+                    .putString(failure.reason().name())
+                    .putString(failure.text())
+                    .putInts(failure.rankArray());
         } else if (this instanceof Left left) {
             out.putInt(2).putInt(left.member()).putString(left.how()).putLong(left.collectives());
             out.putInt(left.transfers().size());
@@ -74,7 +78,11 @@ public sealed interface Notice {
                 out.putInt(tally.member()).putLong(tally.sent()).putLong(tally.received());
             }
         } else if (this instanceof Stalled stalled) {
-            out.putInt(3).putInts(stalled.ranks()).putInts(stalled.awaited()).putString(stalled.call()).putString(stalled.outcome());
+            out.putInt(3)
+                    .putInts(stalled.ranks())
+                    .putInts(stalled.awaited())
+                    .putString(stalled.call())
+                    .putString(stalled.outcome());
             out.putBoolean(stalled.fatal());
         } else if (this instanceof Position position) {
             out.putInt(4).putInt(position.rank()).putString(position.call()).putString(position.location());
@@ -95,7 +103,8 @@ public sealed interface Notice {
         return switch (kind) {
             case 1 -> new Failed(communicator, Failure.of(reason(in), in.getString(), in.getInts()));
             case 2 -> new Left(communicator, in.getInt(), in.getString(), in.getLong(), tallies(in));
-            case 3 -> new Stalled(communicator, in.getInts(), in.getInts(), in.getString(), in.getString(), in.getBoolean());
+            case 3 ->
+                new Stalled(communicator, in.getInts(), in.getInts(), in.getString(), in.getString(), in.getBoolean());
             case 4 ->
                 new Position(communicator, in.getInt(), in.getString(), in.getString(), in.getString(), entries(in));
             case 5 -> new Query(communicator);
