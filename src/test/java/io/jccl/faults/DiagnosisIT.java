@@ -151,6 +151,36 @@ class DiagnosisIT {
     }
 
     @Test
+    void aMessageIsNeverTakenForABlockOfACollective() {
+        if (setup == Setup.EMULATED) {
+            assertThat(notes.text("stray.2")).contains("rank 0 has sent rank 2 a message that is not received before");
+            assertBlames("stray", "MISMATCH \\[0, 2]", 2);
+        } else {
+            assertThat(notes.text("stray-data")).isEqualTo("777 [0, 1, 2, 3]");
+        }
+    }
+
+    @Test
+    void everyFailureGivesItsReasonAndTheWorldsRanks() {
+        assertBlames("abort0", "ABORTED \\[0]", 1, 2, 3);
+        assertBlames("abort2-again", "ABORTED \\[2]", 0, 1, 3);
+        assertBlames("close2", "RANK_LEFT \\[2]", 0, 1, 3);
+        assertBlames("recv", "RANK_LEFT \\[3]", 1);
+        assertBlames("abortHalf", "ABORTED \\[3]", 1);
+        assertBlames("abortParent", "ABORTED \\[0]", 1, 3);
+        assertBlames("interrupt", "INTERRUPTED \\[1]", 0, 1, 2);
+        assertBlames("closeAside", "RANK_LEFT \\[1]", 0, 1, 2);
+        assertBlames("late", "TIMEOUT \\[3]", 0, 1, 2);
+        assertBlames("dropped", "TIMEOUT \\[3]", 1);
+        for (String scenario : List.of("count", "type", "op", "root", "kind", "unchecked")) {
+            assertBlames(scenario, "MISMATCH \\[[01], [23]]", 0, 1, 2, 3);
+        }
+        for (String scenario : List.of("transfer", "exchange", "block")) {
+            assertBlames(scenario, "MISMATCH \\[0, 2]", 0, 1, 2, 3);
+        }
+    }
+
+    @Test
     void aLateRankLeavesAloneTheBufferOfOneThatGaveUp() {
         assertThat(notes.text("giveUp.3")).startsWith(name(0) + " was interrupted in allReduce #2");
         assertTold("giveUp-intact", "true", 0);
@@ -210,6 +240,14 @@ class DiagnosisIT {
             assertThat(notes.text(scenario + "." + rank))
                     .containsPattern("the ranks' calls do not match: rank [01] called " + Pattern.quote(call)
                             + " but rank [23] called " + Pattern.quote(otherCall) + "$");
+        }
+    }
+
+    private void assertBlames(String scenario, String pattern, int... ranks) {
+        for (int rank : ranks) {
+            assertThat(notes.text(scenario + "-blame." + rank))
+                    .as("%s on rank %d", scenario, rank)
+                    .matches(pattern);
         }
     }
 

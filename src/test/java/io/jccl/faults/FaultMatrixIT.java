@@ -43,6 +43,11 @@ class FaultMatrixIT {
             return fault != Fault.STOP && fault != Fault.SKIP && phase != Phase.EARLY_INIT;
         }
 
+        /** Rank 0's end of the link exists before the others have connected to it. */
+        boolean mayBeUnlinked() {
+            return phase == Phase.LATE_INIT && culprit == 0 && !mpirun;
+        }
+
         @Override
         public String toString() {
             return fault + " of rank " + culprit + " in " + phase + (nccl ? ", emulated" : ", host")
@@ -135,6 +140,9 @@ class FaultMatrixIT {
         Duration timeout = cell.isNoticed() ? Duration.ofMinutes(1) : TIMEOUT;
         Job job = Cluster.program(Victim.class, notes, cell.fault(), cell.phase(), cell.culprit(), delayMillis)
                 .jvm("-Djava.io.tmpdir=" + temporary)
+                // The unpacked glue is a cache, which is meant to outlive the job.
+                .jvm("-Dorg.bytedeco.javacpp.cachedir="
+                        + Path.of("target", "javacpp-cache").toAbsolutePath())
                 .env("JCCL_TIMEOUT", timeout.toMillis() + "ms");
         return cell.nccl() ? Cluster.onEmulatedGpus(job, RANKS) : job;
     }
@@ -165,10 +173,36 @@ class FaultMatrixIT {
         }
         survivors(cell).mapToObj(rank -> "threw." + rank).filter(notes::has).forEach(note -> {
             assertThat(notes.text(note)).containsPattern(diagnosis);
+            assertThat(notes.text(note.replace("threw", "blame")))
+                    .as(notes.text(note))
+                    .matches(blame(cell));
             if (cell.isNoticed()) {
                 assertThat(notes.between("fault", note)).isLessThan(Duration.ofSeconds(2));
             }
         });
+        // A launcher may end the survivors before they throw.
+        if (!cell.mpirun()) {
+            assertThat(notes.has("blame." + Victim.WITNESS)).isTrue();
+        }
+    }
+
+    /** A pattern for the exception's reason and ranks. */
+    private static String blame(Cell cell) {
+        String culprit = " \\[" + cell.culprit() + "]";
+        if (cell.phase() == Phase.EARLY_INIT) {
+            // MPI does not say who is missing.
+            return cell.mpirun() ? "TIMEOUT \\[]" : "TIMEOUT" + culprit;
+        }
+        boolean inInit = cell.phase() == Phase.LATE_INIT;
+        String overTheLink =
+                switch (cell.fault()) {
+                    case KILL -> "RANK_DIED" + culprit;
+                    case STOP -> "TIMEOUT" + culprit;
+                    case THROW -> (inInit ? "(ABORTED|INTERRUPTED)" : "ABORTED") + culprit;
+                    case EXIT -> (inInit ? "(RANK_DIED|RANK_LEFT)" : "RANK_LEFT") + culprit;
+                    case SKIP -> cell.culprit() == 0 ? "MISMATCH \\[0, [12]]" : "MISMATCH \\[[01], 2]";
+                };
+        return overTheLink + (cell.mayBeUnlinked() ? "|(RANK_DIED|TIMEOUT)" + culprit : "");
     }
 
     private static String diagnosis(Cell cell) {
@@ -176,12 +210,10 @@ class FaultMatrixIT {
             return "init (timed out after 4 s|failed): (a )?rank .* was \\w+ing ";
         }
         String culprit = "rank " + cell.culprit() + " \\(" + Cluster.HOST + "\\) ";
-        // Rank 0's end of the link exists before the others have connected to it.
-        boolean mayBeUnlinked = cell.phase() == Phase.LATE_INIT && cell.culprit() == 0 && !cell.mpirun();
         String unlinked =
                 "|init.*" + culprit + "(was lost before the control link was made|has left or was never reached)"
                         + "|init .* was waiting for rank 0's address";
-        return overTheLink(cell, culprit) + (mayBeUnlinked ? unlinked : "");
+        return overTheLink(cell, culprit) + (cell.mayBeUnlinked() ? unlinked : "");
     }
 
     private static String overTheLink(Cell cell, String culprit) {

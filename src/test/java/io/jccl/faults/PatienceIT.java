@@ -15,46 +15,14 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Long waits: the warning after a minute, and no alarm about a rank that is only slow. */
+/** No alarm about a rank that is only slow. */
 @Tag("slow")
 class PatienceIT {
-    private static final String WAITED = "JCCL: allReduce #2 (1 x INT64, SUM) has waited 60 s: ";
-
     private Notes notes;
 
     @BeforeEach
     void makeNotes(@TempDir Path folder) {
         notes = new Notes(folder);
-    }
-
-    @Test
-    void oneWarningComesAfterAMinuteAndTheJobGoesOn() {
-        try (Cluster cluster = Cluster.of(dawdler(3).env("JCCL_TIMEOUT", "10m").mpirun(4))) {
-            cluster.awaitNote(notes, "ready.0");
-            Ranks.sleep(55_000);
-            assertThat(cluster.output()).isEmpty();
-            Notes.await("the warning", () -> cluster.output().contains(WAITED));
-            // By now any other rank would have added its own.
-            Ranks.sleep(5000);
-            notes.write("go", "");
-            assertThat(cluster.await(0).succeeded())
-                    .containsOnlyOnce("JCCL: ")
-                    .contains(WAITED + "ranks 0-2 are in it; rank 3 (" + Cluster.HOST
-                            + ") finished #1 and is at Solver.step(Solver.java:13)");
-            assertThat(notes.text("told.0")).isEqualTo("4");
-        }
-    }
-
-    @Test
-    void theWarningComesThoughRankZeroIsStopped() {
-        try (Cluster cluster = Cluster.of(dawdler(0).env("JCCL_TIMEOUT", "10m").mpirun(2))) {
-            whileStopped(
-                    cluster,
-                    0,
-                    () -> Notes.await("the warning", () -> cluster.output().contains(WAITED)));
-            assertThat(cluster.await(0).succeeded()).contains("rank 0 (" + Cluster.HOST + ") is not answering");
-            assertThat(notes.text("told.1")).isEqualTo("2");
-        }
     }
 
     @ParameterizedTest

@@ -42,6 +42,11 @@ final class Ranks {
         }
     }
 
+    /** For example "TIMEOUT [1, 3]". */
+    static String blame(JcclException failure) {
+        return failure.reason() + " " + Arrays.toString(failure.ranks());
+    }
+
     static void signal(String signal, long pid) {
         shell("kill -" + signal + " " + pid);
     }

@@ -5,6 +5,7 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
+import io.jccl.JcclException;
 import io.jccl.Options;
 import io.jccl.ReduceOp;
 import io.jccl.Work;
@@ -58,13 +59,14 @@ final class Scenarios {
         play("abortAside", PATIENT, world -> disturbBarrier(world, () -> world.abort("enough")));
         play("late", HASTY, this::beLate);
         play("giveUp", PATIENT, this::giveUpOnALateRank);
-        play("dropped", HASTY, this::dropWork);
+        play("dropped", PATIENT, this::dropWork);
         play("unchecked", HASTY, this::mismatchSilently);
         if (!comparesAlways) {
             System.setProperty("jccl.check", "1");
         }
         mismatches();
         mismatchedTransfers();
+        play("stray", PATIENT, this::receiveAfterAllToAll);
         System.clearProperty("jccl.check");
         play("idle", PATIENT, this::idle);
     }
@@ -81,7 +83,19 @@ final class Scenarios {
     }
 
     private void expectFailure(String suffix, Runnable call) {
-        notes.write(scenario + suffix + "." + rank, Ranks.failureOf(call));
+        notes.write(scenario + suffix + "." + rank, failureOf(suffix, call));
+    }
+
+    /** The call's message. Whom it blames goes into a note of its own. */
+    private String failureOf(String suffix, Runnable call) {
+        return Ranks.failureOf(() -> {
+            try {
+                call.run();
+            } catch (JcclException e) {
+                notes.write(scenario + suffix + "-blame." + rank, Ranks.blame(e));
+                throw e;
+            }
+        });
     }
 
     private void cause(Runnable mishap) {
@@ -143,7 +157,7 @@ final class Scenarios {
                 cause(mishap);
             });
         }
-        String failure = Ranks.failureOf(world::barrier);
+        String failure = failureOf("", world::barrier);
         notes.write(scenario + "-interrupted." + rank, Thread.interrupted());
         notes.write(scenario + "." + rank, failure);
     }
@@ -177,7 +191,7 @@ final class Scenarios {
         } else if (rank == 3) {
             notes.await("giveUp.0");
         }
-        String failure = Ranks.failureOf(() -> world.allReduce(buffer, ReduceOp.SUM));
+        String failure = failureOf("", () -> world.allReduce(buffer, ReduceOp.SUM));
         Thread.interrupted();
         buffer.copyFrom(values);
         notes.write("giveUp." + rank, failure);
@@ -188,6 +202,7 @@ final class Scenarios {
 
     /** Rank 1 issues a call that rank 3 never joins, and does not wait for it. Rank 0 is not in their communicator. */
     private void dropWork(Communicator world) {
+        world.setTimeout(Duration.ofSeconds(3));
         try (Communicator half = world.split(rank % 2, rank)) {
             if (rank == 1) {
                 Work work = half.async().allReduce(half.allocate(DataType.INT32, 5), ReduceOp.MAX);
@@ -261,6 +276,25 @@ final class Scenarios {
                     world.allocate(DataType.FLOAT32, expected[0] + 3000),
                     expected);
             world.barrier();
+        });
+    }
+
+    /** Rank 0's message to rank 2 is still on its way during an all-to-all. */
+    private void receiveAfterAllToAll(Communicator world) {
+        int[] message = {rank == 0 ? 777 : 0};
+        int[] blocks = new int[4];
+        Runnable allToAll =
+                () -> world.allToAll(DeviceBuffer.wrap(new int[] {rank, rank, rank, rank}), DeviceBuffer.wrap(blocks));
+        allToAll.run();
+        expectFailure("", () -> {
+            if (rank == 0) {
+                world.send(DeviceBuffer.wrap(message), 2);
+            }
+            allToAll.run();
+            if (rank == 2) {
+                world.recv(DeviceBuffer.wrap(message), 0);
+                notes.write("stray-data", message[0] + " " + Arrays.toString(blocks));
+            }
         });
     }
 

@@ -29,6 +29,9 @@ final class Victim {
         CLOSE
     }
 
+    /** A rank that is never the culprit, and notes what init throws. */
+    static final int WITNESS = 1;
+
     private static final int FAULTY_STEP = 2;
 
     private final Notes notes;
@@ -66,14 +69,22 @@ final class Victim {
                 notes.write("linked." + rank, "");
             });
         }
-        Jccl.run(world -> {
-            try {
-                work(world);
-            } catch (JcclException e) {
-                notes.write("threw." + rank, e.getMessage());
-                throw e;
-            }
-        });
+        if (rank == WITNESS && (phase == Phase.EARLY_INIT || phase == Phase.LATE_INIT)) {
+            // Jccl.run would keep init's exception to itself.
+            noteFailure(() -> work(Jccl.init()));
+        } else {
+            Jccl.run(world -> noteFailure(() -> work(world)));
+        }
+    }
+
+    private void noteFailure(Runnable calls) {
+        try {
+            calls.run();
+        } catch (JcclException e) {
+            notes.write("blame." + rank, Ranks.blame(e));
+            notes.write("threw." + rank, e.getMessage());
+            throw e;
+        }
     }
 
     private void work(Communicator world) {

@@ -58,7 +58,13 @@ class NoticeTest {
     private static Notice any(Random random) {
         long id = random.nextLong();
         return switch (random.nextInt(6)) {
-            case 0 -> new Notice.Failed(id, Failure.of(Reason.values()[random.nextInt(Reason.values().length)], text(random), random.ints(random.nextInt(3)).toArray()));
+            case 0 ->
+                new Notice.Failed(
+                        id,
+                        Failure.of(
+                                List.of(Reason.values()).get(random.nextInt(Reason.values().length)),
+                                text(random),
+                                random.ints(random.nextInt(3)).toArray()));
             case 1 ->
                 new Notice.Left(
                         id,
@@ -68,7 +74,12 @@ class NoticeTest {
                         some(random, () -> new Notice.Tally(random.nextInt(), random.nextLong(), random.nextLong())));
             case 2 ->
                 new Notice.Stalled(
-                        id, random.ints(random.nextInt(5)).toArray(), random.ints(random.nextInt(5)).toArray(), text(random), text(random), random.nextBoolean());
+                        id,
+                        random.ints(random.nextInt(5)).toArray(),
+                        random.ints(random.nextInt(5)).toArray(),
+                        text(random),
+                        text(random),
+                        random.nextBoolean());
             case 3 ->
                 new Notice.Position(
                         id,

@@ -1,0 +1,39 @@
+package io.jccl.internal.communicator;
+
+import io.jccl.Communicator;
+import io.jccl.internal.job.LocalJob;
+import io.jccl.internal.os.NativeLibrary;
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Timeout;
+
+/** The base of tests that watch rank 1 of two, on a {@link GatedBackend}. Rank 0 only listens. */
+@Timeout(120)
+abstract class OneRank {
+    static {
+        NativeLibrary.load();
+    }
+
+    final LocalJob job = new LocalJob(2, Duration.ofMinutes(10));
+    final GatedBackend backend = new GatedBackend();
+    final Communicator world =
+            new DefaultCommunicator(job.job(1), job.world(1), backend, InetAddress.getLoopbackAddress());
+
+    @AfterEach
+    void end() {
+        backend.gate.release(1000);
+        world.abort("the test is over");
+        world.close();
+        job.close();
+    }
+
+    void awaitEvent(String event) {
+        LocalJob.eventually(event, () -> backend.events.contains(event));
+    }
+
+    static CompletableFuture<Void> onAnotherThread(Runnable task) {
+        return CompletableFuture.runAsync(task, each -> new Thread(each).start());
+    }
+}
