@@ -1,7 +1,6 @@
 package example;
 
 import io.jccl.Communicator;
-import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
 import io.jccl.ReduceOp;
@@ -19,10 +18,6 @@ public class Hello {
     }
 
     static void average(Communicator world, float[] values) {
-        try (DeviceBuffer buffer = world.allocate(DataType.FLOAT32, values.length)) {
-            buffer.copyFrom(values);
-            world.allReduce(buffer, ReduceOp.AVG);
-            buffer.copyTo(values);
-        }
+        world.allReduce(DeviceBuffer.wrap(values), ReduceOp.AVG);
     }
 }
