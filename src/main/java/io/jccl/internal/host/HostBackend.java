@@ -23,6 +23,7 @@ import io.jccl.internal.spi.Backend;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.transport.Endpoint;
+import io.jccl.internal.transport.Endpoint.Context;
 import io.jccl.internal.transport.Transport;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -176,13 +177,14 @@ final class HostBackend implements Backend {
         }
     }
 
-    private PeerQueue openQueue(int peer, boolean sending) {
+    private PeerQueue openQueue(int peer, boolean sending, boolean collective) {
         if (endpoint != null && topology.machineOf(peer) != topology.machine) {
-            return new RemoteQueue(endpoint, addresses[peer], waiter, sending, topology, peer);
+            Context context = collective ? Context.COLLECTIVE_TRANSFERS : Context.POINT_TO_POINT;
+            return new RemoteQueue(endpoint, addresses[peer], context, waiter, sending, topology, peer);
         }
         int local = topology.localRankOf(peer);
         return sending
-                ? new LocalChannel(segment, tuning, topology.localRank, local).sending(arena)
-                : new LocalChannel(segment, tuning, local, topology.localRank).receiving(topology, arenas, waiter);
+                ? new LocalChannel(segment, tuning, topology.localRank, local, collective).sending(arena)
+                : new LocalChannel(segment, tuning, local, topology.localRank, collective).receiving(topology, arenas, waiter);
     }
 }

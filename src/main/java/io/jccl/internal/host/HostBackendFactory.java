@@ -86,7 +86,7 @@ public final class HostBackendFactory {
         Wire.Writer out = new Wire.Writer();
         if (topology != null && topology.machines() > 1) {
             endpoint = Objects.requireNonNull(transport).openEndpoint();
-            out.putInt(endpoint.address().rank()).putInt(endpoint.address().port());
+            endpoint.address().write(out);
         }
         if (topology != null && topology.isLeader()) {
             segmentFile = SharedFile.create("segment", Segment.bytes(topology.localSize()));
@@ -104,7 +104,7 @@ public final class HostBackendFactory {
         for (int peer = 0; peer < ranks.length; peer++) {
             Wire.Reader in = new Wire.Reader(offers.get(ranks[peer]));
             if (endpoint != null) {
-                addresses[peer] = new Endpoint.Address(in.getInt(), in.getInt());
+                addresses[peer] = Endpoint.Address.read(in);
             }
             if (peer == topology.neighbour(0)) {
                 file = SharedFile.read(in);

@@ -13,6 +13,7 @@ public final class MpiTransport implements Transport {
 
     private final MpiChannel channel;
     private final BitSet ports = new BitSet();
+    private final int[] generations = new int[MAX_PORTS];
     private int nextPort;
 
     /** A channel may have only one transport. */
@@ -20,17 +21,18 @@ public final class MpiTransport implements Transport {
         this.channel = channel;
     }
 
-    /** Ports go round, so that a message nobody received stays unmatched. */
+    /** Ports go round, so that most jobs never use one twice. */
     @Override
     public synchronized Endpoint openEndpoint() {
         int port = ports.nextClearBit(nextPort) < MAX_PORTS ? ports.nextClearBit(nextPort) : ports.nextClearBit(0);
         if (port >= MAX_PORTS) {
-            throw new JcclException("this rank has " + MAX_PORTS + " communicators that span machines; close some");
+            throw new JcclException("this rank has " + MAX_PORTS + " open or failed communicators that span machines, which is all"
+                    + " that MPI's tags allow; close some");
         }
         ports.set(port);
         nextPort = port + 1;
         channel.retain();
-        return new MpiEndpoint(new Endpoint.Address(channel.rank(), port));
+        return new MpiEndpoint(new Endpoint.Address(channel.rank(), port, generations[port]++));
     }
 
     @Override

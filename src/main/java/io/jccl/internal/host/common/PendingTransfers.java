@@ -9,17 +9,23 @@ import java.util.List;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
-/** The sends and receives of a call or a group. All advance together, so their order cannot deadlock. */
+/**
+ * The sends and receives of a call or a group. All advance together, so their order cannot deadlock. Those that a collective
+ * is made of have queues of their own, so they never match the program's, whichever call those were made in.
+ */
 public final class PendingTransfers implements Call.TransferSink {
     /** Makes the queue to or from another rank. */
     public interface QueueFactory {
-        PeerQueue open(int peer, boolean sending);
+        PeerQueue open(int peer, boolean sending, boolean collective);
     }
 
     private final int rank;
     private final QueueFactory queues;
     private final @Nullable Endpoint endpoint;
+
+    /** Two for each peer: the program's, and the collectives'. */
     private final @Nullable PeerQueue[] outgoing;
+
     private final @Nullable PeerQueue[] incoming;
     private final List<PeerQueue> busy = new ArrayList<>();
     private final Queue<Message> spare = new ArrayDeque<>();
@@ -30,21 +36,21 @@ public final class PendingTransfers implements Call.TransferSink {
         this.queues = queues;
         this.endpoint = endpoint;
         rank = topology.rank;
-        outgoing = new PeerQueue[topology.size];
-        incoming = new PeerQueue[topology.size];
+        outgoing = new PeerQueue[2 * topology.size];
+        incoming = new PeerQueue[2 * topology.size];
     }
 
     @Override
     public void send(Call call, int peer, long offset, long count) {
-        queueFor(peer, true).add(message(call, peer, call.send, offset, count));
+        queueFor(call, peer, true).add(message(call, peer, call.send, offset, count));
     }
 
     @Override
     public void recv(Call call, int peer, long offset, long count) {
-        queueFor(peer, false).add(message(call, rank, call.recv, offset, count));
+        queueFor(call, peer, false).add(message(call, rank, call.recv, offset, count));
     }
 
-    /** Copies this rank's messages to itself, which core has checked to come in matching pairs. */
+    /** Copies this rank's messages to itself. They come in matching pairs, and a group has the collectives' first. */
     public void copyOwn() {
         while (!ownSends.isEmpty()) {
             Message send = ownSends.remove();
@@ -83,15 +89,17 @@ public final class PendingTransfers implements Call.TransferSink {
         return moved;
     }
 
-    private Queue<Message> queueFor(int peer, boolean sending) {
+    private Queue<Message> queueFor(Call call, int peer, boolean sending) {
         if (peer == rank) {
             return sending ? ownSends : ownRecvs;
         }
         @Nullable PeerQueue[] side = sending ? outgoing : incoming;
-        PeerQueue queue = side[peer];
+        boolean collective = call.kind.isCollective();
+        int index = 2 * peer + (collective ? 1 : 0);
+        PeerQueue queue = side[index];
         if (queue == null) {
-            queue = queues.open(peer, sending);
-            side[peer] = queue;
+            queue = queues.open(peer, sending, collective);
+            side[index] = queue;
         }
         if (queue.messages.isEmpty()) {
             busy.add(queue);

@@ -29,6 +29,9 @@ final class LeaderCollectives {
     static final int OWNERS = -2;
 
     private static final int SIGNATURE_BYTES = 16;
+    private static final int CALL_CODE = 0;
+    private static final int GENERATION = 4;
+    private static final int COUNT = 8;
     private static final int SHARED_BYTES = 128 << 10;
 
     private final Topology topology;
@@ -180,20 +183,23 @@ final class LeaderCollectives {
      */
     private void share(long payload, long bytes, long roomBytes) {
         blockBytes = SIGNATURE_BYTES + (int) ((roomBytes + 15) & -16);
-        signatures.putLong(0, signature.tag()).putLong(Long.BYTES, signature.count());
+        signatures.putInt(CALL_CODE, signature.tag()).putLong(COUNT, signature.count());
         Memory.copy(null, payload, null, shared + SIGNATURE_BYTES, bytes);
         for (int have = 1; have < machines; have *= 2) {
             int from = (me + have) % machines;
             int at = have * blockBytes;
-            recv(from, shared + at, sharedBytes);
-            send((me + machines - have) % machines, shared, (long) Math.min(have, machines - have) * blockBytes);
-            // The receive comes first and is checked at once: a mismatched rank might never take the send.
-            waiter.await(pending.get(0));
-            Signature theirs = new Signature((int) signatures.getLong(at), signatures.getLong(at + Long.BYTES));
+            Endpoint.Address to = leaderOf((me + machines - have) % machines);
+            signatures.putInt(GENERATION, to.generation());
+            Operation send = endpoint.send(to, Context.SIGNATURES, shared, Math.min(have, machines - have) * blockBytes);
+            // The receive is awaited and checked first: a mismatched rank might never take the send.
+            do {
+                waiter.await(endpoint.recv(leaderOf(from), Context.SIGNATURES, shared + at, sharedBytes));
+            } while (signatures.getInt(at + GENERATION) != endpoint.address().generation());
+            Signature theirs = new Signature(signatures.getInt(at + CALL_CODE), signatures.getLong(at + COUNT));
             if (theirs.tag() != signature.tag() || theirs.count() != signature.count()) {
                 throw Signature.mismatch(topology.rank, signature, topology.rankAt(from, 0), theirs);
             }
-            awaitPending();
+            waiter.await(send);
         }
         compared = true;
     }
@@ -205,14 +211,18 @@ final class LeaderCollectives {
 
     private void send(int machine, long address, long bytes) {
         if (bytes > 0) {
-            pending.add(endpoint.send(addresses[topology.rankAt(machine, 0)], Context.COLLECTIVES, address, (int) bytes));
+            pending.add(endpoint.send(leaderOf(machine), Context.PAYLOADS, address, (int) bytes));
         }
     }
 
     private void recv(int machine, long address, long bytes) {
         if (bytes > 0) {
-            pending.add(endpoint.recv(addresses[topology.rankAt(machine, 0)], Context.COLLECTIVES, address, (int) bytes));
+            pending.add(endpoint.recv(leaderOf(machine), Context.PAYLOADS, address, (int) bytes));
         }
+    }
+
+    private Endpoint.Address leaderOf(int machine) {
+        return addresses[topology.rankAt(machine, 0)];
     }
 
     private void awaitPending() {

@@ -13,18 +13,20 @@ import java.util.ArrayDeque;
 import java.util.Queue;
 
 /**
- * Messages to or from a rank on another machine, as transport messages of bounded size. Each piece starts with the message's
- * code and count, and is copied through memory of its own: Java arrays move, and after a failure the transport must not be left
- * holding the program's buffer. Two pieces are in flight, so that copying overlaps sending.
+ * Messages to or from a rank on another machine, in pieces of bounded size. Each piece starts with the message's code, the
+ * receiver's generation and the count. It is copied through memory of its own: Java arrays move, and after a failure the
+ * transport must not be left holding the program's buffer. Two pieces are in flight, so that copying overlaps sending.
  */
 public final class RemoteQueue extends PeerQueue {
     private static final int HEADER_BYTES = 16;
+    private static final int MAX_PIECE_BYTES = 1 << 20;
     private static final int WINDOW = 2;
 
-    private record Piece(Operation operation, long address, long offset, int bytes) {}
+    private record Piece(Operation operation, long address) {}
 
     private final Endpoint endpoint;
     private final Endpoint.Address address;
+    private final Context context;
     private final Waiter waiter;
     private final boolean sending;
     private final int rank;
@@ -32,7 +34,11 @@ public final class RemoteQueue extends PeerQueue {
     private final int pieceBytes;
     private final Queue<Piece> inFlight = new ArrayDeque<>();
 
-    public RemoteQueue(Endpoint endpoint, Endpoint.Address address, Waiter waiter, boolean sending, Topology topology, int peer) {
+    /** How much of the first message has arrived. */
+    private long receivedBytes;
+
+    public RemoteQueue(Endpoint endpoint, Endpoint.Address address, Context context, Waiter waiter, boolean sending, Topology topology, int peer) {
+        this.context = context;
         this.endpoint = endpoint;
         this.address = address;
         this.waiter = waiter;
@@ -40,14 +46,14 @@ public final class RemoteQueue extends PeerQueue {
         this.peer = peer;
         rank = topology.rank;
         // An all-to-all has every queue going at once.
-        pieceBytes = Math.max(16 << 10, Math.min(1 << 20, (16 << 20) / topology.size));
+        pieceBytes = Math.max(16 << 10, Math.min(MAX_PIECE_BYTES, (16 << 20) / topology.size));
     }
 
     @Override
     protected boolean step(Message message) {
         if (!message.isFinished() && inFlight.size() < WINDOW) {
             int bytes = (int) Math.min(pieceBytes, message.bytes - message.done);
-            inFlight.add(sending ? startSend(message, bytes) : startRecv(message, bytes));
+            inFlight.add(sending ? startSend(message, bytes) : startRecv());
             message.advance(bytes);
             return true;
         }
@@ -56,9 +62,7 @@ public final class RemoteQueue extends PeerQueue {
             return false;
         }
         if (!sending) {
-            ByteBuffer header = Memory.view(oldest.address(), HEADER_BYTES);
-            message.compare(rank, peer, (int) header.getLong(), header.getLong());
-            message.region.write(message.offset + oldest.offset(), oldest.address() + HEADER_BYTES, oldest.bytes());
+            take(oldest, message);
         }
         Memory.free(inFlight.remove().address());
         return true;
@@ -69,18 +73,34 @@ public final class RemoteQueue extends PeerQueue {
         return message.isFinished() && inFlight.isEmpty();
     }
 
-    private Piece startSend(Message message, int bytes) {
-        long piece = Memory.allocate(HEADER_BYTES + (long) bytes);
-        Memory.view(piece, HEADER_BYTES).putLong(message.code).putLong(message.count);
-        message.region.read(message.offset + message.done, piece + HEADER_BYTES, bytes);
-        return new Piece(
-                endpoint.send(address, Context.TRANSFERS, piece, HEADER_BYTES + bytes), piece, message.done, bytes);
+    private void take(Piece piece, Message message) {
+        ByteBuffer header = Memory.view(piece.address(), HEADER_BYTES);
+        int code = header.getInt();
+        if (header.getInt() != endpoint.address().generation()) {
+            // It was sent to a communicator that has been closed since.
+            inFlight.add(startRecv());
+            return;
+        }
+        message.compare(rank, peer, code, header.getLong());
+        long bytes = Math.min(pieceBytes, message.bytes - receivedBytes);
+        message.region.write(message.offset + receivedBytes, piece.address() + HEADER_BYTES, bytes);
+        receivedBytes = receivedBytes + bytes == message.bytes ? 0 : receivedBytes + bytes;
     }
 
-    /** There is room for a whole piece, so that a longer message than expected is reported and not cut short. */
-    private Piece startRecv(Message message, int bytes) {
-        int room = HEADER_BYTES + pieceBytes;
+    private Piece startSend(Message message, int bytes) {
+        long piece = Memory.allocate(HEADER_BYTES + (long) bytes);
+        Memory.view(piece, HEADER_BYTES).putInt(message.code).putInt(address.generation()).putLong(message.count);
+        message.region.read(message.offset + message.done, piece + HEADER_BYTES, bytes);
+        return new Piece(endpoint.send(address, context, piece, HEADER_BYTES + bytes), piece);
+    }
+
+    /**
+     * There is room for a whole piece, so that a longer message than expected is reported and not cut short. The port's earlier
+     * communicators may have had larger pieces.
+     */
+    private Piece startRecv() {
+        int room = HEADER_BYTES + (endpoint.address().generation() == 0 ? pieceBytes : MAX_PIECE_BYTES);
         long piece = Memory.allocate(room);
-        return new Piece(endpoint.recv(address, Context.TRANSFERS, piece, room), piece, message.done, bytes);
+        return new Piece(endpoint.recv(address, context, piece, room), piece);
     }
 }

@@ -37,13 +37,13 @@ public final class LocalChannel {
     private int cells;
 
     /** Takes local ranks. An instance serves one side. */
-    public LocalChannel(Segment segment, Tuning tuning, int sender, int receiver) {
+    public LocalChannel(Segment segment, Tuning tuning, int sender, int receiver, boolean collective) {
         this.segment = segment;
         this.tuning = tuning;
         this.sender = sender;
         this.receiver = receiver;
         shared = segment.memory;
-        start = segment.channel(sender, receiver);
+        start = segment.channel(sender, receiver, collective);
         payloadBytes = Math.min(tuning.chunkBytes(), ((segment.channelBytes - FIRST_CELL) / CELLS - PAYLOAD) & -64);
     }
 

@@ -20,7 +20,7 @@ import java.nio.ByteOrder;
  * 4096   headers     two for each rank, 128 bytes apart       (see Steps)
  * then, for each rank, under 4 MiB in all:
  *        slots       two, for the payloads of even and odd steps
- *        channels    one to each rank, for sends              (see LocalChannel)
+ *        channels    two to each rank, for the program's sends and for the collectives' (see LocalChannel)
  *        scratch     one page, which it shares with nobody
  * </pre>
  *
@@ -36,6 +36,10 @@ public final class Segment {
     private static final int WITHDRAWN = 256;
     private static final int HEADERS = 4096;
     private static final int HEADER_STRIDE = 128;
+
+    /** What a rank's channels and its scratch page take together. */
+    private static final int CHANNELS_BYTES = 1792 << 10;
+
     private static final VarHandle INT = MethodHandles.byteBufferViewVarHandle(int[].class, ByteOrder.nativeOrder())
             .withInvokeExactBehavior();
 
@@ -48,7 +52,7 @@ public final class Segment {
 
     public Segment(SharedFile file, int ranks) {
         slotBytes = slotBytes(ranks);
-        channelBytes = ((slotBytes * 7 / 4 - SCRATCH_BYTES) / ranks) & -256;
+        channelBytes = ((CHANNELS_BYTES - SCRATCH_BYTES) / (2 * ranks)) & -128;
         firstArea = firstArea(ranks);
         base = file.map(bytes(ranks));
         memory = Memory.view(base, bytes(ranks));
@@ -80,8 +84,8 @@ public final class Segment {
         return slot(rank + 1, 0) - SCRATCH_BYTES;
     }
 
-    int channel(int sender, int receiver) {
-        return slot(sender, 2) + receiver * channelBytes;
+    int channel(int sender, int receiver, boolean collective) {
+        return slot(sender, 2) + (2 * receiver + (collective ? 1 : 0)) * channelBytes;
     }
 
     int getAcquire(int offset) {
@@ -140,7 +144,7 @@ public final class Segment {
     }
 
     private static int areaBytes(int slotBytes) {
-        return slotBytes * 15 / 4;
+        return 2 * slotBytes + CHANNELS_BYTES;
     }
 
     private static int firstArea(int ranks) {
