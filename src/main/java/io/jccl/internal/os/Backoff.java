@@ -1,6 +1,10 @@
 package io.jccl.internal.os;
 
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The one waiting policy: spin, then yield, then sleep. Sleeps grow with the time already waited, so they add under one
@@ -10,6 +14,8 @@ public final class Backoff {
     private static final int EAGER_SPINS = 1_000;
     private static final long MIN_SLEEP_NANOS = 50_000;
     private static final long MAX_SLEEP_NANOS = 4_000_000;
+
+    private static final @Nullable MethodHandle IS_VIRTUAL = findIsVirtual();
 
     private final int spinLimit;
     private final long yieldNanos;
@@ -25,6 +31,17 @@ public final class Backoff {
     public Backoff(int spinLimit, long yieldNanos) {
         this.spinLimit = spinLimit;
         this.yieldNanos = yieldNanos;
+    }
+
+    /** A virtual thread must sleep by parking. A sleep in native code would keep its carrier from every other. */
+    public static boolean onVirtualThread() {
+        try {
+            return IS_VIRTUAL != null && (boolean) IS_VIRTUAL.invokeExact(Thread.currentThread());
+        } catch (RuntimeException | Error e) {
+            throw e;
+        } catch (Throwable e) {
+            throw new LinkageError("Thread.isVirtual threw a checked exception", e);
+        }
     }
 
     public void reset() {
@@ -72,6 +89,14 @@ public final class Backoff {
         long nanos = yieldOrSleepNanos();
         if (nanos > 0) {
             LockSupport.parkNanos(nanos);
+        }
+    }
+
+    private static @Nullable MethodHandle findIsVirtual() {
+        try {
+            return MethodHandles.publicLookup().findVirtual(Thread.class, "isVirtual", MethodType.methodType(boolean.class));
+        } catch (ReflectiveOperationException noVirtualThreads) {
+            return null;
         }
     }
 }

@@ -8,6 +8,7 @@ import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.transport.Operation;
 import io.jccl.internal.transport.Transport;
 import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -121,6 +122,11 @@ public final class Waiter {
             pollTransport();
         }
         if (nanos == 0) {
+            return;
+        }
+        if (Backoff.onVirtualThread()) {
+            // The bell cannot wake it, so it looks again as a wait for the transport does.
+            LockSupport.parkNanos(nanos);
             return;
         }
         if (announced) {
