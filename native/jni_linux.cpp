@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -56,29 +57,6 @@ jbyteArray ToBytes(JNIEnv* env, const char* text) {
 
 jint Result(int result) { return result < 0 ? -errno : result; }
 
-// Reserves addresses that start on a huge page, and has `place` put a mapping there.
-template <class Place>
-jlong MapAligned(jlong bytes, Place place) {
-  void* reserved = mmap(nullptr, bytes + kHugePageBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (reserved == MAP_FAILED) {
-    return -errno;
-  }
-  jlong start = reinterpret_cast<jlong>(reserved);
-  jlong aligned = (start + kHugePageBytes - 1) & -kHugePageBytes;
-  if (place(At(aligned)) == MAP_FAILED) {
-    int error = errno;
-    munmap(reserved, bytes + kHugePageBytes);
-    return -error;
-  }
-  if (aligned > start) {
-    munmap(reserved, aligned - start);
-  }
-  munmap(At(aligned + bytes), start + kHugePageBytes - aligned);
-  // A core dump would give every hole of a sparse file a page.
-  madvise(At(aligned), bytes, MADV_DONTDUMP);
-  return aligned;
-}
-
 }  // namespace
 
 JCCL_NATIVE(jstring, Linux, errorText)(JNIEnv* env, jclass, jint error) {
@@ -104,15 +82,52 @@ JCCL_NATIVE(void, Linux, close)(JNIEnv*, jclass, jint fd) { close(fd); }
 
 JCCL_NATIVE(jint, Linux, pageBytes)(JNIEnv*, jclass) { return getpagesize(); }
 
-JCCL_NATIVE(jlong, Linux, map)(JNIEnv*, jclass, jint fd, jlong bytes) {
-  return MapAligned(bytes,
-                    [&](void* at) { return mmap(at, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0); });
+JCCL_NATIVE(jlong, Linux, map)(JNIEnv*, jclass, jint fd, jlong offset, jlong bytes) {
+  // More is reserved than needed, so that the mapping can start on a huge page.
+  void* reserved = mmap(nullptr, bytes + kHugePageBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (reserved == MAP_FAILED) {
+    return -errno;
+  }
+  jlong start = reinterpret_cast<jlong>(reserved);
+  jlong aligned = (start + kHugePageBytes - 1) & -kHugePageBytes;
+  if (mmap(At(aligned), bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, offset) == MAP_FAILED) {
+    int error = errno;
+    munmap(reserved, bytes + kHugePageBytes);
+    return -error;
+  }
+  if (aligned > start) {
+    munmap(reserved, aligned - start);
+  }
+  munmap(At(aligned + bytes), start + kHugePageBytes - aligned);
+  // A core dump would give every hole of a sparse file a page.
+  madvise(At(aligned), bytes, MADV_DONTDUMP);
+  return aligned;
 }
 
-JCCL_NATIVE(jlong, Linux, grow)(JNIEnv*, jclass, jlong address, jlong bytes, jlong new_bytes) {
-  return MapAligned(new_bytes,
-                    [&](void* at) { return mremap(At(address), bytes, new_bytes, MREMAP_MAYMOVE | MREMAP_FIXED, at); });
+JCCL_NATIVE(jint, Linux, remapPrivate)(JNIEnv*, jclass, jlong address, jint fd, jlong offset, jlong bytes) {
+  void* mapped = mmap(At(address), bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, offset);
+  return mapped == MAP_FAILED ? -errno : 0;
 }
+
+JCCL_NATIVE(void, Linux, touchForWrite)(JNIEnv*, jclass, jlong address, jlong bytes) {
+  for (jlong done = 0, page_bytes = getpagesize(); done < bytes; done += page_bytes) {
+    // An exchange, because another thread may be writing this word.
+    volatile int* word = At<volatile int>(address + done);
+    int seen = *word;
+    while (!__atomic_compare_exchange_n(word, &seen, seen, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
+    }
+  }
+}
+
+JCCL_NATIVE(void, Linux, discardPrivate)(JNIEnv*, jclass, jlong address, jlong bytes) {
+  madvise(At(address), bytes, MADV_DONTNEED);
+}
+
+JCCL_NATIVE(jboolean, Linux, tryLock)(JNIEnv*, jclass, jint fd, jboolean exclusive) {
+  return flock(fd, (exclusive ? LOCK_EX : LOCK_SH) | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+JCCL_NATIVE(void, Linux, unlock)(JNIEnv*, jclass, jint fd) { flock(fd, LOCK_UN); }
 
 JCCL_NATIVE(void, Linux, unmap)(JNIEnv*, jclass, jlong address, jlong bytes) { munmap(At(address), bytes); }
 

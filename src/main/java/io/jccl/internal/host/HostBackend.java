@@ -33,12 +33,8 @@ final class HostBackend implements Backend {
     private final List<RankLocation> locations;
     private final Topology topology;
     private final @Nullable Endpoint endpoint;
-
-    /** Set if the job spans machines, even where this communicator does not: another's calls may need polling. */
-    private final @Nullable Transport transport;
-
+    private final JobResources job;
     private final Endpoint.Address[] addresses;
-    private final boolean crowded;
     private final Arena arena = Arena.get();
     private final Segment segment;
     private final PeerArenas arenas;
@@ -52,29 +48,22 @@ final class HostBackend implements Backend {
             List<RankLocation> locations,
             Topology topology,
             SharedFile segmentFile,
-            @Nullable Transport transport,
+            JobResources job,
             @Nullable Endpoint endpoint,
-            Endpoint.Address[] addresses,
-            boolean crowded) {
+            Endpoint.Address[] addresses) {
         this.locations = locations;
         this.topology = topology;
-        this.transport = transport;
+        this.job = job;
         this.endpoint = endpoint;
         this.addresses = addresses;
-        this.crowded = crowded;
         SharedFile[] neighbours = new SharedFile[topology.localSize()];
         for (int local = 0; local < neighbours.length; local++) {
             neighbours[local] = locations.get(topology.neighbour(local)).arena();
         }
+        arenas = new PeerArenas(arena, neighbours);
         segment = new Segment(segmentFile, neighbours.length);
-        try {
-            arenas = new PeerArenas(arena, neighbours);
-        } catch (RuntimeException e) {
-            segment.close();
-            throw e;
-        }
-        tuning = Tuning.of(neighbours.length, segment.slotBytes, crowded);
-        waiter = new Waiter(segment, topology, transport, crowded);
+        tuning = Tuning.of(neighbours.length, segment.slotBytes, job.crowded());
+        waiter = new Waiter(segment, topology, job.transport(), job.crowded());
         steps = new StepProtocol(segment, topology, waiter, arena, arenas);
         collectives = endpoint == null
                 ? new LocalCollectives(steps, tuning)
@@ -95,7 +84,7 @@ final class HostBackend implements Backend {
 
     @Override
     public Allocation allocate(long bytes) {
-        return arena.allocate(bytes);
+        return job.memory().admit(bytes, () -> arena.allocate(bytes));
     }
 
     @Override
@@ -125,6 +114,7 @@ final class HostBackend implements Backend {
 
     @Override
     public boolean advancesInBackground() {
+        Transport transport = job.transport();
         return endpoint == null || transport == null || transport.allowsAnyThread();
     }
 
@@ -135,7 +125,7 @@ final class HostBackend implements Backend {
 
     @Override
     public @Nullable Backend split(int[] ranks, Agreement agreement, Deadline deadline) {
-        return HostBackendFactory.join(locations, ranks, topology.rank, transport, crowded, agreement, deadline);
+        return HostBackendFactory.join(locations, ranks, topology.rank, job, agreement, deadline);
     }
 
     /** Nothing runs outside {@link #run}, which has already given up its call. */
@@ -167,9 +157,9 @@ final class HostBackend implements Backend {
     private void giveUp(Call[] calls) {
         waiter.done();
         if (steps.isLending() || transfers.arePending()) {
-            segment.withdraw(topology.localRank);
+            steps.withdraw();
             for (Call call : calls) {
-                arena.quarantine(call.recv);
+                arena.keepMapped(call.send);
             }
         }
         if (endpoint != null) {

@@ -1,8 +1,10 @@
 package io.jccl.internal.host;
 
 import io.jccl.internal.host.common.Topology;
+import io.jccl.internal.host.shm.MemoryGuard;
 import io.jccl.internal.host.shm.Segment;
 import io.jccl.internal.host.shm.SharedFile;
+import io.jccl.internal.os.Host;
 import io.jccl.internal.os.Linux;
 import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Backend;
@@ -23,16 +25,14 @@ public final class HostBackendFactory {
     private final List<RankLocation> locations = new ArrayList<>();
     private final int[] ranks;
     private final @Nullable Topology topology;
-    private final @Nullable Transport transport;
-    private final boolean crowded;
+    private final JobResources job;
     private @Nullable SharedFile segmentFile;
     private @Nullable Endpoint endpoint;
     private @Nullable HostBackend backend;
 
-    private HostBackendFactory(List<RankLocation> all, int[] ranks, int rank, @Nullable Transport transport, boolean crowded) {
+    private HostBackendFactory(List<RankLocation> all, int[] ranks, int rank, JobResources job) {
         this.ranks = ranks;
-        this.transport = transport;
-        this.crowded = crowded;
+        this.job = job;
         int[] machines = new int[ranks.length];
         int newRank = -1;
         for (int i = 0; i < ranks.length; i++) {
@@ -44,7 +44,7 @@ public final class HostBackendFactory {
     }
 
     /**
-     * Joins some of the agreement's ranks, or all.
+     * Makes a job's first communicator, from some of the agreement's ranks or all.
      *
      * @param all the agreement's ranks
      * @param ranks those in this rank's new communicator, in their new order; empty if it joins none
@@ -60,7 +60,20 @@ public final class HostBackendFactory {
             boolean crowded,
             Agreement agreement,
             Deadline deadline) {
-        return new HostBackendFactory(all, ranks, rank, transport, crowded).run(agreement, deadline);
+        List<SharedFile> arenas = new ArrayList<>();
+        for (RankLocation other : all) {
+            if (other.machine() == all.get(rank).machine()) {
+                arenas.add(other.arena());
+            }
+        }
+        MemoryGuard memory = new MemoryGuard(arenas, Host::availableMemoryBytes);
+        return join(all, ranks, rank, new JobResources(transport, crowded, memory), agreement, deadline);
+    }
+
+    /** The same for a split. */
+    static @Nullable Backend join(
+            List<RankLocation> all, int[] ranks, int rank, JobResources job, Agreement agreement, Deadline deadline) {
+        return new HostBackendFactory(all, ranks, rank, job).run(agreement, deadline);
     }
 
     private @Nullable Backend run(Agreement agreement, Deadline deadline) {
@@ -68,7 +81,7 @@ public final class HostBackendFactory {
             List<byte[]> offers = agreement.gather(deadline, this::offer);
             agreement.run(deadline, () -> map(offers));
             return backend;
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             if (backend != null) {
                 backend.close(0);
             } else if (endpoint != null) {
@@ -85,7 +98,7 @@ public final class HostBackendFactory {
     private byte[] offer() {
         Wire.Writer out = new Wire.Writer();
         if (topology != null && topology.machines() > 1) {
-            endpoint = Objects.requireNonNull(transport).openEndpoint();
+            endpoint = Objects.requireNonNull(job.transport()).openEndpoint();
             endpoint.address().write(out);
         }
         if (topology != null && topology.isLeader()) {
@@ -110,6 +123,6 @@ public final class HostBackendFactory {
                 file = SharedFile.read(in);
             }
         }
-        backend = new HostBackend(locations, topology, Objects.requireNonNull(file), transport, endpoint, addresses, crowded);
+        backend = new HostBackend(locations, topology, Objects.requireNonNull(file), job, endpoint, addresses);
     }
 }

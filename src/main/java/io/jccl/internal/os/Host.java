@@ -70,6 +70,38 @@ public final class Host {
         return available;
     }
 
+    /** The limit that {@code ulimit -v} sets, or {@link Long#MAX_VALUE}. */
+    public static long addressSpaceLimitBytes() {
+        String soft = field(read("/proc/self/limits"), "Max address space").split(" ", 2)[0];
+        return soft.matches("\\d{1,18}") ? number(soft) : Long.MAX_VALUE;
+    }
+
+    public static long addressSpaceUsedBytes() {
+        return kibibytes(read("/proc/self/status"), "VmSize:");
+    }
+
+    /** The setting {@code vm.max_map_count}, or {@link Long#MAX_VALUE} if it cannot be read. */
+    public static long mappingLimit() {
+        String limit = read("/proc/sys/vm/max_map_count");
+        return limit.isEmpty() ? Long.MAX_VALUE : number(limit);
+    }
+
+    /** How many mappings this process has, or 0 if that cannot be read. It takes time in proportion. */
+    public static long mappingCount() {
+        long lines = 0;
+        try (InputStream in = new FileInputStream("/proc/self/maps")) {
+            byte[] text = new byte[4096];
+            for (int length; (length = in.read(text)) > 0; ) {
+                for (int i = 0; i < length; i++) {
+                    lines += text[i] == '\n' ? 1 : 0;
+                }
+            }
+            return lines;
+        } catch (IOException e) {
+            return 0;
+        }
+    }
+
     /** Bytes fit for a secret. {@code SecureRandom} reads the same device, but takes long to start. */
     public static byte[] randomBytes(int count) {
         try (InputStream in = new FileInputStream("/dev/urandom")) {

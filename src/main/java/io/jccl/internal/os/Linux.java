@@ -14,9 +14,14 @@ public final class Linux {
     /** Returns a call's result, or throws an error that begins "cannot" and what was tried. */
     public static long check(long result, String attempt) {
         if (result < 0) {
-            throw new JcclException("cannot " + attempt + ": " + errorText((int) -result));
+            throw new JcclException(describe(result, attempt));
         }
         return result;
+    }
+
+    /** The text that {@link #check} throws. */
+    public static String describe(long result, String attempt) {
+        return "cannot " + attempt + ": " + errorText((int) -result);
     }
 
     /** Makes a sparse, nameless file in memory and returns its descriptor. */
@@ -70,11 +75,22 @@ public final class Linux {
 
     public static native int pageBytes();
 
-    /** Maps the start of a file, shared and aligned for huge pages, and returns the address. */
-    public static native long map(int fd, long bytes);
+    /** Maps part of a file, shared and aligned for huge pages, and returns the address. */
+    public static native long map(int fd, long offset, long bytes);
 
-    /** Lengthens a mapping from {@link #map}, and returns its new address. */
-    public static native long grow(long address, long bytes, long newBytes);
+    /** Replaces a mapping, in one step, with one that copies each page of the file when it is first written. */
+    public static native int remapPrivate(long address, int fd, long offset, long bytes);
+
+    /** Writes to each page without changing it, whatever other threads are writing. */
+    public static native void touchForWrite(long address, long bytes);
+
+    /** Frees the copies that a private mapping has made. It stays valid. */
+    public static native void discardPrivate(long address, long bytes);
+
+    /** Takes {@code flock}'s lock. Returns false if another descriptor has it, and true where there are no locks. */
+    public static native boolean tryLock(int fd, boolean exclusive);
+
+    public static native void unlock(int fd);
 
     public static native void unmap(long address, long bytes);
 

@@ -10,49 +10,47 @@ import java.lang.ref.PhantomReference;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * This process's allocated host buffers: ranges of one sparse shared file, which neighbours read and write in place.
  *
- * <p>The file stays mapped for the life of the process, so a stale view can never fault. Freeing returns a range's
- * pages at once, but the range is reused only when no view of it is reachable.
+ * <p>The file is mapped an {@link Extent} at a time, as buffers need it, so it takes little more address space than they do.
+ * Freeing returns a range's pages at once. The range is reused or unmapped only when no view of it is reachable, so a stale
+ * view can never fault.
  */
 public final class Arena {
-    private static final long HUGE_PAGE_BYTES = 2 << 20;
-
-    /** Reading what is available takes longer than allocating less than this. */
-    private static final long UNCHECKED_BYTES = 8 << 20;
+    private static final long MIN_EXTENT_BYTES = 32 << 20;
+    private static final int MIN_SWEEP = 16;
 
     private static @Nullable Arena instance;
 
     private final SharedFile file;
-    private final long base;
     private final long capacity;
     private final int pageBytes = Linux.pageBytes();
-    private final FreeRanges free;
-    private final TreeMap<Long, Block> live = new TreeMap<>();
+    private final FreeRanges unmapped;
     private final List<Block> awaitingViews = new ArrayList<>();
-    private int nextSweep = 16;
-    private long unchecked;
+    private int nextSweep = MIN_SWEEP;
 
-    private Arena(SharedFile file, long base, long capacity) {
-        this.file = file;
-        this.base = base;
+    /** Each is at least an eighth of all before it together, so there are few. Calls read it without the lock. */
+    private volatile Extent[] extents = {};
+
+    Arena(long capacity) {
         this.capacity = capacity;
-        free = new FreeRanges(capacity);
+        unmapped = new FreeRanges(capacity);
+        file = SharedFile.create("arena", capacity);
     }
 
     public static synchronized Arena get() {
-        // Twice the memory leaves room for fragments and stale views. Limits on addresses or file size may allow less.
+        // Twice the memory leaves room for fragments and stale views. A limit on the size of files may allow less.
         for (long bytes = Long.highestOneBit(Host.totalMemoryBytes()) * 4; instance == null; bytes /= 2) {
             try {
-                instance = create(bytes);
+                instance = new Arena(bytes);
             } catch (JcclException e) {
-                if (bytes <= PeerArenas.FIRST_WINDOW_BYTES) {
+                if (bytes <= MIN_EXTENT_BYTES) {
                     throw e;
                 }
             }
@@ -64,106 +62,165 @@ public final class Arena {
         return file;
     }
 
-    long base() {
-        return base;
-    }
-
-    /** Whether neighbours can reach a region in place. */
-    boolean contains(Region region) {
-        return region.array() == null
-                && region.address() >= base
-                && region.address() + region.bytes() <= base + capacity;
-    }
-
-    public synchronized Allocation allocate(long bytes) {
-        unchecked += Math.min(bytes, UNCHECKED_BYTES);
-        if (unchecked >= UNCHECKED_BYTES) {
-            long available = Host.availableMemoryBytes();
-            if (bytes > available) {
-                throw new JcclException("cannot allocate " + bytes + " bytes on the host: only " + available
-                        + " bytes of memory are available to this process");
-            }
-            unchecked = 0;
-        }
-        long alignment = bytes >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : pageBytes;
-        long length = (Math.max(1, bytes) + pageBytes - 1) & -pageBytes;
-        Block block = new Block(reserve(length, alignment), length, bytes);
-        live.put(block.offset, block);
-        int status = Linux.commit(file.fd(), block.offset, length);
+    /** Takes the pages at once. A {@link MemoryGuard} must have found that there are enough. */
+    public Allocation allocate(long bytes) {
+        Block block = reserve(bytes);
+        int status = Linux.commit(file.fd(), block.offset(), block.length);
         if (status < 0) {
             block.free();
-            Linux.check(status, "allocate " + bytes + " bytes on the host");
+            throw AddressSpace.outOfMemory(Linux.describe(status, "allocate " + bytes + " bytes on the host"));
         }
-        if (alignment == HUGE_PAGE_BYTES) {
-            Linux.preferHugePages(base + block.offset, length & -HUGE_PAGE_BYTES);
+        if (block.length >= FreeRanges.HUGE_PAGE_BYTES) {
+            Linux.preferHugePages(block.region.address(), block.length & -FreeRanges.HUGE_PAGE_BYTES);
         }
         return block;
     }
 
-    /** Bars the buffer around a region from reuse: after a failed call, a stalled neighbour may yet write to it. */
-    public synchronized void quarantine(Region region) {
-        Map.Entry<Long, Block> entry = contains(region) ? live.floorEntry(region.address() - base) : null;
-        if (entry != null) {
-            entry.getValue().quarantined = true;
+    /** After a failed call, a rank in this process may yet read what the call lent, even once that has been freed. */
+    public void keepMapped(Region region) {
+        Extent extent = extentOf(region);
+        if (extent != null) {
+            extent.keepMapped();
         }
     }
 
-    private static Arena create(long bytes) {
-        SharedFile file = SharedFile.create("arena", bytes);
-        long base = Linux.map(file.fd(), bytes);
-        if (base < 0) {
-            Linux.close(file.fd());
-        }
-        return new Arena(file, Linux.check(base, "map " + bytes + " bytes of shared memory"), bytes);
+    /** The extent in which neighbours can reach a region, or null if they cannot. */
+    @Nullable
+    Extent sharedExtentOf(Region region) {
+        Extent extent = extentOf(region);
+        return extent != null && extent.isShared(region.address(), region.bytes()) ? extent : null;
     }
 
-    private long reserve(long length, long alignment) {
+    /** The address of an offset that a rank in this process has lent. */
+    long addressOf(long offset) {
+        for (Extent extent : extents) {
+            if (offset >= extent.offset && offset < extent.offset + extent.bytes) {
+                return extent.address + offset - extent.offset;
+            }
+        }
+        throw new IllegalStateException("offset " + offset + " of the arena is not mapped");
+    }
+
+    /** Puts a region out of other processes' reach for good, and tells whether that worked. */
+    synchronized boolean unshare(Region region) {
+        return Objects.requireNonNull(extentOf(region)).unshare(region);
+    }
+
+    private @Nullable Extent extentOf(Region region) {
+        if (region.array() == null) {
+            for (Extent extent : extents) {
+                if (extent.contains(region)) {
+                    return extent;
+                }
+            }
+        }
+        return null;
+    }
+
+    private synchronized Block reserve(long bytes) {
         if (awaitingViews.size() >= nextSweep) {
             sweep();
         }
-        long offset = free.take(length, alignment);
-        if (offset < 0 && !awaitingViews.isEmpty()) {
+        Block block = take(bytes);
+        if (block != null) {
+            return block;
+        }
+        // Stale views may use up the file, but not a limited address space, which the JVM and the neighbours need too.
+        if (awaitingViews.isEmpty() || Host.addressSpaceLimitBytes() == Long.MAX_VALUE) {
+            try {
+                return growAndTake(bytes, true);
+            } catch (JcclException e) {
+                MappedFile.unmapAllUnpinned();
+            }
+        }
+        if (!awaitingViews.isEmpty()) {
             // As with direct buffers, a quiet heap may not have been collected since the views were dropped.
             System.gc();
             sweep();
-            offset = free.take(length, alignment);
+            block = take(bytes);
         }
+        return block != null ? block : growAndTake(bytes, false);
+    }
+
+    private @Nullable Block take(long bytes) {
+        long length = (Math.max(1, bytes) + pageBytes - 1) & -pageBytes;
+        for (Extent extent : extents) {
+            long address = extent.take(length);
+            if (address >= 0) {
+                return new Block(extent, Region.ofNative(address, bytes), length);
+            }
+        }
+        return null;
+    }
+
+    private Block growAndTake(long bytes, boolean withRoomToSpare) {
+        long mappedBytes = unmapUnused();
+        long spareBytes = withRoomToSpare ? Math.max(MIN_EXTENT_BYTES, mappedBytes / 8) : 1;
+        long length = Extent.roundUp(Math.max(bytes, spareBytes));
+        Extent[] grown = Arrays.copyOf(extents, extents.length + 1);
+        long offset = unmapped.take(length);
         if (offset < 0) {
-            throw new JcclException(
-                    "cannot allocate " + length + " bytes on the host: no free range that long is left of " + capacity
+            throw AddressSpace.outOfMemory(
+                    "cannot allocate " + bytes + " bytes on the host: no free range that long is left of " + capacity
                             + "; a closed buffer keeps its range while a view from asByteBuffer() is reachable");
         }
-        return offset;
+        try {
+            grown[grown.length - 1] = new Extent(file.fd(), offset, length);
+        } catch (JcclException e) {
+            unmapped.give(offset, length);
+            throw AddressSpace.outOfMemory("cannot allocate " + bytes + " bytes on the host: " + e.getMessage());
+        }
+        extents = grown;
+        return Objects.requireNonNull(take(bytes));
+    }
+
+    /** Returns how many bytes stay mapped. */
+    private long unmapUnused() {
+        List<Extent> used = new ArrayList<>();
+        List<Extent> unused = new ArrayList<>();
+        long mappedBytes = 0;
+        for (Extent extent : extents) {
+            boolean isUnused = extent.isUnused();
+            (isUnused ? unused : used).add(extent);
+            mappedBytes += isUnused ? 0 : extent.bytes;
+        }
+        extents = used.toArray(new Extent[0]);
+        for (Extent extent : unused) {
+            Linux.unmap(extent.address, extent.bytes);
+            unmapped.give(extent.offset, extent.bytes);
+        }
+        return mappedBytes;
     }
 
     private void sweep() {
-        awaitingViews.removeIf(block -> {
-            if (block.hasViews()) {
-                return false;
+        for (int i = awaitingViews.size() - 1; i >= 0; i--) {
+            Block block = awaitingViews.get(i);
+            if (!block.hasViews()) {
+                // It leaves the list first, so that no error can have it given back twice.
+                awaitingViews.set(i, awaitingViews.get(awaitingViews.size() - 1));
+                awaitingViews.remove(awaitingViews.size() - 1);
+                // A stale view may have written to it.
+                block.returnPages();
+                block.giveBack();
             }
-            // A stale view may have written to it.
-            block.returnPages();
-            free.give(block.offset, block.length);
-            return true;
-        });
-        nextSweep = Math.max(16, 2 * awaitingViews.size());
+        }
+        nextSweep = Math.max(MIN_SWEEP, 2 * awaitingViews.size());
     }
 
     private final class Block implements Allocation {
-        final long offset;
-        final long length;
+        final Extent extent;
         final Region region;
+        final long length;
         final List<Reference<ByteBuffer>> views = new ArrayList<>();
+        int nextPruning = MIN_SWEEP;
 
         @Nullable
         ByteBuffer whole;
 
-        boolean quarantined;
-
-        Block(long offset, long length, long bytes) {
-            this.offset = offset;
+        Block(Extent extent, Region region, long length) {
+            this.extent = extent;
+            this.region = region;
             this.length = length;
-            region = Region.ofNative(base + offset, bytes);
         }
 
         @Override
@@ -176,7 +233,6 @@ public final class Arena {
         public ByteBuffer view(long address, int bytes) {
             synchronized (Arena.this) {
                 if (region.bytes() > Integer.MAX_VALUE) {
-                    hasViews();
                     return watch(Memory.view(address, bytes));
                 }
                 if (whole == null) {
@@ -188,23 +244,33 @@ public final class Arena {
 
         @Override
         public void free() {
+            returnPages();
             synchronized (Arena.this) {
-                live.remove(offset);
                 whole = null;
-                returnPages();
-                if (quarantined) {
-                    return;
-                }
-                if (hasViews()) {
+                if (!extent.isShared(region.address(), length)) {
+                    // A stalled neighbour may yet write to this range of the file, so it is never used again.
+                    Linux.discardPrivate(region.address(), length);
+                } else if (hasViews()) {
                     awaitingViews.add(this);
                 } else {
-                    free.give(offset, length);
+                    giveBack();
                 }
             }
         }
 
+        long offset() {
+            return extent.fileOffset(region.address());
+        }
+
         void returnPages() {
-            Linux.check(Linux.punchHole(file.fd(), offset, length), "free " + length + " bytes of shared memory");
+            int status = Linux.punchHole(file.fd(), offset(), length);
+            if (status < 0) {
+                Linux.check(status, "free " + length + " bytes of shared memory");
+            }
+        }
+
+        void giveBack() {
+            extent.give(region.address(), length);
         }
 
         boolean hasViews() {
@@ -213,6 +279,9 @@ public final class Arena {
         }
 
         private ByteBuffer watch(ByteBuffer view) {
+            if (views.size() >= nextPruning) {
+                nextPruning = hasViews() ? Math.max(MIN_SWEEP, 2 * views.size()) : MIN_SWEEP;
+            }
             views.add(new PhantomReference<>(view, null));
             return view;
         }

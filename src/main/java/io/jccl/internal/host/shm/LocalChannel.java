@@ -10,7 +10,8 @@ import java.nio.ByteBuffer;
  *
  * <pre>
  * 0     taken     how many cells the receiver has finished with
- * 128   cells     each:  0 number   4 code   8 count   16 lent offset   24 a tiny payload   64 any other payload
+ * 128   cells     each:  0 number   4 code   8 count   16 lent extent   24 lent offset, or a tiny payload
+ *                        64 any other payload
  * </pre>
  *
  * A large message in the sender's arena takes one cell, which says where it is; the receiver copies it from there.
@@ -20,10 +21,10 @@ public final class LocalChannel {
     private static final int FIRST_CELL = 128;
     private static final int CALL_CODE = 4;
     private static final int COUNT = 8;
-    private static final int LENT = 16;
+    private static final int LENT_EXTENT = 16;
+    private static final int LENT_OFFSET = 24;
     private static final int INLINE = 24;
     private static final int PAYLOAD = 64;
-    private static final long NOT_LENT = -1;
 
     private final Segment segment;
     private final ByteBuffer shared;
@@ -60,12 +61,15 @@ public final class LocalChannel {
                     return taken != before;
                 }
                 int cell = nextCell();
-                lent = message.bytes >= tuning.lendBlockBytes() && arena.contains(message.region);
+                Extent extent = message.done == 0 && message.bytes >= tuning.lendBlockBytes() ? arena.sharedExtentOf(message.region) : null;
+                lent = extent != null;
                 long length = lent ? message.bytes : Math.min(payloadBytes, message.bytes - message.done);
-                if (!lent) {
+                if (extent != null) {
+                    shared.putLong(cell + LENT_OFFSET, extent.fileOffset(message.region.address() + message.offset));
+                } else {
                     message.region.read(message.offset + message.done, payload(cell, length), length);
                 }
-                shared.putLong(cell + LENT, lent ? message.region.address() + message.offset - arena.base() : NOT_LENT);
+                shared.putLong(cell + LENT_EXTENT, extent != null ? extent.id : Extent.NONE);
                 shared.putInt(cell + CALL_CODE, message.code);
                 shared.putLong(cell + COUNT, message.count);
                 segment.setRelease(cell, ++cells);
@@ -94,10 +98,11 @@ public final class LocalChannel {
                         topology.neighbour(sender),
                         shared.getInt(cell + CALL_CODE),
                         shared.getLong(cell + COUNT));
-                long lent = shared.getLong(cell + LENT);
-                long length = lent != NOT_LENT ? message.bytes : Math.min(payloadBytes, message.bytes - message.done);
-                if (lent != NOT_LENT) {
-                    message.region.write(message.offset, arenas.base(sender, lent + length) + lent, length);
+                long lent = shared.getLong(cell + LENT_EXTENT);
+                long length = lent != Extent.NONE ? message.bytes : Math.min(payloadBytes, message.bytes - message.done);
+                if (lent != Extent.NONE) {
+                    waiter.reach(arenas, sender, lent, Extent.NONE);
+                    message.region.write(message.offset, arenas.address(sender, lent, shared.getLong(cell + LENT_OFFSET)), length);
                     waiter.checkLoans();
                 } else {
                     message.region.write(message.offset + message.done, payload(cell, length), length);

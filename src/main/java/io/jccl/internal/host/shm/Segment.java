@@ -17,7 +17,8 @@ import java.nio.ByteOrder;
  * 0      bell        futex word that sleepers wait on
  * 128    sleepers    how many ranks may be asleep
  * 256    withdrawn   1 + the rank that failed while others were using its buffers, or 0
- * 4096   headers     two for each rank, 128 bytes apart       (see Steps)
+ * 4096   headers     two for each rank, 128 bytes apart       (see StepProtocol)
+ *        failed      in the gap after each rank's first header: 1 once it has given up, and writes no more
  * then, for each rank, under 4 MiB in all:
  *        slots       two, for the payloads of even and odd steps
  *        channels    two to each rank, for the program's sends and for the collectives' (see LocalChannel)
@@ -36,6 +37,7 @@ public final class Segment {
     private static final int WITHDRAWN = 256;
     private static final int HEADERS = 4096;
     private static final int HEADER_STRIDE = 128;
+    private static final int FAILED = 64;
 
     /** What a rank's channels and its scratch page take together. */
     private static final int CHANNELS_BYTES = 1792 << 10;
@@ -49,14 +51,21 @@ public final class Segment {
     public final int slotBytes;
     final int channelBytes;
     private final int firstArea;
+    private final MappedFile mapped;
 
     public Segment(SharedFile file, int ranks) {
         slotBytes = slotBytes(ranks);
         channelBytes = ((CHANNELS_BYTES - SCRATCH_BYTES) / (2 * ranks)) & -128;
         firstArea = firstArea(ranks);
-        base = file.map(bytes(ranks));
-        memory = Memory.view(base, bytes(ranks));
-        copier = new RegionCopier(memory);
+        mapped = MappedFile.open(file);
+        try {
+            base = mapped.pin(0, bytes(ranks)).address();
+            memory = Memory.view(base, bytes(ranks));
+            copier = new RegionCopier(memory);
+        } catch (RuntimeException | Error e) {
+            mapped.close();
+            throw e;
+        }
     }
 
     public static int bytes(int ranks) {
@@ -120,8 +129,14 @@ public final class Segment {
     }
 
     /** Tells the others that this rank's buffers may change under them, because its call is about to throw. */
-    public void withdraw(int rank) {
+    void withdraw(int rank) {
         INT.setVolatile(memory, WITHDRAWN, rank + 1);
+        setRelease(header(rank, 0) + FAILED, 1);
+        VarHandle.fullFence();
+    }
+
+    boolean hasWithdrawn(int rank) {
+        return getAcquire(header(rank, 0) + FAILED) != 0;
     }
 
     /** After using another rank's buffers: the rank that has withdrawn its own, or -1. */
@@ -131,7 +146,7 @@ public final class Segment {
     }
 
     public void close() {
-        Linux.unmap(base, memory.capacity());
+        mapped.close();
     }
 
     private void add(int offset, int delta) {

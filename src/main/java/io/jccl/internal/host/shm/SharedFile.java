@@ -30,30 +30,38 @@ public record SharedFile(int pid, int fd, String name) {
 
     /** Whether this process can share the file. */
     public boolean isReachable() {
-        try {
-            Linux.close(open());
-            return true;
-        } catch (JcclException e) {
-            return false;
+        int opened = tryOpen();
+        if (opened >= 0) {
+            Linux.close(opened);
         }
+        return opened >= 0;
     }
 
-    /** Maps the file's start. The mapping keeps the file alive. */
-    long map(long bytes) {
-        int opened = open();
+    /** Whether its process is within reach and still has it open. */
+    boolean isHeld() {
+        return Host.link(path()).startsWith("/memfd:" + name);
+    }
+
+    /** Returns a new descriptor, or a negative number. */
+    int tryOpen() {
+        return isHeld() ? Linux.openReadWrite(path()) : -1;
+    }
+
+    /** Maps part of the file. The mapping keeps the file alive. */
+    long map(long offset, long bytes) {
+        if (!isHeld()) {
+            throw new JcclException(
+                    "the shared memory of process " + pid + " is out of reach, or that process has ended");
+        }
+        int opened = (int) Linux.check(Linux.openReadWrite(path()), "open " + path());
         try {
-            return Linux.check(Linux.map(opened, bytes), "map " + bytes + " bytes of shared memory");
+            return AddressSpace.map(opened, offset, bytes);
         } finally {
             Linux.close(opened);
         }
     }
 
-    private int open() {
-        String path = "/proc/" + pid + "/fd/" + fd;
-        if (!Host.link(path).startsWith("/memfd:" + name)) {
-            throw new JcclException(
-                    "the shared memory of process " + pid + " is out of reach, or that process has ended");
-        }
-        return (int) Linux.check(Linux.openReadWrite(path), "open " + path);
+    private String path() {
+        return "/proc/" + pid + "/fd/" + fd;
     }
 }

@@ -1,6 +1,8 @@
 package io.jccl.internal.host.shm;
 
+import io.jccl.JcclException;
 import io.jccl.internal.host.common.Topology;
+import io.jccl.internal.os.Backoff;
 import io.jccl.internal.os.Memory;
 import io.jccl.internal.os.Region;
 import io.jccl.internal.os.RegionCopier;
@@ -18,7 +20,7 @@ import java.nio.ByteBuffer;
  * has published.
  *
  * <pre>
- * header, one cache line:   0 flag   4 code   8 count   16 a tiny payload, or a loan: send, recv, end
+ * header, one cache line:   0 flag   4 code   8 count   16 a tiny payload, or a loan: the extent and offset of send, and of recv
  * </pre>
  *
  * The code and count are the call's, and every rank compares every other's with its own at every step.
@@ -33,10 +35,13 @@ public final class StepProtocol {
     private static final int CALL_CODE = 4;
     private static final int COUNT = 8;
     private static final int INLINE = 16;
-    private static final int LENT_SEND = 16;
-    private static final int LENT_RECV = 24;
-    private static final int LENT_END = 32;
-    private static final long NOT_LENT = -1;
+    private static final int SEND_EXTENT = 16;
+    private static final int SEND_OFFSET = 24;
+    private static final int RECV_EXTENT = 32;
+    private static final int RECV_OFFSET = 40;
+
+    /** How long a failed call waits for other processes to finish writing to its buffer, before it moves the buffer. */
+    private static final long WRITER_GRACE_NANOS = 100_000_000;
 
     final int rank;
     final int size;
@@ -49,7 +54,11 @@ public final class StepProtocol {
     private final PeerArenas arenas;
     private final long[] lentSend;
     private final long[] lentRecv;
-    private final long[] lentEnd;
+    private final long[] sendExtents;
+    private final long[] recvExtents;
+
+    /** Made beforehand, because a call may fail for lack of heap. */
+    private final Backoff withdrawing = new Backoff();
 
     /** A tiny payload gathers here, so that the line which the others are polling is taken from them only once. */
     private final int draft;
@@ -59,6 +68,10 @@ public final class StepProtocol {
     private int code;
     private long count;
     private boolean lending;
+    private int loanStep;
+
+    /** What the others may write to while this rank is lending. */
+    private Region writable = Region.NONE;
 
     public StepProtocol(Segment segment, Topology topology, Waiter waiter, Arena arena, PeerArenas arenas) {
         this.segment = segment;
@@ -72,7 +85,8 @@ public final class StepProtocol {
         draft = segment.scratch(rank);
         lentSend = new long[size];
         lentRecv = new long[size];
-        lentEnd = new long[size];
+        sendExtents = new long[size];
+        recvExtents = new long[size];
     }
 
     public void begin(Call call) {
@@ -166,15 +180,20 @@ public final class StepProtocol {
      * false, the coming step is still to be taken.
      */
     boolean lend(Region send, long sendOffset, Region recv, long recvOffset) {
-        if ((send.isPresent() && !arena.contains(send)) || (recv.isPresent() && !arena.contains(recv))) {
+        Extent sendExtent = send.isPresent() ? arena.sharedExtentOf(send) : null;
+        Extent recvExtent = recv.isPresent() ? arena.sharedExtentOf(recv) : null;
+        if ((send.isPresent() && sendExtent == null) || (recv.isPresent() && recvExtent == null)) {
             return false;
         }
-        int parity = (step + 1) & 1;
-        int offered = 2 * (step + 1);
+        loanStep = step + 1;
+        int parity = loanStep & 1;
+        int offered = 2 * loanStep;
         int mine = segment.header(rank, parity);
-        shared.putLong(mine + LENT_SEND, send.isPresent() ? send.address() + sendOffset - arena.base() : NOT_LENT);
-        shared.putLong(mine + LENT_RECV, recv.isPresent() ? recv.address() + recvOffset - arena.base() : NOT_LENT);
-        shared.putLong(mine + LENT_END, Math.max(end(send), end(recv)));
+        shared.putLong(mine + SEND_EXTENT, sendExtent == null ? Extent.NONE : sendExtent.id);
+        shared.putLong(mine + SEND_OFFSET, sendExtent == null ? 0 : sendExtent.fileOffset(send.address() + sendOffset));
+        shared.putLong(mine + RECV_EXTENT, recvExtent == null ? Extent.NONE : recvExtent.id);
+        shared.putLong(mine + RECV_OFFSET, recvExtent == null ? 0 : recvExtent.fileOffset(recv.address() + recvOffset));
+        writable = recv;
         lending = true;
         raise(mine, offered);
         for (int peer = 0; peer < size; peer++) {
@@ -184,12 +203,12 @@ public final class StepProtocol {
             }
         }
         waiter.checkLoans();
-        // Only now, because a wait advances the group's receives, which may move the window on a rank's arena.
+        // Only now, because a wait advances the group's receives, which may unmap a rank's other extents.
         for (int peer = 0; peer < size; peer++) {
             if (peer != rank) {
-                long base = arenas.base(peer, lentEnd[peer]);
-                lentSend[peer] = resolve(base, lentSend[peer]);
-                lentRecv[peer] = resolve(base, lentRecv[peer]);
+                waiter.reach(arenas, peer, sendExtents[peer], recvExtents[peer]);
+                lentSend[peer] = resolve(peer, sendExtents[peer], lentSend[peer]);
+                lentRecv[peer] = resolve(peer, recvExtents[peer], lentRecv[peer]);
             }
         }
         lentSend[rank] = send.isPresent() ? send.address() + sendOffset : 0;
@@ -214,10 +233,67 @@ public final class StepProtocol {
         meet();
         lending = false;
         waiter.checkLoans();
+        if (writable.isPresent() && arena.sharedExtentOf(writable) == null) {
+            throw new JcclException("its buffer shares a page with that of a call that has failed on another communicator");
+        }
     }
 
     public boolean isLending() {
         return lending;
+    }
+
+    /**
+     * Takes this rank's buffers back from a call that is about to throw, and returns once no other rank can change them.
+     *
+     * <p>A rank that is writing soon finishes, unless it has been stopped. If it is another process, the buffer is moved to pages
+     * that it cannot reach. A thread of this process would follow the buffer there, so it is waited for.
+     */
+    public void withdraw() {
+        segment.withdraw(rank);
+        long start = System.nanoTime();
+        while (lending && writable.isPresent() && mayBeWritten(false)) {
+            if (System.nanoTime() - start > WRITER_GRACE_NANOS && !mayBeWritten(true) && escapeOtherProcesses()) {
+                break;
+            }
+            withdrawing.rest();
+        }
+        lending = false;
+    }
+
+    /** A rank starts to write only after it has seen every offer, and then that nobody has withdrawn. */
+    private boolean mayBeWritten(boolean byThisProcessOnly) {
+        boolean writers = false;
+        for (int peer = 0; peer < size; peer++) {
+            if (peer != rank && segment.getAcquire(segment.header(peer, loanStep & 1)) != 2 * loanStep) {
+                return false;
+            }
+            writers |= mayWrite(peer) && (!byThisProcessOnly || arenas.isInThisProcess(peer));
+        }
+        return writers;
+    }
+
+    private boolean mayWrite(int peer) {
+        int endStep = loanStep + 1;
+        return peer != rank
+                && !segment.hasWithdrawn(peer)
+                && segment.getAcquire(segment.header(peer, endStep & 1)) != 2 * endStep + 1;
+    }
+
+    /** Tells whether the buffer has been moved or, failing that, whether every process that might write to it has ended. */
+    private boolean escapeOtherProcesses() {
+        try {
+            if (arena.unshare(writable)) {
+                return true;
+            }
+            for (int peer = 0; peer < size; peer++) {
+                if (mayWrite(peer) && !arenas.hasEnded(peer)) {
+                    return false;
+                }
+            }
+            return true;
+        } catch (OutOfMemoryError e) {
+            return false;
+        }
     }
 
     private long box(int writer, int someStep) {
@@ -250,9 +326,10 @@ public final class StepProtocol {
             return false;
         }
         // Should that rank go on to fill its outbox, these stay as they are: a payload worth lending is never tiny.
-        lentSend[peer] = shared.getLong(header + LENT_SEND);
-        lentRecv[peer] = shared.getLong(header + LENT_RECV);
-        lentEnd[peer] = shared.getLong(header + LENT_END);
+        sendExtents[peer] = shared.getLong(header + SEND_EXTENT);
+        lentSend[peer] = shared.getLong(header + SEND_OFFSET);
+        recvExtents[peer] = shared.getLong(header + RECV_EXTENT);
+        lentRecv[peer] = shared.getLong(header + RECV_OFFSET);
         return true;
     }
 
@@ -277,16 +354,12 @@ public final class StepProtocol {
         }
     }
 
-    private long end(Region region) {
-        return region.isPresent() ? region.address() + region.bytes() - arena.base() : 0;
-    }
-
     /** A writer leaves no place for itself, so that two ranks use the same part of the boxes that they swap. */
     private static int placeOf(int reader, int writer) {
         return reader > writer ? reader - 1 : reader;
     }
 
-    private static long resolve(long base, long offset) {
-        return offset == NOT_LENT ? 0 : base + offset;
+    private long resolve(int peer, long extentId, long offset) {
+        return extentId == Extent.NONE ? 0 : arenas.address(peer, extentId, offset);
     }
 }

@@ -1,6 +1,7 @@
 package io.jccl.internal.host.shm;
 
 import io.jccl.JcclException;
+import io.jccl.JcclException.Reason;
 import io.jccl.internal.host.common.PendingTransfers;
 import io.jccl.internal.host.common.Topology;
 import io.jccl.internal.os.Backoff;
@@ -111,6 +112,15 @@ public final class Waiter {
             throw Objects.requireNonNull(deadline)
                     .explain(new JcclException(
                             "rank " + topology.neighbour(local) + " failed in the middle of the call"));
+        }
+    }
+
+    /** Maps what another rank has lent. If its process is gone, the error says why. */
+    void reach(PeerArenas arenas, int peer, long extentId, long otherExtentId) {
+        try {
+            arenas.reach(peer, extentId, otherExtentId);
+        } catch (JcclException e) {
+            throw e.reason() == Reason.OUT_OF_MEMORY ? e : Objects.requireNonNull(deadline).explain(e);
         }
     }
 
