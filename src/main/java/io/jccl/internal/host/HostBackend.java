@@ -175,6 +175,7 @@ final class HostBackend implements Backend {
         int local = topology.localRankOf(peer);
         return sending
                 ? new LocalChannel(segment, tuning, topology.localRank, local, collective).sending(arena)
-                : new LocalChannel(segment, tuning, local, topology.localRank, collective).receiving(topology, arenas, waiter);
+                : new LocalChannel(segment, tuning, local, topology.localRank, collective)
+                        .receiving(topology, arenas, waiter);
     }
 }

@@ -26,8 +26,9 @@ public final class MpiTransport implements Transport {
     public synchronized Endpoint openEndpoint() {
         int port = ports.nextClearBit(nextPort) < MAX_PORTS ? ports.nextClearBit(nextPort) : ports.nextClearBit(0);
         if (port >= MAX_PORTS) {
-            throw new JcclException("this rank has " + MAX_PORTS + " open or failed communicators that span machines, which is all"
-                    + " that MPI's tags allow; close some");
+            throw new JcclException(
+                    "this rank has " + MAX_PORTS + " open or failed communicators that span machines, which is all"
+                            + " that MPI's tags allow; close some");
         }
         ports.set(port);
         nextPort = port + 1;

@@ -38,27 +38,45 @@ class HostLimitsIT {
                 .succeeded();
 
         assertThat(output.lines().filter("sum 3"::equals)).as(output).hasSize(2);
-        assertThat(output).containsPattern("OUT_OF_MEMORY cannot allocate \\d+ bytes on the host: .* that ulimit -v allows");
+        assertThat(output)
+                .containsPattern("OUT_OF_MEMORY cannot allocate \\d+ bytes on the host: .* that ulimit -v allows");
     }
 
     @Test
     void ranksShareTheirMappingsAndTheLimitOnThoseIsNamed() throws IOException {
         Path limit = Files.writeString(folder.resolve("limit"), "65530");
         String output = small(ManySplits.class, folder.toString(), limit.toString())
-                .under("unshare", "--mount", "sh", "-ec", "mount --bind " + limit + " /proc/sys/vm/max_map_count; exec \"$@\"", "sh")
+                .under(
+                        "unshare",
+                        "--mount",
+                        "sh",
+                        "-ec",
+                        "mount --bind " + limit + " /proc/sys/vm/max_map_count; exec \"$@\"",
+                        "sh")
                 .run()
                 .succeeded();
 
-        assertThat(output).contains("11 mappings for 11 communicators of 4 ranks", "OUT_OF_MEMORY cannot allocate " + (1L << 46) + " bytes");
-        assertThat(output).containsPattern("this process has \\d+ mappings, and vm.max_map_count is \\d+; close some communicators");
+        assertThat(output)
+                .contains(
+                        "11 mappings for 11 communicators of 4 ranks",
+                        "OUT_OF_MEMORY cannot allocate " + (1L << 46) + " bytes");
+        assertThat(output)
+                .containsPattern(
+                        "this process has \\d+ mappings, and vm.max_map_count is \\d+; close some communicators");
     }
 
     @Test
     @Tag("slow")
     void eightProcessesKeepThousandsOfSplits() {
-        String output = small(LiveSplits.class).mpirun(8).limit(Duration.ofMinutes(10)).run().succeeded();
+        String output = small(LiveSplits.class)
+                .mpirun(8)
+                .limit(Duration.ofMinutes(10))
+                .run()
+                .succeeded();
 
-        assertThat(output.lines().filter("8100 splits, sum 8"::equals)).as(output).hasSize(8);
+        assertThat(output.lines().filter("8100 splits, sum 8"::equals))
+                .as(output)
+                .hasSize(8);
     }
 
     private static Job small(Class<?> main, String... arguments) {
@@ -123,7 +141,9 @@ class HostLimitsIT {
 
         private static void report(Communicator world, Path limit) {
             try {
-                long segments = Files.readAllLines(Path.of("/proc/self/maps")).stream().filter(line -> line.contains("jccl-segment")).count();
+                long segments = Files.readAllLines(Path.of("/proc/self/maps")).stream()
+                        .filter(line -> line.contains("jccl-segment"))
+                        .count();
                 System.out.println(segments + " mappings for 11 communicators of 4 ranks");
                 Files.writeString(limit, String.valueOf(Host.mappingCount() + 600));
             } catch (IOException e) {

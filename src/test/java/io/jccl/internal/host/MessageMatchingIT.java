@@ -16,7 +16,11 @@ class MessageMatchingIT {
     @Test
     @Tag("slow")
     void betweenTwoHostsAReceiveGetsOnlyTheMessageThatIsMeantForIt() {
-        String output = Job.main(Ranks.class).env("JCCL_BACKEND", "host").twoHosts("1+1").run().succeeded();
+        String output = Job.main(Ranks.class)
+                .env("JCCL_BACKEND", "host")
+                .twoHosts("1+1")
+                .run()
+                .succeeded();
 
         assertThat(output).isEqualTo("gathered [10, 11] and received 777\nthe last split received 2\n");
     }

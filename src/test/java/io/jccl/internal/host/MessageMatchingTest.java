@@ -39,7 +39,8 @@ class MessageMatchingTest {
     private static final int LONG_COUNT = 600_000;
 
     private final Deadline deadline = new Timeout(TimeUnit.MINUTES.toNanos(1), "the test", "a rank waits for ever");
-    private final List<MpiTransport> transports = FakeMpi.channels(2, deadline).stream().map(MpiTransport::new).toList();
+    private final List<MpiTransport> transports =
+            FakeMpi.channels(2, deadline).stream().map(MpiTransport::new).toList();
 
     @BeforeAll
     static void load() {
@@ -54,8 +55,14 @@ class MessageMatchingTest {
         int[] gathered = new int[2];
 
         together(
-                () -> run(ranks.get(0), call(Kind.SEND, 1, new int[] {777}, null), call(Kind.GATHER, 1, new int[] {10}, null)),
-                () -> run(ranks.get(1), call(Kind.GATHER, 1, new int[] {11}, gathered), call(Kind.RECV, 0, null, message)));
+                () -> run(
+                        ranks.get(0),
+                        call(Kind.SEND, 1, new int[] {777}, null),
+                        call(Kind.GATHER, 1, new int[] {10}, null)),
+                () -> run(
+                        ranks.get(1),
+                        call(Kind.GATHER, 1, new int[] {11}, gathered),
+                        call(Kind.RECV, 0, null, message)));
 
         assertThat(gathered).containsExactly(10, 11);
         assertThat(message).containsExactly(777);
@@ -88,7 +95,8 @@ class MessageMatchingTest {
     void norDoesItsPartOfACollectiveThatThePeerNeverMade() {
         List<Backend> old = join(2);
         Call[] alone = {call(Kind.ALL_REDUCE, 0, new int[] {100}, new int[1])};
-        assertThatThrownBy(() -> old.get(0).run(alone, new Timeout(0, "allReduce", "the peer has left"))).hasMessageContaining("timed out");
+        assertThatThrownBy(() -> old.get(0).run(alone, new Timeout(0, "allReduce", "the peer has left")))
+                .hasMessageContaining("timed out");
         close(old);
         useEveryOtherPort(transports.get(1));
         List<Backend> ranks = join(2);
@@ -120,7 +128,9 @@ class MessageMatchingTest {
     }
 
     private List<Backend> join(int machines) {
-        List<RankLocation> all = List.of(new RankLocation(0, Arena.get().file()), new RankLocation(machines - 1, Arena.get().file()));
+        List<RankLocation> all = List.of(
+                new RankLocation(0, Arena.get().file()),
+                new RankLocation(machines - 1, Arena.get().file()));
         List<List<CompletableFuture<byte[]>>> rounds = IntStream.range(0, 2)
                 .mapToObj(round -> List.of(new CompletableFuture<byte[]>(), new CompletableFuture<byte[]>()))
                 .toList();
@@ -133,7 +143,8 @@ class MessageMatchingTest {
             };
             Transport transport = machines == 1 ? null : transports.get(rank);
             Agreement agreement = new Agreement(exchange, "rank " + rank);
-            return Objects.requireNonNull(HostBackendFactory.join(all, new int[] {0, 1}, rank, transport, true, agreement, deadline));
+            return Objects.requireNonNull(
+                    HostBackendFactory.join(all, new int[] {0, 1}, rank, transport, true, agreement, deadline));
         });
     }
 

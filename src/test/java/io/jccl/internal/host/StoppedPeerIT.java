@@ -20,7 +20,12 @@ import org.junit.jupiter.api.Test;
 class StoppedPeerIT {
     @Test
     void aPeerThatResumesAfterTheCallHasThrownChangesNothing() {
-        String output = Job.main(Ranks.class).jvm("-XX:TieredStopAtLevel=1").env("JCCL_BACKEND", "host").mpirun(2).run().output();
+        String output = Job.main(Ranks.class)
+                .jvm("-XX:TieredStopAtLevel=1")
+                .env("JCCL_BACKEND", "host")
+                .mpirun(2)
+                .run()
+                .output();
 
         assertThat(output).contains("0 elements changed, and the world's sum is 14");
     }
@@ -31,7 +36,8 @@ class StoppedPeerIT {
 
         public static void main(String[] args) {
             Jccl.run(world -> {
-                long peer = world.allReduceLong(world.isMain() ? 0 : ProcessHandle.current().pid(), ReduceOp.SUM);
+                long peer = world.allReduceLong(
+                        world.isMain() ? 0 : ProcessHandle.current().pid(), ReduceOp.SUM);
                 int[] values = new int[COUNT];
                 long changed = 0;
                 int[] last = new int[1];
@@ -45,7 +51,9 @@ class StoppedPeerIT {
                         }
                         world.barrier();
                         buffer.copyTo(values);
-                        changed += Arrays.stream(values).filter(value -> value != 7).count();
+                        changed += Arrays.stream(values)
+                                .filter(value -> value != 7)
+                                .count();
                         world.allReduce(buffer, ReduceOp.SUM);
                         buffer.slice(COUNT - 1, 1).copyTo(last);
                     }

@@ -13,7 +13,9 @@ final class ThreadRanks {
     private ThreadRanks() {}
 
     static void run(int size, Path folder, Consumer<Communicator> body) {
-        Options options = Options.defaults().withInitMethod(folder.resolve("rendezvous").toUri().toString()).withBackend(BackendKind.HOST);
+        Options options = Options.defaults()
+                .withInitMethod(folder.resolve("rendezvous").toUri().toString())
+                .withBackend(BackendKind.HOST);
         Rig.threads(size, rank -> {
             try (Communicator world = Jccl.init(options.withRank(rank, size))) {
                 body.accept(world);

@@ -34,7 +34,8 @@ class VirtualThreadsIT {
     static final class OppositeOrders {
         public static void main(String[] args) throws ReflectiveOperationException {
             // It needs the JDK 25 that mpi-launch/test --peers finds, and the tests are compiled for 17.
-            ExecutorService virtual = (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+            ExecutorService virtual = (ExecutorService)
+                    Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
             ThreadRanks.run(2, Path.of(args[0]), world -> {
                 List<Communicator> splits = List.of(world.splitLocal(), world.splitLocal());
                 Future<?> first = virtual.submit(splits.get(world.rank())::barrier);

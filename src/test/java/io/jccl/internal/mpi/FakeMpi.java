@@ -92,8 +92,7 @@ public final class FakeMpi implements Mpi, Mpi.Comm {
     }
 
     @Override
-    public void returnErrors() {
-    }
+    public void returnErrors() {}
 
     @Override
     public Request startBroadcast(long address, int bytes) {
@@ -106,12 +105,10 @@ public final class FakeMpi implements Mpi, Mpi.Comm {
     }
 
     @Override
-    public void poke() {
-    }
+    public void poke() {}
 
     @Override
-    public void free() {
-    }
+    public void free() {}
 
     @Override
     public String description() {
@@ -129,8 +126,7 @@ public final class FakeMpi implements Mpi, Mpi.Comm {
     }
 
     @Override
-    public void init(ThreadLevel level) {
-    }
+    public void init(ThreadLevel level) {}
 
     @Override
     public boolean allowsAnyThread() {
@@ -138,8 +134,7 @@ public final class FakeMpi implements Mpi, Mpi.Comm {
     }
 
     @Override
-    public void finish() {
-    }
+    public void finish() {}
 
     @Override
     public Comm world() {

@@ -48,7 +48,12 @@ public final class HierarchicalCollectives implements Collectives {
     private final Region result;
 
     public HierarchicalCollectives(
-            Topology topology, StepProtocol steps, Tuning tuning, Endpoint endpoint, Endpoint.Address[] addresses, Waiter waiter) {
+            Topology topology,
+            StepProtocol steps,
+            Tuning tuning,
+            Endpoint endpoint,
+            Endpoint.Address[] addresses,
+            Waiter waiter) {
         this.topology = topology;
         this.steps = steps;
         this.waiter = waiter;
@@ -181,7 +186,8 @@ public final class HierarchicalCollectives implements Collectives {
             }
             reductions.reduce(result, 0, onLeader(partial), topology.size * count, first);
             if (leaders != null) {
-                leaders.reduce(partial.address(), result.address(), slicesByRanks(count), last, LeaderCollectives.OWNERS);
+                leaders.reduce(
+                        partial.address(), result.address(), slicesByRanks(count), last, LeaderCollectives.OWNERS);
             }
             copies.broadcast(result, ranksBefore[topology.machine] * bytes, topology.localSize() * bytes, 0);
             call.recv.write(at, result.address() + place(topology.rank) * bytes, bytes);

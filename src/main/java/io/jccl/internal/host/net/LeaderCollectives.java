@@ -51,7 +51,8 @@ final class LeaderCollectives {
     private int blockBytes;
 
     /** Takes every rank's address, and the most that the slices of one machine's sources can add up to. */
-    LeaderCollectives(Topology topology, Endpoint endpoint, Endpoint.Address[] addresses, Waiter waiter, long incomingBytes) {
+    LeaderCollectives(
+            Topology topology, Endpoint endpoint, Endpoint.Address[] addresses, Waiter waiter, long incomingBytes) {
         this.topology = topology;
         this.endpoint = endpoint;
         this.addresses = addresses;
@@ -190,7 +191,8 @@ final class LeaderCollectives {
             int at = have * blockBytes;
             Endpoint.Address to = leaderOf((me + machines - have) % machines);
             signatures.putInt(GENERATION, to.generation());
-            Operation send = endpoint.send(to, Context.SIGNATURES, shared, Math.min(have, machines - have) * blockBytes);
+            Operation send =
+                    endpoint.send(to, Context.SIGNATURES, shared, Math.min(have, machines - have) * blockBytes);
             // The receive is awaited and checked first: a mismatched rank might never take the send.
             do {
                 waiter.await(endpoint.recv(leaderOf(from), Context.SIGNATURES, shared + at, sharedBytes));

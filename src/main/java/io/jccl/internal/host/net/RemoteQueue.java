@@ -37,7 +37,14 @@ public final class RemoteQueue extends PeerQueue {
     /** How much of the first message has arrived. */
     private long receivedBytes;
 
-    public RemoteQueue(Endpoint endpoint, Endpoint.Address address, Context context, Waiter waiter, boolean sending, Topology topology, int peer) {
+    public RemoteQueue(
+            Endpoint endpoint,
+            Endpoint.Address address,
+            Context context,
+            Waiter waiter,
+            boolean sending,
+            Topology topology,
+            int peer) {
         this.context = context;
         this.endpoint = endpoint;
         this.address = address;
@@ -89,7 +96,10 @@ public final class RemoteQueue extends PeerQueue {
 
     private Piece startSend(Message message, int bytes) {
         long piece = Memory.allocate(HEADER_BYTES + (long) bytes);
-        Memory.view(piece, HEADER_BYTES).putInt(message.code).putInt(address.generation()).putLong(message.count);
+        Memory.view(piece, HEADER_BYTES)
+                .putInt(message.code)
+                .putInt(address.generation())
+                .putLong(message.count);
         message.region.read(message.offset + message.done, piece + HEADER_BYTES, bytes);
         return new Piece(endpoint.send(address, context, piece, HEADER_BYTES + bytes), piece);
     }

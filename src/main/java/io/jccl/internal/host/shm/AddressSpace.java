@@ -47,7 +47,8 @@ final class AddressSpace {
         long room = limit - count - SPARE_MAPPINGS;
         if (room <= 0) {
             throw outOfMemory("cannot map " + wantedBytes + " bytes of shared memory: this process has " + count
-                    + " mappings, and vm.max_map_count is " + limit + "; close some communicators, or raise it with sysctl");
+                    + " mappings, and vm.max_map_count is " + limit
+                    + "; close some communicators, or raise it with sysctl");
         }
         // A communicator brings other mappings with it, such as its worker's stack.
         return Math.min(1 + room / 8, FEW_MAPPINGS + count / 4);

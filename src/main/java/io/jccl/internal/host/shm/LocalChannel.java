@@ -61,7 +61,9 @@ public final class LocalChannel {
                     return taken != before;
                 }
                 int cell = nextCell();
-                Extent extent = message.done == 0 && message.bytes >= tuning.lendBlockBytes() ? arena.sharedExtentOf(message.region) : null;
+                Extent extent = message.done == 0 && message.bytes >= tuning.lendBlockBytes()
+                        ? arena.sharedExtentOf(message.region)
+                        : null;
                 lent = extent != null;
                 long length = lent ? message.bytes : Math.min(payloadBytes, message.bytes - message.done);
                 if (extent != null) {
@@ -99,10 +101,12 @@ public final class LocalChannel {
                         shared.getInt(cell + CALL_CODE),
                         shared.getLong(cell + COUNT));
                 long lent = shared.getLong(cell + LENT_EXTENT);
-                long length = lent != Extent.NONE ? message.bytes : Math.min(payloadBytes, message.bytes - message.done);
+                long length =
+                        lent != Extent.NONE ? message.bytes : Math.min(payloadBytes, message.bytes - message.done);
                 if (lent != Extent.NONE) {
                     waiter.reach(arenas, sender, lent, Extent.NONE);
-                    message.region.write(message.offset, arenas.address(sender, lent, shared.getLong(cell + LENT_OFFSET)), length);
+                    message.region.write(
+                            message.offset, arenas.address(sender, lent, shared.getLong(cell + LENT_OFFSET)), length);
                     waiter.checkLoans();
                 } else {
                     message.region.write(message.offset + message.done, payload(cell, length), length);

@@ -53,7 +53,8 @@ public final class PeerArenas {
         if (inThisProcess[peer]) {
             return own.addressOf(offset);
         }
-        MappedFile.Part part = Objects.requireNonNull(pinned[pinnedIds[2 * peer] == extentId ? 2 * peer : 2 * peer + 1]);
+        MappedFile.Part part =
+                Objects.requireNonNull(pinned[pinnedIds[2 * peer] == extentId ? 2 * peer : 2 * peer + 1]);
         return part.address() + offset - part.offset;
     }
 

@@ -234,7 +234,8 @@ public final class StepProtocol {
         lending = false;
         waiter.checkLoans();
         if (writable.isPresent() && arena.sharedExtentOf(writable) == null) {
-            throw new JcclException("its buffer shares a page with that of a call that has failed on another communicator");
+            throw new JcclException(
+                    "its buffer shares a page with that of a call that has failed on another communicator");
         }
     }
 

@@ -120,7 +120,9 @@ public final class Waiter {
         try {
             arenas.reach(peer, extentId, otherExtentId);
         } catch (JcclException e) {
-            throw e.reason() == Reason.OUT_OF_MEMORY ? e : Objects.requireNonNull(deadline).explain(e);
+            throw e.reason() == Reason.OUT_OF_MEMORY
+                    ? e
+                    : Objects.requireNonNull(deadline).explain(e);
         }
     }
 
@@ -151,6 +153,7 @@ public final class Waiter {
 
     /** The transport rings no bell, and the poll just made may have finished the very operation that is awaited. */
     private boolean dependsOnTransport() {
-        return transport != null && (onOperation || transport.isBusy() || (transfers != null && transfers.arePending()));
+        return transport != null
+                && (onOperation || transport.isBusy() || (transfers != null && transfers.arePending()));
     }
 }

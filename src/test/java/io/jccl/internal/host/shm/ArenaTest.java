@@ -34,7 +34,9 @@ class ArenaTest {
             long last = buffer.region().address() + bytes - Long.BYTES;
             Memory.view(last, Long.BYTES).putLong(0, bytes);
 
-            assertThat(Memory.view(reach(neighbour, arena, buffer.region()) + bytes - Long.BYTES, Long.BYTES).getLong(0)).isEqualTo(bytes);
+            assertThat(Memory.view(reach(neighbour, arena, buffer.region()) + bytes - Long.BYTES, Long.BYTES)
+                            .getLong(0))
+                    .isEqualTo(bytes);
             assertThat(Mappings.of(arena.file().name())).containsExactly(bytes, bytes);
             buffer.free();
         }
@@ -51,7 +53,10 @@ class ArenaTest {
                 .mapToObj(i -> new PeerArenas(other, new SharedFile[] {arena.file()}))
                 .toList();
 
-        assertThat(communicators.stream().map(peers -> reach(peers, arena, buffer)).distinct()).hasSize(1);
+        assertThat(communicators.stream()
+                        .map(peers -> reach(peers, arena, buffer))
+                        .distinct())
+                .hasSize(1);
         assertThat(Mappings.of(arena.file().name())).hasSize(2);
         communicators.forEach(PeerArenas::close);
         assertThat(Mappings.of(arena.file().name())).hasSize(1);
@@ -77,7 +82,8 @@ class ArenaTest {
 
         assertThatThrownBy(() -> arena.allocate(3 * MIB))
                 .hasMessageContaining("no free range")
-                .isInstanceOfSatisfying(JcclException.class, e -> assertThat(e.reason()).isEqualTo(Reason.OUT_OF_MEMORY));
+                .isInstanceOfSatisfying(
+                        JcclException.class, e -> assertThat(e.reason()).isEqualTo(Reason.OUT_OF_MEMORY));
         first.free();
         arena.allocate(3 * MIB).free();
     }

@@ -49,7 +49,9 @@ class FailedLoanTest {
         fill(Region.ofNative(ranks.get(1).lentRecv(0), lent.bytes()), 2);
 
         assertThat(valuesIn(buffer.region())).containsExactly(1);
-        assertThat(arena.sharedExtentOf(buffer.region())).as("where it can be lent again").isNull();
+        assertThat(arena.sharedExtentOf(buffer.region()))
+                .as("where it can be lent again")
+                .isNull();
         buffer.free();
         Region next = arena.allocate(BYTES).region();
         fill(Region.ofNative(ranks.get(1).lentRecv(0), lent.bytes()), 2);
@@ -106,7 +108,8 @@ class FailedLoanTest {
         SharedFile file = SharedFile.create("segment", Segment.bytes(2));
         List<StepProtocol> ranks = List.of(rank(0, file, arena, peerArena), rank(1, file, peerArena, peerArena));
         Linux.close(file.fd());
-        assertThat(Rig.threads(2, rank -> ranks.get(rank).lend(Region.NONE, 0, rank == 0 ? region : Region.NONE, 0))).containsOnly(true);
+        assertThat(Rig.threads(2, rank -> ranks.get(rank).lend(Region.NONE, 0, rank == 0 ? region : Region.NONE, 0)))
+                .containsOnly(true);
         return ranks;
     }
 

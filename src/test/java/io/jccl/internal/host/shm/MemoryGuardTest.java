@@ -23,7 +23,9 @@ class MemoryGuardTest {
     private static final long MIB = 1 << 20;
 
     private final AtomicLong available = new AtomicLong(300 * MIB);
-    private final List<SharedFile> arenas = IntStream.range(0, 3).mapToObj(rank -> SharedFile.create("arena", MIB)).toList();
+    private final List<SharedFile> arenas = IntStream.range(0, 3)
+            .mapToObj(rank -> SharedFile.create("arena", MIB))
+            .toList();
 
     @BeforeAll
     static void load() {
@@ -45,7 +47,8 @@ class MemoryGuardTest {
                 }))
                 .toList();
 
-        assertThat(ranks.stream().map(Rig::result)).containsExactlyInAnyOrder("granted", "OUT_OF_MEMORY", "OUT_OF_MEMORY");
+        assertThat(ranks.stream().map(Rig::result))
+                .containsExactlyInAnyOrder("granted", "OUT_OF_MEMORY", "OUT_OF_MEMORY");
     }
 
     @Test
