@@ -15,10 +15,12 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.concurrent.Future;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class StoppedPeerIT {
     @Test
+    @Tag("slow")
     void aPeerThatResumesAfterTheCallHasThrownChangesNothing() {
         String output = Job.main(Ranks.class)
                 .jvm("-XX:TieredStopAtLevel=1")
@@ -43,6 +45,8 @@ class StoppedPeerIT {
                 int[] last = new int[1];
                 for (int attempt = 0; attempt < 3; attempt++) {
                     try (DeviceBuffer buffer = world.allocate(DataType.INT32, COUNT)) {
+                        Arrays.fill(values, 9);
+                        buffer.copyFrom(values);
                         reduceUntilAborted(Objects.requireNonNull(world.split(0, 0)), buffer, peer);
                         Arrays.fill(values, 7);
                         buffer.copyFrom(values);
@@ -67,7 +71,7 @@ class StoppedPeerIT {
         }
 
         private static void reduceUntilAborted(Communicator split, DeviceBuffer buffer, long peer) {
-            split.allReduce(buffer, ReduceOp.SUM);
+            split.allReduce(buffer, ReduceOp.MAX);
             if (split.isMain()) {
                 Future<Boolean> unused = Rig.inThread(() -> {
                     signal("STOP", peer);
@@ -78,7 +82,7 @@ class StoppedPeerIT {
             }
             assertThatThrownBy(() -> {
                         while (true) {
-                            split.allReduce(buffer, ReduceOp.SUM);
+                            split.allReduce(buffer, ReduceOp.MAX);
                         }
                     })
                     .isInstanceOf(JcclException.class);
