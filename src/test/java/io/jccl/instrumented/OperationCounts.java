@@ -1,0 +1,81 @@
+package io.jccl.instrumented;
+
+import io.jccl.Communicator;
+import io.jccl.DataType;
+import io.jccl.DeviceBuffer;
+import io.jccl.Jccl;
+import io.jccl.Options;
+import io.jccl.ReduceOp;
+import io.jccl.launch.MemoryStore;
+import io.jccl.testing.Rig;
+import java.util.concurrent.Phaser;
+import java.util.function.IntConsumer;
+
+/** Prints how many operations the library needs for some patterns, each at two sizes. */
+public final class OperationCounts {
+    static final int FEW = 1000;
+    static final int MANY = 10 * FEW;
+
+    private static final Phaser ISSUED = new Phaser(2);
+
+    private OperationCounts() {}
+
+    public static void main(String[] args) {
+        Options options = Options.defaults().withStore(new MemoryStore());
+        Rig.threads(2, rank -> {
+            try (Communicator world = Jccl.init(options.withRank(rank, 2))) {
+                for (int rounds : new int[] {FEW, MANY}) {
+                    int[] array = new int[rounds];
+                    int[] constant = {1};
+                    DeviceBuffer whole = world.allocate(DataType.INT32, rounds);
+                    withALatePeer(world, "slices", rounds, round -> fillAndReduce(world, whole.slice(round, 1)));
+                    withALatePeer(world, "wrappers", rounds, round ->
+                            fillAndReduce(world, DeviceBuffer.wrap(array).slice(rounds - 1 - round, 1)));
+                    withALatePeer(world, "sharedReads", rounds, round -> {
+                        DeviceBuffer.wrap(new int[1]).copyFrom(constant);
+                        world.async().allReduce(DeviceBuffer.wrap(constant), whole.slice(round, 1), ReduceOp.SUM);
+                    });
+                }
+            }
+            return rank;
+        });
+        for (int length : new int[] {FEW, MANY}) {
+            System.out.println("chain " + length + " " + Probes.stepsOf(() -> chainOfSlices(length)));
+        }
+    }
+
+    private static void fillAndReduce(Communicator world, DeviceBuffer slice) {
+        slice.copyFrom(new int[] {1});
+        world.async().allReduce(slice, ReduceOp.SUM);
+    }
+
+    /** Rank 1 starts once rank 0 has issued everything. */
+    private static void withALatePeer(Communicator world, String name, int rounds, IntConsumer round) {
+        Runnable all = () -> {
+            for (int i = 0; i < rounds; i++) {
+                round.accept(i);
+            }
+        };
+        if (world.isMain()) {
+            System.out.println(name + " " + rounds + " " + Probes.stepsOf(all));
+            ISSUED.arriveAndAwaitAdvance();
+        } else {
+            ISSUED.arriveAndAwaitAdvance();
+            all.run();
+        }
+        world.barrier();
+    }
+
+    /** Takes a piece off the rest again and again, closing as it goes, and in the end closes the first slice. */
+    private static void chainOfSlices(int length) {
+        DeviceBuffer first = DeviceBuffer.wrap(new int[length]).slice(0, length);
+        DeviceBuffer rest = first;
+        while (rest.count() > 0) {
+            try (DeviceBuffer piece = rest.slice(0, 1)) {
+                piece.slice(0, 1).copyFrom(new int[1]);
+            }
+            rest = rest.slice(1, rest.count() - 1);
+        }
+        first.close();
+    }
+}

@@ -1,0 +1,222 @@
+package io.jccl.instrumented;
+
+import static io.jccl.ReduceOp.SUM;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jccl.AsyncCollectives;
+import io.jccl.Communicator;
+import io.jccl.DataType;
+import io.jccl.DeviceBuffer;
+import io.jccl.Work;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+
+/** What two ranks are doing when one of them, the victim, runs out of memory. */
+enum Scenario {
+    BLOCKING(Rule.AN_ERROR_KILLS),
+    ASYNCHRONOUS(Rule.AN_ERROR_KILLS),
+    GROUP(Rule.AN_ERROR_KILLS),
+    SPLIT(Rule.AN_ERROR_KILLS),
+    BROADCAST_BYTES(Rule.AN_ERROR_KILLS),
+    ALL_GATHER_BYTES(Rule.AN_ERROR_KILLS),
+    AWAIT(Rule.MAY_BE_REPEATED),
+    CLOSE(Rule.ENDS),
+    PEER_CLOSES(Rule.ENDS),
+    ABORT(Rule.ENDS),
+    PEER_ABORTS(Rule.ENDS),
+    TIMEOUT(Rule.ENDS),
+    PEER_TIMES_OUT(Rule.ENDS);
+
+    enum Rule {
+        /** The program cannot know how far a call got, so one that throws must leave the communicator dead. */
+        AN_ERROR_KILLS,
+        /** It issues nothing, so it may throw and leave the communicator in step. */
+        MAY_BE_REPEATED,
+        /** No call can succeed afterwards, whatever was thrown. */
+        ENDS
+    }
+
+    /** One rank's calls, and the check of their results if they return. */
+    record Script(Runnable calls, Runnable check) {}
+
+    private static final int COUNT = 40_000;
+    private static final Duration SHORT = Duration.ofMillis(40);
+
+    final Rule rule;
+
+    Scenario(Rule rule) {
+        this.rule = rule;
+    }
+
+    boolean closes(boolean victim) {
+        return this == (victim ? CLOSE : PEER_CLOSES);
+    }
+
+    /** Does what comes before the calls, while no allocation fails. */
+    Script prepare(Communicator world, boolean victim) {
+        return switch (this) {
+            case BLOCKING, ASYNCHRONOUS, GROUP -> moveData(world);
+            case SPLIT -> split(world);
+            case BROADCAST_BYTES -> broadcastBytes(world);
+            case ALL_GATHER_BYTES -> allGatherBytes(world);
+            case AWAIT -> await(world, victim);
+            case CLOSE, PEER_CLOSES -> close(world, closes(victim));
+            case ABORT, PEER_ABORTS -> end(world, victim == (this == ABORT), () -> world.abort("on purpose"));
+            case TIMEOUT, PEER_TIMES_OUT -> timeOut(world, victim == (this == TIMEOUT));
+        };
+    }
+
+    private Script moveData(Communicator world) {
+        int rank = world.rank();
+        int peer = 1 - rank;
+        DeviceBuffer sum = filled(world, rank + 1);
+        DeviceBuffer out = filled(world, rank + 5);
+        DeviceBuffer in = filled(world, 0);
+        int[] received = new int[2];
+        DeviceBuffer blocks = DeviceBuffer.wrap(new int[] {10 * rank, 10 * rank + 1});
+        DeviceBuffer gathered = DeviceBuffer.wrap(received);
+        long[] ones = {1, 1};
+        Runnable calls =
+                switch (this) {
+                    case BLOCKING ->
+                        () -> {
+                            world.allReduce(sum, SUM);
+                            for (int sender = 0; sender < 2; sender++) {
+                                if (sender == rank) {
+                                    world.send(out, peer);
+                                } else {
+                                    world.recv(in, peer);
+                                }
+                            }
+                            world.allToAll(blocks, ones, gathered, ones);
+                        };
+                    case ASYNCHRONOUS ->
+                        () -> {
+                            AsyncCollectives async = world.async();
+                            async.allReduce(sum, SUM);
+                            for (int sender = 0; sender < 2; sender++) {
+                                Work unused = sender == rank ? async.send(out, peer) : async.recv(in, peer);
+                            }
+                            leaveToTheWorker(async.allToAll(blocks, ones, gathered, ones));
+                            world.barrier();
+                        };
+                    default ->
+                        () -> {
+                            leaveToTheWorker(world.async().group(group -> {
+                                group.allReduce(sum, SUM);
+                                group.group(inner -> inner.send(out, peer));
+                                group.allToAll(blocks, ones, gathered, ones);
+                                group.recv(in, peer);
+                            }));
+                            world.barrier();
+                        };
+                };
+        return new Script(calls, () -> {
+            assertFilled(sum, 3);
+            assertFilled(in, peer + 5);
+            assertThat(received).containsExactly(rank, 10 + rank);
+        });
+    }
+
+    private static Script split(Communicator world) {
+        long[] sum = new long[1];
+        return new Script(
+                () -> sum[0] = world.split(0, -world.rank()).rank(),
+                () -> assertThat(sum).containsExactly(1 - world.rank()));
+    }
+
+    private static Script broadcastBytes(Communicator world) {
+        byte[] sent = new byte[100_000];
+        Arrays.fill(sent, (byte) 7);
+        byte[][] result = new byte[1][];
+        return new Script(
+                () -> result[0] = world.broadcastBytes(world.isMain() ? sent : null, 0),
+                () -> assertThat(result[0]).isEqualTo(sent));
+    }
+
+    private static Script allGatherBytes(Communicator world) {
+        byte[][] sent = {{1}, {2, 3}};
+        byte[][][] result = new byte[1][][];
+        return new Script(
+                () -> result[0] = world.allGatherBytes(sent[world.rank()]),
+                () -> assertThat(result[0]).isDeepEqualTo(sent));
+    }
+
+    /** The peer is late for each call, so that each way of waiting has something to wait for. */
+    private static Script await(Communicator world, boolean victim) {
+        List<DeviceBuffer> sums = List.of(filled(world, 1), filled(world, 2), filled(world, 3), filled(world, 4));
+        Runnable check = () -> {
+            for (int i = 0; i < sums.size(); i++) {
+                assertFilled(sums.get(i), 2 * (i + 1));
+            }
+        };
+        if (!victim) {
+            return new Script(
+                    () -> sums.forEach(sum -> {
+                        LockSupport.parkNanos(5_000_000);
+                        world.async().allReduce(sum, SUM).await();
+                    }),
+                    check);
+        }
+        List<Work> works = sums.stream().map(sum -> world.async().allReduce(sum, SUM)).toList();
+        return new Script(
+                () -> {
+                    works.get(0).tryAwait(Duration.ofMillis(1));
+                    works.get(0).await();
+                    Work.awaitAny(works.get(1), works.get(2));
+                    works.get(2).toFuture().exceptionally(error -> null).join();
+                    sums.get(3).slice(0, 1).copyTo(new int[1]);
+                    Work.awaitAll(works);
+                },
+                check);
+    }
+
+    /** There is a split, a buffer and a worker to close. */
+    private static Script close(Communicator world, boolean closes) {
+        Communicator split = world.split(0, 0);
+        split.async().allReduce(filled(split, 1), SUM).await();
+        world.async().allReduce(filled(world, 1), SUM).await();
+        return end(world, closes, world::close);
+    }
+
+    /** The other rank waits for a message, and the first for one too. */
+    private static Script timeOut(Communicator world, boolean impatient) {
+        DeviceBuffer buffer = filled(world, 0);
+        return new Script(
+                () -> {
+                    if (impatient) {
+                        world.setTimeout(SHORT);
+                    }
+                    world.recv(buffer, 1 - world.rank());
+                },
+                () -> {});
+    }
+
+    private static Script end(Communicator world, boolean acts, Runnable act) {
+        return new Script(acts ? act : world::barrier, () -> {});
+    }
+
+    private static void leaveToTheWorker(Work work) {
+        while (!work.isDone()) {
+            LockSupport.parkNanos(1_000_000);
+        }
+    }
+
+    private static DeviceBuffer filled(Communicator team, int value) {
+        int[] values = new int[COUNT];
+        Arrays.fill(values, value);
+        DeviceBuffer buffer = team.allocate(DataType.INT32, COUNT);
+        buffer.copyFrom(values);
+        return buffer;
+    }
+
+    private static void assertFilled(DeviceBuffer buffer, int value) {
+        int[] values = new int[COUNT];
+        buffer.copyTo(values);
+        assertThat(Arrays.stream(values).filter(element -> element != value).count())
+                .as("elements that are not " + value)
+                .isZero();
+    }
+}
