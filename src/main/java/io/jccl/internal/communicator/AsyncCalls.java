@@ -11,9 +11,11 @@ import org.jspecify.annotations.Nullable;
 /** Turns asynchronous calls into requests, which a subclass issues at once or records for a group. */
 abstract class AsyncCalls implements AsyncCollectives {
     final Members members;
+    final CallQueue queue;
 
-    AsyncCalls(Members members) {
+    AsyncCalls(Members members, CallQueue queue) {
         this.members = members;
+        this.queue = queue;
     }
 
     abstract Work issue(Request request);
@@ -60,7 +62,11 @@ abstract class AsyncCalls implements AsyncCollectives {
 
     @Override
     public final Work allToAll(DeviceBuffer send, long[] sendCounts, DeviceBuffer recv, long[] recvCounts) {
-        return issue(new Request(members).set(send, sendCounts, recv, recvCounts));
+        try {
+            return issue(new Request(members).set(send, sendCounts, recv, recvCounts));
+        } catch (OutOfMemoryError e) {
+            throw queue.fail(e);
+        }
     }
 
     @Override
@@ -84,6 +90,11 @@ abstract class AsyncCalls implements AsyncCollectives {
     }
 
     private Work call(Kind kind, @Nullable DeviceBuffer send, @Nullable DeviceBuffer recv, ReduceOp op, int root) {
-        return issue(new Request(members).set(kind, send, recv, op, root));
+        try {
+            return issue(new Request(members).set(kind, send, recv, op, root));
+        } catch (OutOfMemoryError e) {
+            // Nothing may have been sent, but the program cannot know that, and would go on one call ahead of its peers.
+            throw queue.fail(e);
+        }
     }
 }

@@ -12,13 +12,11 @@ import org.jspecify.annotations.Nullable;
 
 /** What {@code async()} and {@code async(stream)} return. */
 final class AsyncIssuer extends AsyncCalls {
-    private final CallQueue queue;
     private final IssueLock lock;
     private final CallRunner.Submitter submitter;
 
     AsyncIssuer(Members members, CallQueue queue, CallRunner.Submitter submitter) {
-        super(members);
-        this.queue = queue;
+        super(members, queue);
         this.submitter = submitter;
         lock = queue.lock;
     }
@@ -30,8 +28,6 @@ final class AsyncIssuer extends AsyncCalls {
             Groups.refuseLoneSelfTransfer(request);
             submitter.check(request);
             return submitter.submit(new Request[] {request});
-        } catch (OutOfMemoryError e) {
-            throw queue.fail(e);
         } finally {
             lock.leave();
         }
@@ -39,7 +35,7 @@ final class AsyncIssuer extends AsyncCalls {
 
     @Override
     public Work group(Consumer<AsyncCollectives> body) {
-        Recording recording = new Recording();
+        Recording recording = newRecording();
         lock.enter("group");
         try {
             lock.setInGroupBody(true);
@@ -52,6 +48,14 @@ final class AsyncIssuer extends AsyncCalls {
             return submit(recording);
         } finally {
             lock.leave();
+        }
+    }
+
+    private Recording newRecording() {
+        try {
+            return new Recording();
+        } catch (OutOfMemoryError e) {
+            throw queue.fail(e);
         }
     }
 
@@ -72,7 +76,7 @@ final class AsyncIssuer extends AsyncCalls {
         volatile @Nullable Work issued;
 
         Recording() {
-            super(AsyncIssuer.this.members);
+            super(AsyncIssuer.this.members, AsyncIssuer.this.queue);
         }
 
         @Override
@@ -94,8 +98,8 @@ final class AsyncIssuer extends AsyncCalls {
                 body.accept(this);
                 returned = true;
             } finally {
-                if (!returned) {
-                    requests.subList(before, requests.size()).clear();
+                while (!returned && requests.size() > before) {
+                    requests.remove(requests.size() - 1);
                 }
             }
             return this;

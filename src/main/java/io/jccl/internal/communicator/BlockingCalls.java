@@ -84,6 +84,8 @@ abstract class BlockingCalls implements Communicator {
         Request request = enter(Kind.ALL_TO_ALL_V);
         try {
             run(request.set(send, sendCounts, recv, recvCounts));
+        } catch (OutOfMemoryError e) {
+            throw queue.fail(e);
         } finally {
             lock.leave();
         }

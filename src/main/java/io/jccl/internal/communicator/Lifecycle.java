@@ -53,6 +53,10 @@ final class Lifecycle {
 
     private volatile State state = State.OPEN;
 
+    // A close that runs out of memory may be repeated, and these say what is left for it to do.
+    private boolean mustCloseBackend = true;
+    private boolean released;
+
     Lifecycle(CommunicatorStatus status, CallQueue queue, Backend backend, Runnable onClosed) {
         this.status = status;
         this.queue = queue;
@@ -75,7 +79,11 @@ final class Lifecycle {
 
     void abort(String reason) {
         if (state != State.CLOSED) {
-            status.failure.fail(Failures.aborted(status.members, reason), null);
+            try {
+                status.failure.fail(Failures.aborted(status.members, reason), null);
+            } catch (OutOfMemoryError e) {
+                status.failure.failForLackOfMemory(e);
+            }
             // The program knows of this failure, so close need not report the work that it cuts short.
             status.failure.markReported();
             backend.abort();
@@ -83,10 +91,19 @@ final class Lifecycle {
     }
 
     void close() {
-        leave();
-        Cleanup cleanup = new Cleanup();
-        release(cleanup, Math.min(CLOSE_WAIT_NANOS, status.timeoutNanos));
-        cleanup.throwIfFailed();
+        try {
+            leave();
+            Cleanup cleanup = new Cleanup();
+            release(cleanup, Math.min(CLOSE_WAIT_NANOS, status.timeoutNanos));
+            cleanup.throwIfFailed();
+        } catch (OutOfMemoryError e) {
+            // A goodbye may be missing, so the watchdog sends a failure instead. Closing again finishes the rest.
+            if (state != State.CLOSED) {
+                status.failure.failForLackOfMemory(e);
+                status.failure.markReported();
+            }
+            throw e;
+        }
     }
 
     private void leave() {
@@ -98,8 +115,8 @@ final class Lifecycle {
                     status.failure.fail(Failures.closedDuringCall(status.members), null);
                     free = queue.lock.shut(THROW_NANOS);
                 }
-                status.sayGoodbye("closed the communicator");
                 state = free ? State.LEFT : State.STUCK;
+                status.sayGoodbye("closed the communicator");
             }
         } finally {
             closing.unlock();
@@ -111,36 +128,41 @@ final class Lifecycle {
     private long release(Cleanup cleanup, long waitNanos) {
         closing.lock();
         try {
-            if (state == State.CLOSED) {
+            if (released) {
                 return waitNanos;
             }
             long leftNanos = waitNanos;
             for (Lifecycle split : splits.values()) {
                 leftNanos = split.release(cleanup, leftNanos);
             }
-            boolean idle = queue.stop() && state != State.STUCK;
+            mustCloseBackend &= queue.stop() && state != State.STUCK;
+            // The watchdog, which otherwise sends news that a full heap has held up, is about to forget this communicator.
+            status.failure.announce();
             state = State.CLOSED;
             // Before the back end, so that what must wait for a GPU's last user does so within its bounded close.
             List.copyOf(buffers).forEach(buffer -> cleanup.run(buffer::close));
             long start = System.nanoTime();
-            closeBackend(cleanup, idle, leftNanos);
+            closeBackend(cleanup, leftNanos);
             leftNanos -= System.nanoTime() - start;
             if (queue.hasUnreportedFailure()) {
                 cleanup.run(status.failure::requireAlive);
             }
             cleanup.run(onClosed);
+            released = true;
             return leftNanos;
         } finally {
             closing.unlock();
         }
     }
 
-    private void closeBackend(Cleanup cleanup, boolean idle, long waitNanos) {
+    private void closeBackend(Cleanup cleanup, long waitNanos) {
         if (!status.failure.isAlive()) {
             cleanup.run(backend::abort);
         }
-        if (idle) {
-            cleanup.run(() -> backend.close(waitNanos));
+        if (mustCloseBackend) {
+            Runnable close = () -> backend.close(waitNanos);
+            mustCloseBackend = false;
+            cleanup.run(close);
         }
     }
 }

@@ -122,7 +122,7 @@ public final class FailureState {
     }
 
     /** Sends the news that a full heap has held up, if any. */
-    void announce() {
+    public void announce() {
         Failure known = failure;
         if (newsDue && known != null) {
             listener.tellAllIf(() -> true, id, known);

@@ -192,15 +192,19 @@ public final class NcclBackend implements GpuBackend {
 
     @Override
     public Enqueued enqueue(Call[] calls, OptionalLong stream, Deadline deadline) {
-        Event end;
         try {
             staging.begin(calls, deadline);
-            end = launchBetween(calls, stream.isPresent() ? Stream.borrow(stream.getAsLong()) : null, deadline);
+            Event end = launchBetween(calls, stream.isPresent() ? Stream.borrow(stream.getAsLong()) : null, deadline);
+            Enqueued enqueued = enqueuedUntil(end, calls);
+            countInFlight(1);
+            return enqueued;
         } catch (RuntimeException | Error e) {
             giveUp(calls);
             throw e;
         }
-        countInFlight(1);
+    }
+
+    private Enqueued enqueuedUntil(Event end, Call[] calls) {
         return new Enqueued() {
             @Override
             public void await(Deadline awaitDeadline) {
