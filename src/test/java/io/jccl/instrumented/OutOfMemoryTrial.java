@@ -3,6 +3,7 @@ package io.jccl.instrumented;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.Communicator;
+import io.jccl.DataType;
 import io.jccl.Jccl;
 import io.jccl.JcclException;
 import io.jccl.Options;
@@ -83,11 +84,15 @@ final class OutOfMemoryTrial {
         try (Communicator world = Jccl.init(ON_GPUS ? own.withDevice(rank) : own)) {
             boolean threw = runScenario(world, rank == victim);
             boolean closed = scenario.closes(rank == victim);
+            if (threw && !closed) {
+                // A later call could fail merely because the peer's is another one.
+                assertThat(returns(() -> world.allocate(DataType.INT8, 1))).as("alive after a call threw").isFalse();
+            }
             if (closed || !isInStep(world)) {
                 dead.add(rank);
             }
             meeting.arriveAndAwaitAdvance();
-            if (threw || scenario.rule == Rule.ENDS) {
+            if (scenario.rule == Rule.ENDS) {
                 assertThat(dead).as("the ranks on which it is dead").contains(rank);
             }
             if (!dead.isEmpty() && !closed) {
