@@ -99,7 +99,7 @@ final class RandomProgramsContract extends Contract {
         private void takeStep(Division division) {
             Communicator team = division.mine();
             int first = random.nextInt(BUFFERS);
-            int choice = random.nextInt(13);
+            int choice = random.nextInt(15);
             if (choice == 0) {
                 verify(first);
                 refill(first);
@@ -113,7 +113,7 @@ final class RandomProgramsContract extends Contract {
             } else if (choice < 10) {
                 List<Part> parts = List.of(draw(division, first), draw(division, first + 2));
                 pending.add(team.async().group(group -> parts.forEach(part -> start(part, team, group))));
-            } else if (choice == 10) {
+            } else if (choice < 13) {
                 mixMessagesWithACollective(division, first);
             } else {
                 copyBehindPendingWork(division, first);
@@ -123,7 +123,7 @@ final class RandomProgramsContract extends Contract {
         /** Each rank puts its send, its receive and the collective in an order of its own. */
         private void mixMessagesWithACollective(Division division, int first) {
             Communicator team = division.mine();
-            Part collective = draw(division, first, random.nextBoolean() ? MADE_OF_MESSAGES : COLLECTIVES);
+            Part collective = draw(division, first, random.nextInt(4) > 0 ? MADE_OF_MESSAGES : COLLECTIVES);
             Part shift = draw(division, first + 2, Collective.SHIFT);
             List<Consumer<AsyncCollectives>> calls = new ArrayList<>(List.of(
                     group -> start(collective, team, group),
