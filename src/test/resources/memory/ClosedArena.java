@@ -34,12 +34,16 @@ public class ClosedArena {
     }
 
     private static void use(Communicator world, Arena arena, Function<ByteBuffer, DeviceBuffer> wrap) {
-        ByteBuffer bytes = arena.allocate(BYTES).asByteBuffer().order(ByteOrder.nativeOrder()).limit(32);
+        ByteBuffer bytes = arena.allocate(BYTES)
+                .asByteBuffer()
+                .order(ByteOrder.nativeOrder())
+                .limit(32);
         DeviceBuffer slice = wrap.apply(bytes).slice(1, 2);
         DeviceBuffer other = world.allocate(slice.type(), 2);
         ByteBuffer view = slice.asByteBuffer();
         bytes.put(slice.type().bytes(), (byte) 9);
-        CompletableFuture.runAsync(() -> world.allReduce(slice, other, ReduceOp.SUM)).join();
+        CompletableFuture.runAsync(() -> world.allReduce(slice, other, ReduceOp.SUM))
+                .join();
         if (view.get(0) != 9 || other.asByteBuffer().get(0) != 9) {
             throw new AssertionError("an open arena's memory was not used");
         }

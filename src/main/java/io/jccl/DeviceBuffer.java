@@ -256,7 +256,8 @@ public interface DeviceBuffer extends AutoCloseable {
      * @param source the same count, in exactly the same memory or not overlapping
      */
     default void convertFrom(DeviceBuffer source) {
-        ByteBuffer converted = ByteBuffer.allocate(Math.toIntExact(count() * type().bytes())).order(ByteOrder.nativeOrder());
+        ByteBuffer converted =
+                ByteBuffer.allocate(Math.toIntExact(count() * type().bytes())).order(ByteOrder.nativeOrder());
         wrap(converted, type()).convertFrom(source);
         copyFrom(converted);
     }

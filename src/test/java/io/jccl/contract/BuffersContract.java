@@ -176,20 +176,25 @@ final class BuffersContract extends Contract {
 
     @Test
     void aTypedBufferIsUsedFromItsPositionToItsLimit() {
-        ByteBuffer direct = ByteBuffer.allocateDirect(80).order(ByteOrder.nativeOrder()).position(8);
-        for (IntBuffer ints : List.of(direct.asIntBuffer(), IntBuffer.allocate(9).slice(2, 7))) {
+        ByteBuffer direct =
+                ByteBuffer.allocateDirect(80).order(ByteOrder.nativeOrder()).position(8);
+        for (IntBuffer ints :
+                List.of(direct.asIntBuffer(), IntBuffer.allocate(9).slice(2, 7))) {
             ints.put(0, new int[] {1, 1, rank + 1, 1, 1}).position(2).limit(4);
             assertSums(DeviceBuffer.wrap(ints), DataType.INT32, ints, ints::get);
         }
-        for (LongBuffer longs : List.of(direct.asLongBuffer(), LongBuffer.allocate(9).slice(2, 7))) {
+        for (LongBuffer longs :
+                List.of(direct.asLongBuffer(), LongBuffer.allocate(9).slice(2, 7))) {
             longs.put(0, new long[] {1, 1, rank + 1, 1, 1}).position(2).limit(4);
             assertSums(DeviceBuffer.wrap(longs), DataType.INT64, longs, longs::get);
         }
-        for (FloatBuffer floats : List.of(direct.asFloatBuffer(), FloatBuffer.allocate(9).slice(2, 7))) {
+        for (FloatBuffer floats :
+                List.of(direct.asFloatBuffer(), FloatBuffer.allocate(9).slice(2, 7))) {
             floats.put(0, new float[] {1, 1, rank + 1, 1, 1}).position(2).limit(4);
             assertSums(DeviceBuffer.wrap(floats), DataType.FLOAT32, floats, floats::get);
         }
-        for (DoubleBuffer doubles : List.of(direct.asDoubleBuffer(), DoubleBuffer.allocate(9).slice(2, 7))) {
+        for (DoubleBuffer doubles :
+                List.of(direct.asDoubleBuffer(), DoubleBuffer.allocate(9).slice(2, 7))) {
             doubles.put(0, new double[] {1, 1, rank + 1, 1, 1}).position(2).limit(4);
             assertSums(DeviceBuffer.wrap(doubles), DataType.FLOAT64, doubles, doubles::get);
         }
@@ -197,7 +202,8 @@ final class BuffersContract extends Contract {
 
     @Test
     void aReadOnlyTypedBufferIsSentAndViewedButNeverWritten() {
-        IntBuffer ints = ByteBuffer.allocateDirect(12).order(ByteOrder.nativeOrder()).asIntBuffer();
+        IntBuffer ints =
+                ByteBuffer.allocateDirect(12).order(ByteOrder.nativeOrder()).asIntBuffer();
         DeviceBuffer send = DeviceBuffer.wrap(ints.put(2, rank + 1).position(1).asReadOnlyBuffer());
         int[] result = new int[2];
         world.allReduce(send, DeviceBuffer.wrap(result), ReduceOp.SUM);
@@ -205,7 +211,9 @@ final class BuffersContract extends Contract {
         ByteBuffer view = send.slice(1, 1).asByteBuffer();
         assertThat(view.getInt(0)).isEqualTo(rank + 1);
         assertThat(view.isReadOnly()).isTrue();
-        assertThatIllegalArgumentException().isThrownBy(() -> send.copyFrom(result)).withMessageContaining("read-only");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> send.copyFrom(result))
+                .withMessageContaining("read-only");
     }
 
     @Test
@@ -239,7 +247,8 @@ final class BuffersContract extends Contract {
     void aSliceClosesWithEverySliceThatItCameFrom() {
         try (DeviceBuffer whole = filled(10, 3)) {
             for (int closed = 0; closed < 5; closed++) {
-                List<DeviceBuffer> chain = Stream.iterate(whole.slice(0, 10), slice -> slice.slice(1, slice.count() - 1))
+                List<DeviceBuffer> chain = Stream.iterate(
+                                whole.slice(0, 10), slice -> slice.slice(1, slice.count() - 1))
                         .limit(5)
                         .toList();
                 DeviceBuffer cousin = whole.slice(0, 5).slice(0, 4).slice(0, 3);

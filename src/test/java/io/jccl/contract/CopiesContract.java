@@ -19,8 +19,8 @@ final class CopiesContract extends Contract {
     void aCopyOutWaitsForWorkThatWritesThroughAnotherWrapper() {
         for (Storage storage : Storage.values()) {
             try (Fenced memory = holdingRankPlusOne(storage)) {
-                Work work = startEarly("out-of-" + storage, () -> world.async()
-                        .allReduce(memory.slice(0, COUNT), ReduceOp.SUM));
+                Work work = startEarly(
+                        "out-of-" + storage, () -> world.async().allReduce(memory.slice(0, COUNT), ReduceOp.SUM));
                 assertFilled(memory.alias(COUNT - 1, 1), triangle());
                 work.await();
             }

@@ -102,9 +102,8 @@ final class MisuseContract extends Contract {
                 () -> floats.convertFrom(DeviceBuffer.wrap(new double[3])));
         ByteBuffer bytes = Elements.view(new byte[16]);
         DeviceBuffer halves = DeviceBuffer.wrap(bytes, DataType.FLOAT16).slice(0, 4);
-        refused(
-                "convertFrom: source overlaps this buffer",
-                () -> DeviceBuffer.wrap(bytes, DataType.FLOAT32).convertFrom(halves));
+        refused("convertFrom: source overlaps this buffer", () -> DeviceBuffer.wrap(bytes, DataType.FLOAT32)
+                .convertFrom(halves));
         DeviceBuffer readOnly = DeviceBuffer.wrap(bytes.asReadOnlyBuffer().order(bytes.order()), DataType.FLOAT32);
         refused("convertFrom: this buffer is read-only", () -> readOnly.convertFrom(floats));
         if (onNccl) {

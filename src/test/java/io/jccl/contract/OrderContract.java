@@ -123,7 +123,9 @@ final class OrderContract extends Contract {
                     .await();
             assertThat(message).containsExactly(rank == 0 || rank == size - 1 ? 777 : 0);
             assertThat(received)
-                    .isEqualTo(IntStream.range(0, size).map(peer -> 10 * peer + rank).toArray());
+                    .isEqualTo(IntStream.range(0, size)
+                            .map(peer -> 10 * peer + rank)
+                            .toArray());
         }
     }
 

@@ -31,7 +31,8 @@ final class FullHeap {
             try {
                 System.out.println("the next gave " + world.broadcastBytes(world.isMain() ? filled(2) : null, 0)[0]);
             } catch (JcclException e) {
-                System.out.println("the next threw " + e.reason() + " " + Arrays.toString(e.ranks()) + ": " + e.getMessage());
+                System.out.println(
+                        "the next threw " + e.reason() + " " + Arrays.toString(e.ranks()) + ": " + e.getMessage());
             }
         }
     }

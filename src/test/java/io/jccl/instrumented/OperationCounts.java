@@ -29,8 +29,12 @@ public final class OperationCounts {
                     int[] constant = {1};
                     DeviceBuffer whole = world.allocate(DataType.INT32, rounds);
                     withALatePeer(world, "slices", rounds, round -> fillAndReduce(world, whole.slice(round, 1)));
-                    withALatePeer(world, "wrappers", rounds, round ->
-                            fillAndReduce(world, DeviceBuffer.wrap(array).slice(rounds - 1 - round, 1)));
+                    withALatePeer(
+                            world,
+                            "wrappers",
+                            rounds,
+                            round -> fillAndReduce(
+                                    world, DeviceBuffer.wrap(array).slice(rounds - 1 - round, 1)));
                     withALatePeer(world, "sharedReads", rounds, round -> {
                         DeviceBuffer.wrap(new int[1]).copyFrom(constant);
                         world.async().allReduce(DeviceBuffer.wrap(constant), whole.slice(round, 1), ReduceOp.SUM);

@@ -24,7 +24,8 @@ class OperationCountsIT {
     }
 
     private static long operations(String output, String start) {
-        String found = output.lines().filter(line -> line.startsWith(start)).findAny().orElseThrow();
+        String found =
+                output.lines().filter(line -> line.startsWith(start)).findAny().orElseThrow();
         return Long.parseLong(found.substring(start.length()));
     }
 }

@@ -32,13 +32,15 @@ class OutOfMemoryIT {
 
     @Test
     void aSampleOfTheAllocationsOnTheHost() {
-        assertThat(sweep(".*", ".*", 8, 8).env("JCCL_BACKEND", "host").run().succeeded()).containsPattern("caller=[1-9]");
+        assertThat(sweep(".*", ".*", 8, 8).env("JCCL_BACKEND", "host").run().succeeded())
+                .containsPattern("caller=[1-9]");
     }
 
     @Test
     @Tag("slow")
     void everyAllocationOnTheHost() {
-        String output = sweep(".*", ".*", ALL, 12).env("JCCL_BACKEND", "host").run().succeeded();
+        String output =
+                sweep(".*", ".*", ALL, 12).env("JCCL_BACKEND", "host").run().succeeded();
         assertThat(output).contains("caller=", "jccl-worker=", "jccl-watchdog=", "jccl-control=");
         System.out.print(output);
     }
@@ -58,11 +60,21 @@ class OutOfMemoryIT {
     }
 
     private static String onEmulatedNccl(Job job) {
-        return job.emulatedGpus(2).env("JCCL_BACKEND", "nccl").env("NCCL_RUNTIME_CONNECT", "0").run().succeeded();
+        return job.emulatedGpus(2)
+                .env("JCCL_BACKEND", "nccl")
+                .env("NCCL_RUNTIME_CONNECT", "0")
+                .run()
+                .succeeded();
     }
 
     private static Job sweep(String scenarios, String sites, int mostTrialsEach, int atOnce) {
-        return Job.main(InstrumentingLoader.class, OutOfMemorySweep.class.getName(), scenarios, sites, "" + mostTrialsEach, "" + atOnce)
+        return Job.main(
+                        InstrumentingLoader.class,
+                        OutOfMemorySweep.class.getName(),
+                        scenarios,
+                        sites,
+                        "" + mostTrialsEach,
+                        "" + atOnce)
                 .jvm("-XX:TieredStopAtLevel=1")
                 .env("JCCL_SOCKET_IFNAME", "lo")
                 .limit(Duration.ofMinutes(30));

@@ -36,7 +36,8 @@ final class OutOfMemoryTrial {
     private final int victim;
     private final String description;
     private final RankHeap peerHeap = new RankHeap(null, false);
-    private final Options options = Options.defaults().withStore(new MemoryStore()).withTimeout(Duration.ofHours(1));
+    private final Options options =
+            Options.defaults().withStore(new MemoryStore()).withTimeout(Duration.ofHours(1));
 
     /** Lets the ranks meet without JCCL. */
     private final Phaser meeting = new Phaser(2);
@@ -63,7 +64,8 @@ final class OutOfMemoryTrial {
         }
         List<String> faults = new ArrayList<>();
         Stream.concat(heap.uncaught.stream(), peerHeap.uncaught.stream())
-                .forEach(error -> faults.add(error.getMessage() + frames(error.getCause().getStackTrace())));
+                .forEach(error ->
+                        faults.add(error.getMessage() + frames(error.getCause().getStackTrace())));
         for (Thread rank : ranks) {
             if (rank.isAlive()) {
                 faults.add("rank " + ranks.indexOf(rank) + " hangs" + frames(rank.getStackTrace()));
@@ -76,7 +78,8 @@ final class OutOfMemoryTrial {
 
     @Override
     public String toString() {
-        return description + (heap.firstError() == null ? "" : frames(heap.firstError().getStackTrace()));
+        return description
+                + (heap.firstError() == null ? "" : frames(heap.firstError().getStackTrace()));
     }
 
     private void play(int rank) {
@@ -86,7 +89,9 @@ final class OutOfMemoryTrial {
             boolean closed = scenario.closes(rank == victim);
             if (threw && !closed) {
                 // A later call could fail merely because the peer's is another one.
-                assertThat(returns(() -> world.allocate(DataType.INT8, 1))).as("alive after a call threw").isFalse();
+                assertThat(returns(() -> world.allocate(DataType.INT8, 1)))
+                        .as("alive after a call threw")
+                        .isFalse();
             }
             if (closed || !isInStep(world)) {
                 dead.add(rank);
@@ -96,7 +101,9 @@ final class OutOfMemoryTrial {
                 assertThat(dead).as("the ranks on which it is dead").contains(rank);
             }
             if (!dead.isEmpty() && !closed) {
-                assertThat(isInStep(world)).as("alive here, and dead on %s", dead).isFalse();
+                assertThat(isInStep(world))
+                        .as("alive here, and dead on %s", dead)
+                        .isFalse();
             }
             meeting.arriveAndAwaitAdvance();
         } finally {
@@ -149,7 +156,8 @@ final class OutOfMemoryTrial {
     private static String frames(StackTraceElement[] stack) {
         StringBuilder text = new StringBuilder();
         Arrays.stream(stack)
-                .filter(frame -> frame.getClassName().startsWith("io.jccl.") && !frame.getMethodName().startsWith("alloc"))
+                .filter(frame -> frame.getClassName().startsWith("io.jccl.")
+                        && !frame.getMethodName().startsWith("alloc"))
                 .limit(10)
                 .forEach(frame -> text.append(" < " + frame.getFileName() + ":" + frame.getLineNumber()));
         return text.toString();

@@ -39,7 +39,9 @@ final class RankHeap extends ThreadGroup {
     }
 
     synchronized List<Allocation> seen(String sitePattern) {
-        return seen.stream().filter(allocation -> allocation.site().matches(sitePattern)).toList();
+        return seen.stream()
+                .filter(allocation -> allocation.site().matches(sitePattern))
+                .toList();
     }
 
     /** The first error that it threw, or null. */

@@ -122,9 +122,8 @@ enum Scenario {
 
     private static Script split(Communicator world) {
         long[] sum = new long[1];
-        return new Script(
-                () -> sum[0] = world.split(0, -world.rank()).rank(),
-                () -> assertThat(sum).containsExactly(1 - world.rank()));
+        return new Script(() -> sum[0] = world.split(0, -world.rank()).rank(), () -> assertThat(sum)
+                .containsExactly(1 - world.rank()));
     }
 
     private static Script broadcastBytes(Communicator world) {
@@ -139,9 +138,8 @@ enum Scenario {
     private static Script allGatherBytes(Communicator world) {
         byte[][] sent = {{1}, {2, 3}};
         byte[][][] result = new byte[1][][];
-        return new Script(
-                () -> result[0] = world.allGatherBytes(sent[world.rank()]),
-                () -> assertThat(result[0]).isDeepEqualTo(sent));
+        return new Script(() -> result[0] = world.allGatherBytes(sent[world.rank()]), () -> assertThat(result[0])
+                .isDeepEqualTo(sent));
     }
 
     /** The peer is late for each call, so that each way of waiting has something to wait for. */
@@ -160,7 +158,8 @@ enum Scenario {
                     }),
                     check);
         }
-        List<Work> works = sums.stream().map(sum -> world.async().allReduce(sum, SUM)).toList();
+        List<Work> works =
+                sums.stream().map(sum -> world.async().allReduce(sum, SUM)).toList();
         return new Script(
                 () -> {
                     works.get(0).tryAwait(Duration.ofMillis(1));

@@ -93,7 +93,8 @@ abstract class AsyncCalls implements AsyncCollectives {
         try {
             return issue(new Request(members).set(kind, send, recv, op, root));
         } catch (OutOfMemoryError e) {
-            // Nothing may have been sent, but the program cannot know that, and would go on one call ahead of its peers.
+            // Nothing may have been sent, but the program cannot know that, and would go on one call ahead of its
+            // peers.
             throw queue.fail(e);
         }
     }

@@ -22,7 +22,11 @@ public final class BufferMemory {
     private final AtomicInteger state = new AtomicInteger();
     private volatile boolean exposed;
 
-    private BufferMemory(@Nullable Allocation allocation, @Nullable Object lender, @Nullable ForeignSegment segment, Set<BufferMemory> siblings) {
+    private BufferMemory(
+            @Nullable Allocation allocation,
+            @Nullable Object lender,
+            @Nullable ForeignSegment segment,
+            Set<BufferMemory> siblings) {
         this.allocation = allocation;
         this.lender = lender;
         this.segment = segment;

@@ -55,11 +55,15 @@ final class Copies {
         }
         if (buffer.region.onGpu()) {
             throw Misuse.argument(
-                    "convertFrom", name, "on " + buffer.device(), "on the host; convert there, and copy to or from the GPU");
+                    "convertFrom",
+                    name,
+                    "on " + buffer.device(),
+                    "on the host; convert there, and copy to or from the GPU");
         }
     }
 
-    private static void copy(String method, DefaultBuffer source, String sourceName, DefaultBuffer target, String targetName) {
+    private static void copy(
+            String method, DefaultBuffer source, String sourceName, DefaultBuffer target, String targetName) {
         if (source.type() != target.type() || source.count() != target.count()) {
             throw mismatch(method, source, sourceName, target, targetName, "a copy needs the same count and type");
         }
@@ -67,9 +71,15 @@ final class Copies {
     }
 
     private static IllegalArgumentException mismatch(
-            String method, DefaultBuffer source, String sourceName, DefaultBuffer target, String targetName, String rule) {
-        return new IllegalArgumentException(method + ": " + sourceName + " holds " + source.count() + " x " + source.type()
-                + " and " + targetName + " holds " + target.count() + " x " + target.type() + "; " + rule);
+            String method,
+            DefaultBuffer source,
+            String sourceName,
+            DefaultBuffer target,
+            String targetName,
+            String rule) {
+        return new IllegalArgumentException(
+                method + ": " + sourceName + " holds " + source.count() + " x " + source.type() + " and " + targetName
+                        + " holds " + target.count() + " x " + target.type() + "; " + rule);
     }
 
     private static void transfer(

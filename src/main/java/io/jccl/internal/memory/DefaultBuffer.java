@@ -28,12 +28,7 @@ public final class DefaultBuffer implements DeviceBuffer {
     }
 
     private DefaultBuffer(
-            Region region,
-            DataType type,
-            Device device,
-            BufferMemory memory,
-            boolean readOnly,
-            OpenState state) {
+            Region region, DataType type, Device device, BufferMemory memory, boolean readOnly, OpenState state) {
         this.region = region;
         this.type = type;
         this.device = device;

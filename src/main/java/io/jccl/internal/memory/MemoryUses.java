@@ -116,7 +116,12 @@ public final class MemoryUses {
         final IntervalTree.Node<Use> node;
         final @Nullable Use earlier;
 
-        Use(Map<Object, IntervalTree<Use>> index, Object key, BufferMemory memory, Region region, @Nullable Use earlier) {
+        Use(
+                Map<Object, IntervalTree<Use>> index,
+                Object key,
+                BufferMemory memory,
+                Region region,
+                @Nullable Use earlier) {
             this.index = index;
             this.key = key;
             this.memory = memory;

@@ -128,8 +128,9 @@ public final class Wrappers {
     /** Takes a slice, which fixes the position and limit. */
     private static DefaultBuffer ofTyped(Buffer part, ByteOrder order, DataType type) {
         if (order != ByteOrder.nativeOrder()) {
-            throw new IllegalArgumentException("wrap: buffer is " + order + "; " + type + " needs " + ByteOrder.nativeOrder()
-                    + ". Call order(ByteOrder.nativeOrder()) on the ByteBuffer before making this view of it");
+            throw new IllegalArgumentException(
+                    "wrap: buffer is " + order + "; " + type + " needs " + ByteOrder.nativeOrder()
+                            + ". Call order(ByteOrder.nativeOrder()) on the ByteBuffer before making this view of it");
         }
         long bytes = (long) part.remaining() * type.bytes();
         if (part.hasArray()) {
@@ -137,8 +138,9 @@ public final class Wrappers {
             return new DefaultBuffer(region, type, Device.HOST, BufferMemory.borrowing(null), false);
         }
         if (!part.isDirect()) {
-            throw new IllegalArgumentException("wrap: buffer is on the heap and has no accessible array, as it is read-only or"
-                    + " a view of a ByteBuffer; wrap the array or the ByteBuffer itself");
+            throw new IllegalArgumentException(
+                    "wrap: buffer is on the heap and has no accessible array, as it is read-only or"
+                            + " a view of a ByteBuffer; wrap the array or the ByteBuffer itself");
         }
         NativeLibrary.load();
         return ofDirect(WRAP, "buffer", part, Region.ofNative(Memory.addressOf(part), bytes), type);

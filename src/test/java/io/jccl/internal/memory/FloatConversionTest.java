@@ -24,16 +24,21 @@ class FloatConversionTest {
         float[] floats = new float[all.length];
         DeviceBuffer.wrap(doubles).convertFrom(DeviceBuffer.wrap(all, type));
         DeviceBuffer.wrap(floats).convertFrom(DeviceBuffer.wrap(all, type));
-        double[] expected = IntStream.range(0, all.length).mapToDouble(bits -> valueOf(type, bits)).toArray();
+        double[] expected = IntStream.range(0, all.length)
+                .mapToDouble(bits -> valueOf(type, bits))
+                .toArray();
         assertThat(doubles).isEqualTo(expected);
-        assertThat(IntStream.range(0, all.length).mapToDouble(i -> floats[i]).toArray()).isEqualTo(expected);
+        assertThat(IntStream.range(0, all.length).mapToDouble(i -> floats[i]).toArray())
+                .isEqualTo(expected);
     }
 
     /** A double next to a midpoint becomes that midpoint as a float, so rounding twice would show. */
     @ParameterizedTest
     @EnumSource(names = {"FLOAT16", "BFLOAT16"})
     void valuesAroundEveryMidpointRoundOnceToNearestEven(DataType type) {
-        int[] lower = IntStream.range(0, 1 << 16).filter(bits -> (bits & 0x7fff) < infinity(type)).toArray();
+        int[] lower = IntStream.range(0, 1 << 16)
+                .filter(bits -> (bits & 0x7fff) < infinity(type))
+                .toArray();
         double[] midpoints = IntStream.of(lower)
                 .mapToDouble(bits -> (finiteValueOf(type, bits) + finiteValueOf(type, bits + 1)) / 2)
                 .toArray();
@@ -57,7 +62,9 @@ class FloatConversionTest {
     @EnumSource(names = {"FLOAT16", "BFLOAT16"})
     void extremesOverflowUnderflowAndStayNaN(DataType type) {
         int infinity = infinity(type);
-        assertThat(narrow(type, DoubleStream.of(Double.MAX_VALUE, -1e39, Double.POSITIVE_INFINITY, 1e-60, -Double.MIN_VALUE)))
+        assertThat(narrow(
+                        type,
+                        DoubleStream.of(Double.MAX_VALUE, -1e39, Double.POSITIVE_INFINITY, 1e-60, -Double.MIN_VALUE)))
                 .isEqualTo(shorts(IntStream.of(infinity, 0x8000 | infinity, infinity, 0, 0x8000)));
         for (short bits : narrow(type, DoubleStream.of(Double.NaN, Double.longBitsToDouble(0xfff0000000000001L)))) {
             assertThat(valueOf(type, bits & 0xffff)).isNaN();
@@ -67,13 +74,15 @@ class FloatConversionTest {
     @Test
     void doublesBecomeFloatsAsACastMakesThem() {
         float[] floats = new float[5];
-        DeviceBuffer.wrap(floats).convertFrom(DeviceBuffer.wrap(new double[] {0.1, 1 + 0x1p-24, -1e39, 1e-45, Double.NaN}));
+        DeviceBuffer.wrap(floats)
+                .convertFrom(DeviceBuffer.wrap(new double[] {0.1, 1 + 0x1p-24, -1e39, 1e-45, Double.NaN}));
         assertThat(floats).isEqualTo(new float[] {0.1f, 1, Float.NEGATIVE_INFINITY, Float.MIN_VALUE, Float.NaN});
     }
 
     @Test
     void typesOfOneWidthConvertInPlaceAndAtAnyAlignment() {
-        ByteBuffer bytes = ByteBuffer.allocateDirect(5).order(ByteOrder.nativeOrder()).position(1);
+        ByteBuffer bytes =
+                ByteBuffer.allocateDirect(5).order(ByteOrder.nativeOrder()).position(1);
         bytes.putShort(1, (short) 0x3c00).putShort(3, (short) 0xc100);
         DeviceBuffer.wrap(bytes, DataType.BFLOAT16).convertFrom(DeviceBuffer.wrap(bytes, DataType.FLOAT16));
         assertThat(new short[] {bytes.getShort(1), bytes.getShort(3)}).isEqualTo(shorts(IntStream.of(0x3f80, 0xc020)));

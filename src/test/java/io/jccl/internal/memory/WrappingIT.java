@@ -38,9 +38,11 @@ class WrappingIT {
 
     @Test
     void buffersLoadNoJavaCppUntilAPointerIsUsed() {
-        String output = Job.main(WithoutPointers.class).jvm("-verbose:class").run().succeeded();
+        String output =
+                Job.main(WithoutPointers.class).jvm("-verbose:class").run().succeeded();
         assertThat(output).contains("io.jccl.internal.memory.FloatConversion ");
-        assertThat(output.lines().filter(line -> line.contains("org.bytedeco."))).isEmpty();
+        assertThat(output.lines().filter(line -> line.contains("org.bytedeco.")))
+                .isEmpty();
     }
 
     private static boolean isJava25(String jdk) {
@@ -55,7 +57,8 @@ class WrappingIT {
         private WithoutPointers() {}
 
         public static void main(String[] args) {
-            DeviceBuffer floats = DeviceBuffer.wrap(ByteBuffer.allocateDirect(8).order(ByteOrder.nativeOrder()).asFloatBuffer());
+            DeviceBuffer floats = DeviceBuffer.wrap(
+                    ByteBuffer.allocateDirect(8).order(ByteOrder.nativeOrder()).asFloatBuffer());
             floats.convertFrom(DeviceBuffer.wrap(DoubleBuffer.allocate(2)));
             DeviceBuffer.wrap(floats.asByteBuffer(), DataType.INT32).slice(0, 1).copyTo(new int[1]);
             floats.close();
