@@ -58,8 +58,8 @@ final class StallSurveys {
         }
         warnedNanos.values().removeIf(when -> System.nanoTime() - when > QUIET_NANOS);
         if (stalled.fatal() || warnedNanos.putIfAbsent(id, System.nanoTime()) == null) {
-            open.put(id, new Survey(stalled));
             tellEveryone(new Notice.Query(id));
+            open.put(id, new Survey(stalled));
         }
     }
 
@@ -93,7 +93,6 @@ final class StallSurveys {
 
     private void conclude(Survey survey) {
         Notice.Stalled stalled = survey.stalled;
-        open.remove(stalled.communicator());
         StallReport report = new StallReport(stalled.call(), job.hosts());
         for (int member = 0; member < stalled.ranks().length; member++) {
             int rank = stalled.ranks()[member];
@@ -113,6 +112,8 @@ final class StallSurveys {
         } else {
             Log.warning(failure.text());
         }
+        // Last, so that a full heap leaves the survey to be concluded again.
+        open.remove(stalled.communicator());
     }
 
     private void tellEveryone(Notice notice) {
