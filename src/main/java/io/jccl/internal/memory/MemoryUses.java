@@ -4,7 +4,6 @@ import io.jccl.internal.os.Region;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,10 +21,10 @@ public final class MemoryUses {
     private static final Object NATIVE = new Object();
 
     /** By Java array, or {@link #NATIVE}. */
-    private static final Map<Object, IntervalTree<Use>> WRITES = new IdentityHashMap<>();
+    private static final IdentityHashMap<Object, IntervalTree<Use>> WRITES = new IdentityHashMap<>();
 
     /** The same, and each once more by the {@link BufferMemory} that it was made through. */
-    private static final Map<Object, IntervalTree<Use>> READS = new IdentityHashMap<>();
+    private static final IdentityHashMap<Object, IntervalTree<Use>> READS = new IdentityHashMap<>();
 
     private static volatile boolean anyInProcess;
 
@@ -85,7 +84,7 @@ public final class MemoryUses {
         }
     }
 
-    private void add(Map<Object, IntervalTree<Use>> index, Object key, BufferMemory memory, Region region) {
+    private void add(IdentityHashMap<Object, IntervalTree<Use>> index, Object key, BufferMemory memory, Region region) {
         if (region.bytes() == 0) {
             return;
         }
@@ -110,14 +109,14 @@ public final class MemoryUses {
 
     /** One entry in an index. */
     private final class Use {
-        final Map<Object, IntervalTree<Use>> index;
+        final IdentityHashMap<Object, IntervalTree<Use>> index;
         final Object key;
         final BufferMemory memory;
         final IntervalTree.Node<Use> node;
         final @Nullable Use earlier;
 
         Use(
-                Map<Object, IntervalTree<Use>> index,
+                IdentityHashMap<Object, IntervalTree<Use>> index,
                 Object key,
                 BufferMemory memory,
                 Region region,
