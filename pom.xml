@@ -24,6 +24,8 @@
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
     <!-- JUnit tags that mpi-launch/test leaves out unless its flags ask for them. -->
     <excludedGroups>slow,peers</excludedGroups>
+    <!-- The tests end before the optimising compiler pays for itself. -->
+    <test.jvm.flags>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm.flags>
   </properties>
 
   <dependencies>
@@ -283,14 +285,14 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
-          <argLine>--enable-native-access=ALL-UNNAMED</argLine>
+          <argLine>${test.jvm.flags}</argLine>
         </configuration>
       </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
-          <argLine>--enable-native-access=ALL-UNNAMED</argLine>
+          <argLine>${test.jvm.flags}</argLine>
           <systemPropertyVariables>
             <test.jar>${project.build.directory}/jccl.jar</test.jar>
             <maven.repository>${settings.localRepository}</maven.repository>
@@ -298,6 +300,37 @@
             <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
           </systemPropertyVariables>
         </configuration>
+        <!-- mpi-launch/test calls these two in turn. Between them they run every class once. -->
+        <executions>
+          <execution>
+            <id>overlapped</id>
+            <phase>none</phase>
+            <goals>
+              <goal>integration-test</goal>
+            </goals>
+            <configuration>
+              <groups>overlapped</groups>
+              <systemPropertyVariables>
+                <junit.jupiter.execution.parallel.mode.classes.default>concurrent</junit.jupiter.execution.parallel.mode.classes.default>
+                <junit.jupiter.execution.parallel.config.strategy>fixed</junit.jupiter.execution.parallel.config.strategy>
+                <junit.jupiter.execution.parallel.config.fixed.parallelism>3</junit.jupiter.execution.parallel.config.fixed.parallelism>
+                <junit.jupiter.execution.parallel.config.fixed.max-pool-size>4</junit.jupiter.execution.parallel.config.fixed.max-pool-size>
+                <!-- By name, the contract suite starts first. It is the longest. -->
+                <junit.jupiter.testclass.order.default>org.junit.jupiter.api.ClassOrderer$ClassName</junit.jupiter.testclass.order.default>
+              </systemPropertyVariables>
+            </configuration>
+          </execution>
+          <execution>
+            <id>alone</id>
+            <phase>none</phase>
+            <goals>
+              <goal>integration-test</goal>
+            </goals>
+            <configuration>
+              <excludedGroups>overlapped,${excludedGroups}</excludedGroups>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
 
       <plugin>

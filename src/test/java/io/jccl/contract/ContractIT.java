@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.BackendKind;
 import io.jccl.testing.Job;
+import io.jccl.testing.Overlapped;
 import java.lang.reflect.Modifier;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -32,6 +33,7 @@ import org.junit.platform.launcher.core.LauncherFactory;
  * Starts the contract suite on each back end and each way of spreading ranks over machines. The ranks are threads of one
  * JVM where processes are not the point, because every JVM has to load and compile the suite anew.
  */
+@Overlapped
 final class ContractIT {
     @TempDir
     private Path folder;

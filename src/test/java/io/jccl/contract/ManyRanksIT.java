@@ -10,12 +10,14 @@ import io.jccl.Jccl;
 import io.jccl.Options;
 import io.jccl.ReduceOp;
 import io.jccl.testing.Job;
+import io.jccl.testing.Overlapped;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** NCCL's barrier has another form above 32 ranks. Here they are threads of one JVM, each with an emulated GPU. */
+@Overlapped
 final class ManyRanksIT {
     private static final int RANKS = 33;
 

@@ -8,6 +8,7 @@ import io.jccl.Options;
 import io.jccl.internal.os.Host;
 import io.jccl.store.FileStore;
 import io.jccl.store.Store;
+import io.jccl.testing.Overlapped;
 import io.jccl.testing.Proc;
 import io.jccl.testing.Rig;
 import java.io.File;
@@ -20,6 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Asks the kernel, at every step of start-up, where a one-machine job listens. */
+@Overlapped
 class ListeningIT {
     @Test
     void theControlLinkListensOnLoopbackAndOnlyDuringInit(@TempDir Path folder) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.testing.Job;
 import io.jccl.testing.Outcome;
+import io.jccl.testing.Overlapped;
 import io.jccl.testing.Rig;
 import java.nio.file.Path;
 import java.util.List;
@@ -17,6 +18,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  * Ten inits in the same processes, by every rendezvous, on emulated GPUs. The emulator's unique ID starts with a zero
  * and has bytes above 127; it refuses one that is damaged in any byte, and one that has been used.
  */
+@Overlapped
 class EveryRendezvousIT {
     @ParameterizedTest
     @CsvSource({"java, Open MPI's Java bindings", "native, the C library of Open MPI"})

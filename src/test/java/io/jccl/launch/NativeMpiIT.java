@@ -3,6 +3,7 @@ package io.jccl.launch;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.testing.Job;
+import io.jccl.testing.Overlapped;
 import io.jccl.testing.Rig;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,6 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The choice of an MPI binding, and the C library's, under the system's Open MPI. */
+@Overlapped
 class NativeMpiIT {
     @Test
     void theJavaBindingsComeFirstAndTheCLibraryServesWithoutThemAlsoAtTheSameTime() {

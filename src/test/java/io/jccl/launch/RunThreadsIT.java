@@ -5,13 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jccl.Jccl;
 import io.jccl.ReduceOp;
 import io.jccl.testing.Job;
+import io.jccl.testing.Overlapped;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.parallel.Execution;
-import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** What {@code runThreads} needs of its process, and does to it. */
-@Execution(ExecutionMode.CONCURRENT)
+@Overlapped
 class RunThreadsIT {
     /** In a new network namespace even loopback is down, so no port could be reached. */
     @Test

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import io.jccl.Jccl;
 import io.jccl.testing.Job;
 import io.jccl.testing.Outcome;
+import io.jccl.testing.Overlapped;
 import io.jccl.testing.Proc;
 import io.jccl.testing.Rig;
 import io.jccl.testing.Running;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
+@Overlapped
 class SpawnIT {
     @Test
     void twoJobsRunAtOnceOnLoopbackWithTheParentsSettings() {

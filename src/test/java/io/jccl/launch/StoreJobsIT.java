@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jccl.store.FileStore;
 import io.jccl.store.Store;
 import io.jccl.testing.Job;
+import io.jccl.testing.Overlapped;
 import io.jccl.testing.Rig;
 import io.jccl.testing.Running;
 import java.io.IOException;
@@ -15,6 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Processes that meet at a store, and come late, leave early or are killed. */
+@Overlapped
 class StoreJobsIT {
     @TempDir
     Path folder;

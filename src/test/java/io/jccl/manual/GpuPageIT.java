@@ -7,6 +7,7 @@ import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
 import io.jccl.testing.Job;
+import io.jccl.testing.Overlapped;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.bytedeco.cuda.global.cudart;
@@ -16,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The code in the manual's page on GPUs. */
+@Overlapped
 class GpuPageIT {
     private static final String PAGE = "docs/gpus.md";
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.testing.Job;
 import io.jccl.testing.Outcome;
+import io.jccl.testing.Overlapped;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.stream.Stream;
@@ -13,6 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The two installed artifacts, each on emulated machines that it fits and that it does not. */
+@Overlapped
 class ArtifactsIT {
     /** False under {@code -Pcuda12}. The compiler copies the constant, so no native library is loaded. */
     private static final boolean BUILT_FOR_CUDA_13 = cudart.CUDART_VERSION / 1000 == 13;

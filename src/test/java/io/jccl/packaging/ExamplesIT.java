@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.within;
 import io.jccl.BackendKind;
 import io.jccl.launch.Peers;
 import io.jccl.testing.Job;
+import io.jccl.testing.Overlapped;
 import java.io.File;
 import java.io.IOException;
 import java.lang.reflect.Method;
@@ -24,6 +25,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Builds the examples outside the checkout, against the installed library, and runs them under {@code mpirun}. */
+@Overlapped
 class ExamplesIT {
     @TempDir
     static Path folder;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.testing.Job;
+import io.jccl.testing.Overlapped;
 import java.io.File;
 import java.io.IOException;
 import java.lang.module.ModuleFinder;
@@ -24,6 +25,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.w3c.dom.NodeList;
 
 /** What {@code mvn install} gives a user of the library. */
+@Overlapped
 class PackagingIT {
     private static final String HELLO =
             Job.ROOT.resolve("examples/hello/src/main/java/example/Hello.java").toString();

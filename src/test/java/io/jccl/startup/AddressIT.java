@@ -5,6 +5,7 @@ import static io.jccl.BackendKind.NCCL;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.testing.Job;
+import io.jccl.testing.Overlapped;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,6 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Rank 0's address, and who shares a machine, in namespaces that the tests make. */
+@Overlapped
 class AddressIT {
     private static final String TWO_INTERFACES = """
             ip link set lo up

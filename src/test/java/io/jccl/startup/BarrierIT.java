@@ -4,12 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.Jccl;
 import io.jccl.testing.Job;
+import io.jccl.testing.Overlapped;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** No rank leaves a barrier before all have entered. It takes three ranks: two broadcasts are a barrier for two. */
+@Overlapped
 class BarrierIT {
     @TempDir
     Path folder;

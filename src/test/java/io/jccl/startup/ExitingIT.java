@@ -6,6 +6,7 @@ import io.jccl.Communicator;
 import io.jccl.Jccl;
 import io.jccl.JcclException;
 import io.jccl.testing.Job;
+import io.jccl.testing.Overlapped;
 import io.jccl.testing.Proc;
 import io.jccl.testing.Running;
 import java.nio.ByteBuffer;
@@ -13,13 +14,11 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.parallel.Execution;
-import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Signals and shutdown hooks under {@code mpirun}. */
-@Execution(ExecutionMode.CONCURRENT)
+@Overlapped
 class ExitingIT {
     /** The peer never ends by itself, so the job ends only if the signal ends its rank. */
     @ParameterizedTest

@@ -4,6 +4,7 @@ import static io.jccl.BackendKind.AUTO;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.testing.Job;
+import io.jccl.testing.Overlapped;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,6 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Where JavaCPP unpacks its glue. Each job has a home, a temporary folder and a {@code /dev/shm} of its own. */
+@Overlapped
 class GlueCacheIT {
     private static final String OWN = "jccl-" + System.getProperty("user.name");
 

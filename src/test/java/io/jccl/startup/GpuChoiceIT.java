@@ -11,6 +11,7 @@ import io.jccl.Jccl;
 import io.jccl.ReduceOp;
 import io.jccl.testing.Job;
 import io.jccl.testing.Outcome;
+import io.jccl.testing.Overlapped;
 import io.jccl.testing.Rig;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -24,6 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Which GPU each rank gets, and what it is told when it gets none, on the emulator. */
+@Overlapped
 class GpuChoiceIT {
     @TempDir
     Path folder;

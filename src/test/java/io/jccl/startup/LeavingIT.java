@@ -7,6 +7,7 @@ import io.jccl.DataType;
 import io.jccl.Jccl;
 import io.jccl.ReduceOp;
 import io.jccl.testing.Job;
+import io.jccl.testing.Overlapped;
 import io.jccl.testing.Running;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -28,6 +29,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** How jobs end under {@code mpirun}. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+@Overlapped
 class LeavingIT {
     private static final String TRACE = "IllegalStateException: the solver diverged";
 

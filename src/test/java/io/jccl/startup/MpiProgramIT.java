@@ -3,6 +3,7 @@ package io.jccl.startup;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.testing.Job;
+import io.jccl.testing.Overlapped;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.List;
@@ -12,6 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Programs that use {@code mpi.*} themselves. */
+@Overlapped
 class MpiProgramIT {
     @TempDir
     static Path classes;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.Doctor;
 import io.jccl.testing.Job;
+import io.jccl.testing.Overlapped;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -12,6 +13,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Open MPI over UCX, which Debian installs but does not use by default. */
+@Overlapped
 class UcxIT {
     private static final String WARNING = "WARNING: JCCL: UCX has taken SIGSEGV .*export UCX_ERROR_SIGNALS= ";
 

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.BackendKind;
 import io.jccl.testing.Job;
+import io.jccl.testing.Overlapped;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,6 +21,7 @@ import org.junit.jupiter.api.io.TempDir;
  * How NCCL's unique ID travels, on the emulator. Its IDs start with a zero byte and are full of bytes above 127, and its
  * log gives a hash of all 128.
  */
+@Overlapped
 class UniqueIdIT {
     private static final int ID_BYTES = 128;
     private static final String MADE = "ncclGetUniqueId id=(\\w+)";

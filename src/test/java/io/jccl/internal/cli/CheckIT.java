@@ -6,8 +6,10 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.testing.Job;
 import io.jccl.testing.Outcome;
+import io.jccl.testing.Overlapped;
 import org.junit.jupiter.api.Test;
 
+@Overlapped
 final class CheckIT {
     @Test
     void passesOnTheHost() {

@@ -6,10 +6,12 @@ import io.jccl.Communicator;
 import io.jccl.DeviceBuffer;
 import io.jccl.testing.Job;
 import io.jccl.testing.Outcome;
+import io.jccl.testing.Overlapped;
 import java.lang.reflect.Proxy;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+@Overlapped
 class MainJobIT {
     @ParameterizedTest
     @CsvSource({"allReduce, allreduce of 262144 floats", "broadcast, broadcast from rank 1"})
