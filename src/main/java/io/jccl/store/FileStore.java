@@ -56,7 +56,7 @@ public final class FileStore implements Store {
         if (folder != null && !Files.isDirectory(folder)) {
             throw new JcclException("cannot open " + store + ": there is no folder " + folder);
         }
-        store.transact("open", new Patience(LOCK_TIMEOUT), (file, table) -> true);
+        store.transact("open", new Timeout(LOCK_TIMEOUT), (file, table) -> true);
         return store;
     }
 
@@ -74,21 +74,21 @@ public final class FileStore implements Store {
     public byte[] get(String key, Duration timeout) {
         String name = name(key);
         String action = action("get", key);
-        Patience patience = new Patience(timeout);
+        Timeout deadline = new Timeout(timeout);
         while (true) {
-            boolean last = patience.isOver();
+            boolean last = deadline.isOver();
             Optional<byte[]> value = transact(
                     action,
-                    patience.atLeast(SHORTEST_LOCK_TIMEOUT),
+                    deadline.atLeast(SHORTEST_LOCK_TIMEOUT),
                     (file, table) -> Optional.ofNullable(table.get(name)));
             if (value.isPresent()) {
                 return value.get().clone();
             }
             if (last) {
-                throw StoreErrors.timedOut("key \"" + key + "\" was not set in " + this + " within " + patience, null);
+                throw StoreErrors.timedOut("key \"" + key + "\" was not set in " + this + " within " + deadline, null);
             }
             try {
-                patience.pause();
+                deadline.pause();
             } catch (IOException e) {
                 throw failure(action, e);
             }
@@ -147,11 +147,11 @@ public final class FileStore implements Store {
     }
 
     private <T> T transact(String operation, String key, Transaction<T> transaction) {
-        return transact(action(operation, key), new Patience(LOCK_TIMEOUT), transaction);
+        return transact(action(operation, key), new Timeout(LOCK_TIMEOUT), transaction);
     }
 
     /** Opens the file anew each time, which is what makes NFS show other machines' writes. Closing it unlocks it. */
-    private <T> T transact(String action, Patience patience, Transaction<T> transaction) {
+    private <T> T transact(String action, Timeout deadline, Transaction<T> transaction) {
         try {
             while (true) {
                 if (closed) {
@@ -165,10 +165,10 @@ public final class FileStore implements Store {
                         }
                     }
                 }
-                if (patience.isOver()) {
-                    throw new IOException("another process has kept the file locked for " + patience);
+                if (deadline.isOver()) {
+                    throw new IOException("another process has kept the file locked for " + deadline);
                 }
-                patience.pause();
+                deadline.pause();
             }
         } catch (IOException e) {
             throw failure(action, e);

@@ -82,7 +82,7 @@ final class Journal {
         seen = null;
         try {
             apply(name, value);
-        } catch (Refusal e) {
+        } catch (RefusedException e) {
             seen = last;
             throw e;
         }
@@ -122,7 +122,7 @@ final class Journal {
         ByteBuffer header = ByteBuffer.wrap(read(file, 0, (int) Math.min(file.length(), HEADER_BYTES)));
         int compared = Math.min(header.capacity(), MAGIC.length);
         if (!Arrays.equals(header.array(), 0, compared, MAGIC, 0, compared)) {
-            throw new Refusal("the file is not a JCCL store; name a file that does not exist yet");
+            throw new RefusedException("the file is not a JCCL store; name a file that does not exist yet");
         }
         if (header.capacity() < HEADER_BYTES) {
             header = ByteBuffer.allocate(HEADER_BYTES);
@@ -134,7 +134,7 @@ final class Journal {
         }
         int version = header.getInt(MAGIC.length);
         if (version != VERSION) {
-            throw new Refusal("the file has format " + version + ", and this JCCL reads format " + VERSION);
+            throw new RefusedException("the file has format " + version + ", and this JCCL reads format " + VERSION);
         }
         return header.getLong(MAGIC.length + Integer.BYTES);
     }
@@ -170,7 +170,7 @@ final class Journal {
         return true;
     }
 
-    private void apply(String name, byte @Nullable [] value) throws Refusal {
+    private void apply(String name, byte @Nullable [] value) throws RefusedException {
         if (value == null) {
             table.remove(name);
         } else {
@@ -178,8 +178,8 @@ final class Journal {
         }
     }
 
-    private Refusal damaged() {
-        return new Refusal("the file is damaged at byte " + end + "; delete it");
+    private RefusedException damaged() {
+        return new RefusedException("the file is damaged at byte " + end + "; delete it");
     }
 
     private static byte[] read(RandomAccessFile file, long position, int count) throws IOException {

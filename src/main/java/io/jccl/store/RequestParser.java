@@ -18,17 +18,17 @@ final class RequestParser {
     static final int CHUNK_BYTES = 64 << 10;
 
     /** A whole request: its keys and values in order, and its numeric field if it has one. */
-    record Request(Query query, List<byte[]> blobs, long number) {
+    record Request(RequestType type, List<byte[]> blobs, long number) {
         String name(int index) {
             return Table.name(blobs.get(index));
         }
     }
 
     private final IntConsumer onClaim;
-    private final ByteBuffer word = Query.buffer(Long.BYTES).limit(1);
+    private final ByteBuffer word = RequestType.buffer(Long.BYTES).limit(1);
     private boolean validated;
 
-    private @Nullable Query query;
+    private @Nullable RequestType type;
     private List<byte[]> blobs = new ArrayList<>();
 
     /** A key or value arrives in chunks, because a collector may be unable to move or pack many large arrays. */
@@ -50,7 +50,7 @@ final class RequestParser {
     @Nullable
     Request read(ReadableByteChannel channel) throws IOException {
         while (fill(channel, chunk == null ? word : chunk)) {
-            Query current = query;
+            RequestType current = type;
             if (current == null) {
                 current = begin(word.get(0));
             } else if (!take(current)) {
@@ -59,7 +59,7 @@ final class RequestParser {
             if (field == current.fields.size()) {
                 return finish(current);
             }
-            word.clear().limit(current.fields.get(field) == Query.Field.INT ? Integer.BYTES : Long.BYTES);
+            word.clear().limit(current.fields.get(field) == RequestType.Field.INT ? Integer.BYTES : Long.BYTES);
         }
         return null;
     }
@@ -77,15 +77,15 @@ final class RequestParser {
         return true;
     }
 
-    private Query begin(byte code) throws Refusal {
-        Query begun = Query.of(code);
-        if (!validated && begun != Query.VALIDATE) {
-            throw new Refusal("it does not speak the store's protocol");
+    private RequestType begin(byte code) throws RefusedException {
+        RequestType begun = RequestType.of(code);
+        if (!validated && begun != RequestType.VALIDATE) {
+            throw new RefusedException("it does not speak the store's protocol");
         }
         if (begun == null) {
-            throw new Refusal("request " + Byte.toUnsignedInt(code) + " is not supported");
+            throw new RefusedException("request " + Byte.toUnsignedInt(code) + " is not supported");
         }
-        query = begun;
+        type = begun;
         number = 0;
         field = 0;
         repeatsLeft = 1;
@@ -94,8 +94,8 @@ final class RequestParser {
     }
 
     /** Takes in what was just read, and tells whether that completed a field. */
-    private boolean take(Query current) throws Refusal {
-        Query.Field kind = current.fields.get(field);
+    private boolean take(RequestType current) throws RefusedException {
+        RequestType.Field kind = current.fields.get(field);
         switch (kind) {
             case INT -> number = word.getInt(0);
             case LONG -> number = word.getLong(0);
@@ -121,14 +121,14 @@ final class RequestParser {
         return true;
     }
 
-    private int claim(Query.Field kind) throws Refusal {
+    private int claim(RequestType.Field kind) throws RefusedException {
         // Clients put a slash before every key.
-        int length = kind == Query.Field.KEY
+        int length = kind == RequestType.Field.KEY
                 ? atMost(Limits.KEY_BYTES + 1, "bytes in a key")
                 : atMost(Limits.VALUE_BYTES, "bytes in a value");
         requestBytes += length + Limits.OVERHEAD_BYTES;
         if (requestBytes > Limits.TRANSIT_BYTES) {
-            throw new Refusal("a request has more than " + Limits.TRANSIT_BYTES + " bytes");
+            throw new RefusedException("a request has more than " + Limits.TRANSIT_BYTES + " bytes");
         }
         onClaim.accept(length);
         return length;
@@ -142,21 +142,21 @@ final class RequestParser {
         return whole.array();
     }
 
-    private int atMost(int limit, String what) throws Refusal {
+    private int atMost(int limit, String what) throws RefusedException {
         long claimed = word.getLong(0);
         if (claimed < 0 || claimed > limit) {
-            throw new Refusal("it claims " + Long.toUnsignedString(claimed) + " " + what + "; the limit is " + limit);
+            throw new RefusedException("it claims " + Long.toUnsignedString(claimed) + " " + what + "; the limit is " + limit);
         }
         return (int) claimed;
     }
 
-    private Request finish(Query current) throws Refusal {
-        if (current == Query.VALIDATE && number != Query.MAGIC) {
-            throw new Refusal("it does not speak the store's protocol");
+    private Request finish(RequestType current) throws RefusedException {
+        if (current == RequestType.VALIDATE && number != RequestType.MAGIC) {
+            throw new RefusedException("it does not speak the store's protocol");
         }
         Request request = new Request(current, blobs, number);
         validated = true;
-        query = null;
+        type = null;
         blobs = new ArrayList<>();
         word.clear().limit(1);
         return request;

@@ -34,20 +34,20 @@ final class Server {
     private final InetSocketAddress address;
     private final ServerSocketChannel listener;
     private final EventLoop loop;
-    private final Service service = new Service();
-    private final Transit transit = new Transit();
-    private final Set<Session> sessions = new HashSet<>();
+    private final RequestHandler handler = new RequestHandler();
+    private final MemoryBudget budget = new MemoryBudget();
+    private final Set<ServerConnection> clients = new HashSet<>();
 
-    /** Sessions that have not yet said the magic number, oldest first. */
-    private final Set<Session> strangers = new LinkedHashSet<>();
+    /** Connections that have not yet said the magic number, oldest first. */
+    private final Set<ServerConnection> strangers = new LinkedHashSet<>();
 
     private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
     private volatile boolean stopping;
     private int users;
     private boolean warned;
 
-    /** A session that ran out of memory halfway through a request. Dropping it may take several tries. */
-    private @Nullable Session broken;
+    /** A client that ran out of memory halfway through a request. Dropping it may take several tries. */
+    private @Nullable ServerConnection broken;
 
     private Server(InetSocketAddress requested) throws IOException {
         listener = ServerSocketChannel.open();
@@ -97,14 +97,14 @@ final class Server {
     private void run() {
         try {
             loop.runWhile(() -> !stopping, TICK_MILLIS, this::recover);
-            Patience linger = new Patience(LINGER);
-            loop.runWhile(() -> !linger.isOver() && sessions.stream().anyMatch(Session::hasReplies), 10, () -> {});
+            Timeout linger = new Timeout(LINGER);
+            loop.runWhile(() -> !linger.isOver() && clients.stream().anyMatch(ServerConnection::hasReplies), 10, () -> {});
         } catch (IOException e) {
             Sockets.log(Level.ERROR, "the store at " + Sockets.describe(address) + " has stopped: " + e);
         } finally {
             try {
                 Sockets.close(listener);
-                sessions.forEach(Session::close);
+                clients.forEach(ServerConnection::close);
                 Sockets.close(loop);
             } finally {
                 stopped.complete(true);
@@ -116,15 +116,15 @@ final class Server {
         dropBroken();
         if (key.channel().equals(listener)) {
             accept();
-        } else if (key.attachment() instanceof Session session) {
+        } else if (key.attachment() instanceof ServerConnection client) {
             try {
-                converse(session);
-            } catch (Refusal e) {
-                refuse(session, String.valueOf(e.getMessage()));
+                serveRequests(client);
+            } catch (RefusedException e) {
+                refuse(client, String.valueOf(e.getMessage()));
             } catch (IOException e) {
-                drop(session);
+                drop(client);
             } catch (OutOfMemoryError e) {
-                broken = session;
+                broken = client;
                 dropBroken();
             }
         }
@@ -133,7 +133,7 @@ final class Server {
     /** Finishes what a full heap has cut short. */
     private void recover() {
         dropBroken();
-        service.wakeOverlooked();
+        handler.wakeOverlooked();
     }
 
     private void dropBroken() {
@@ -144,39 +144,39 @@ final class Server {
         }
     }
 
-    private void converse(Session session) throws IOException {
+    private void serveRequests(ServerConnection client) throws IOException {
         for (int turn = 0; ; turn++) {
-            if (session.hasReplies()) {
-                if (!session.flush()) {
+            if (client.hasReplies()) {
+                if (!client.flush()) {
                     return;
                 }
-                settle(session);
+                releaseIfIdle(client);
             }
-            RequestParser.Request request = turn < REQUESTS_PER_TURN ? session.read() : null;
-            if (request == null || !sessions.contains(session)) {
+            RequestParser.Request request = turn < REQUESTS_PER_TURN ? client.read() : null;
+            if (request == null || !clients.contains(client)) {
                 return;
             }
-            strangers.remove(session);
-            if (request.query() != Query.WAIT && request.query() != Query.BARRIER) {
-                transit.releaseAll(session);
+            strangers.remove(client);
+            if (request.type() != RequestType.WAIT && request.type() != RequestType.BARRIER) {
+                budget.releaseAll(client);
             }
-            service.handle(session, request);
-            settle(session);
+            handler.handle(client, request);
+            releaseIfIdle(client);
         }
     }
 
     /** A wait's keys and a reply's values count until the reply has gone in full. */
-    private void settle(Session session) {
-        if (!session.hasReplies() && !service.isWaiting(session)) {
-            transit.releaseAll(session);
+    private void releaseIfIdle(ServerConnection client) {
+        if (!client.hasReplies() && !handler.isWaiting(client)) {
+            budget.releaseAll(client);
         }
     }
 
-    private void hold(Session session, Object token, int bytes) {
-        if (sessions.contains(session)) {
-            transit.hold(session, token, bytes);
+    private void hold(ServerConnection client, Object token, int bytes) {
+        if (clients.contains(client)) {
+            budget.hold(client, token, bytes);
         }
-        for (Session worst = transit.overLimit(); worst != null; worst = transit.overLimit()) {
+        for (ServerConnection worst = budget.overLimit(); worst != null; worst = budget.overLimit()) {
             refuse(
                     worst,
                     "unfinished requests and replies passed " + Limits.TRANSIT_BYTES + " bytes, and it held most");
@@ -208,19 +208,19 @@ final class Server {
     private void admit(SocketChannel channel) throws IOException {
         channel.setOption(StandardSocketOptions.TCP_NODELAY, true).setOption(StandardSocketOptions.SO_KEEPALIVE, true);
         SelectionKey key = loop.register(channel, SelectionKey.OP_READ);
-        Session session = new Session(key, this::hold);
-        key.attach(session);
-        sessions.add(session);
-        strangers.add(session);
-        if (sessions.size() > Limits.CONNECTIONS) {
+        ServerConnection client = new ServerConnection(key, this::hold);
+        key.attach(client);
+        clients.add(client);
+        strangers.add(client);
+        if (clients.size() > Limits.CONNECTIONS) {
             // Silent connections make way; with none of those, the oldest stranger is the newcomer itself.
             refuse(strangers.iterator().next(), "the limit is " + Limits.CONNECTIONS + " connections");
         }
     }
 
-    private void refuse(Session session, String reason) {
-        report("dropped the connection from " + session + ": " + reason);
-        drop(session);
+    private void refuse(ServerConnection client, String reason) {
+        report("dropped the connection from " + client + ": " + reason);
+        drop(client);
     }
 
     /** Only the first is a warning, so that a port scanner cannot fill the job's log. */
@@ -229,11 +229,11 @@ final class Server {
         warned = true;
     }
 
-    private void drop(Session session) {
-        session.close();
-        sessions.remove(session);
-        strangers.remove(session);
-        service.forget(session);
-        transit.releaseAll(session);
+    private void drop(ServerConnection client) {
+        client.close();
+        clients.remove(client);
+        strangers.remove(client);
+        handler.forget(client);
+        budget.releaseAll(client);
     }
 }

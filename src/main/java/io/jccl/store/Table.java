@@ -27,13 +27,13 @@ final class Table {
         return Collections.unmodifiableSet(entries.keySet());
     }
 
-    void put(String name, byte[] value) throws Refusal {
+    void put(String name, byte[] value) throws RefusedException {
         if (value.length > Limits.VALUE_BYTES) {
-            throw new Refusal("the value would have " + value.length + " bytes; the limit is " + Limits.VALUE_BYTES);
+            throw new RefusedException("the value would have " + value.length + " bytes; the limit is " + Limits.VALUE_BYTES);
         }
         long after = totalBytes + cost(name, value) - cost(name, entries.get(name));
         if (after > Limits.TOTAL_BYTES) {
-            throw new Refusal(
+            throw new RefusedException(
                     "the store is full: it would hold " + after + " bytes; the limit is " + Limits.TOTAL_BYTES);
         }
         entries.put(name, value);
@@ -46,12 +46,12 @@ final class Table {
         return value != null;
     }
 
-    long counter(String name) throws Refusal {
+    long counter(String name) throws RefusedException {
         byte[] value = entries.get(name);
         try {
             return value == null ? 0 : Long.parseLong(new String(value, ISO_8859_1));
         } catch (NumberFormatException e) {
-            throw new Refusal("the key's value is not a counter");
+            throw new RefusedException("the key's value is not a counter");
         }
     }
 

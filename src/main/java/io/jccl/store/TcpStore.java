@@ -32,7 +32,7 @@ public final class TcpStore implements Store {
     private static final Duration OWN_SERVER_TIMEOUT = Duration.ofMinutes(1);
 
     private interface Exchange<T> {
-        T over(Line line) throws IOException;
+        T over(ClientConnection connection) throws IOException;
     }
 
     private final String name;
@@ -42,19 +42,19 @@ public final class TcpStore implements Store {
     private final byte[] absent = new byte[16];
 
     /** Every open connection. It also guards {@link #idle} and {@link #closed}. */
-    private final Set<Line> lines = new HashSet<>();
+    private final Set<ClientConnection> connections = new HashSet<>();
 
-    private final Deque<Line> idle = new ArrayDeque<>();
+    private final Deque<ClientConnection> idle = new ArrayDeque<>();
     private boolean closed;
 
-    TcpStore(InetSocketAddress requested, Duration timeout, @Nullable Server server, Dialer.Resolver resolver) {
-        Dialer.Reached reached = Dialer.dial(requested, new Patience(timeout), resolver);
+    TcpStore(InetSocketAddress requested, Duration timeout, @Nullable Server server, Connector.Resolver resolver) {
+        Connector.Reached reached = Connector.dial(requested, new Timeout(timeout), resolver);
         this.name = "the store at " + Sockets.describe(requested);
         this.address = reached.address();
         this.answerTimeout = timeout;
         this.server = server;
-        lines.add(reached.line());
-        idle.push(reached.line());
+        connections.add(reached.connection());
+        idle.push(reached.connection());
         ThreadLocalRandom.current().nextBytes(absent);
     }
 
@@ -117,13 +117,13 @@ public final class TcpStore implements Store {
 
     @Override
     public void set(String key, byte[] value) {
-        ByteBuffer request = Query.SET.encode(0, wireKey(key), Limits.value("value", value));
-        Patience patience = patience();
-        call("set", key, patience, line -> {
-            line.send(request, patience);
+        ByteBuffer request = RequestType.SET.encode(0, wireKey(key), Limits.value("value", value));
+        Timeout deadline = deadline();
+        call("set", key, deadline, connection -> {
+            connection.send(request, deadline);
             // SET has no reply. Without this one, a refusal would go unseen, and other clients might not yet see the
             // key.
-            line.ping(patience);
+            connection.ping(deadline);
             return true;
         });
     }
@@ -131,57 +131,57 @@ public final class TcpStore implements Store {
     @Override
     public byte[] get(String key, Duration timeout) {
         byte[] wireKey = wireKey(key);
-        Patience patience = new Patience(timeout);
-        byte[] value = call("get", key, patience.atLeast(SHORTEST_ANSWER), line -> {
-            byte[] found = peek(line, wireKey, patience);
-            while (Arrays.equals(found, absent) && !patience.isOver() && awaitKey(line, wireKey, patience)) {
-                found = peek(line, wireKey, patience);
+        Timeout deadline = new Timeout(timeout);
+        byte[] value = call("get", key, deadline.atLeast(SHORTEST_ANSWER), connection -> {
+            byte[] found = peek(connection, wireKey, deadline);
+            while (Arrays.equals(found, absent) && !deadline.isOver() && awaitKey(connection, wireKey, deadline)) {
+                found = peek(connection, wireKey, deadline);
             }
             return found;
         });
         if (Arrays.equals(value, absent)) {
-            throw StoreErrors.timedOut("key \"" + key + "\" was not set in " + name + " within " + patience, null);
+            throw StoreErrors.timedOut("key \"" + key + "\" was not set in " + name + " within " + deadline, null);
         }
         return value;
     }
 
     @Override
     public long add(String key, long delta) {
-        return ask("add", key, Query.ADD.encode(delta, wireKey(key)), Long.BYTES)
+        return ask("add", key, RequestType.ADD.encode(delta, wireKey(key)), Long.BYTES)
                 .getLong();
     }
 
     @Override
     public byte[] compareSet(String key, byte[] expected, byte[] desired) {
-        ByteBuffer request = Query.COMPARE_SET.encode(
+        ByteBuffer request = RequestType.COMPARE_SET.encode(
                 0, wireKey(key), Limits.value("expected", expected), Limits.value("desired", desired));
-        Patience patience = patience();
-        return call("compareSet", key, patience, line -> {
-            line.send(request, patience);
-            return line.receiveValue(patience);
+        Timeout deadline = deadline();
+        return call("compareSet", key, deadline, connection -> {
+            connection.send(request, deadline);
+            return connection.receiveValue(deadline);
         });
     }
 
     @Override
     public boolean contains(String key) {
-        return ask("contains", key, Query.CHECK.encode(0, wireKey(key)), 1).get() == Query.READY;
+        return ask("contains", key, RequestType.CHECK.encode(0, wireKey(key)), 1).get() == RequestType.READY;
     }
 
     @Override
     public boolean delete(String key) {
-        return ask("delete", key, Query.DELETE.encode(0, wireKey(key)), Long.BYTES)
+        return ask("delete", key, RequestType.DELETE.encode(0, wireKey(key)), Long.BYTES)
                         .getLong()
                 == 1;
     }
 
     @Override
     public void close() {
-        synchronized (lines) {
+        synchronized (connections) {
             if (closed) {
                 return;
             }
             closed = true;
-            lines.forEach(Line::close);
+            connections.forEach(ClientConnection::close);
         }
         if (server != null) {
             server.release();
@@ -197,55 +197,55 @@ public final class TcpStore implements Store {
      * Reads a key, or gives {@link #absent}. GET cannot tell an empty value from one that was just deleted, but
      * replacing a random value by itself changes nothing and returns it only if the key is missing.
      */
-    private byte[] peek(Line line, byte[] wireKey, Patience patience) throws IOException {
-        Patience answer = patience.atLeast(SHORTEST_ANSWER);
-        line.send(Query.COMPARE_SET.encode(0, wireKey, absent, absent), answer);
-        return line.receiveValue(answer);
+    private byte[] peek(ClientConnection connection, byte[] wireKey, Timeout deadline) throws IOException {
+        Timeout answer = deadline.atLeast(SHORTEST_ANSWER);
+        connection.send(RequestType.COMPARE_SET.encode(0, wireKey, absent, absent), answer);
+        return connection.receiveValue(answer);
     }
 
-    private static boolean awaitKey(Line line, byte[] wireKey, Patience patience) throws IOException {
-        line.send(Query.WAIT.encode(0, wireKey), patience.atLeast(SHORTEST_ANSWER));
-        boolean answered = line.awaitReply(patience);
-        Patience answer = patience.atLeast(SHORTEST_ANSWER);
+    private static boolean awaitKey(ClientConnection connection, byte[] wireKey, Timeout deadline) throws IOException {
+        connection.send(RequestType.WAIT.encode(0, wireKey), deadline.atLeast(SHORTEST_ANSWER));
+        boolean answered = connection.awaitReply(deadline);
+        Timeout answer = deadline.atLeast(SHORTEST_ANSWER);
         if (!answered) {
-            line.send(Query.CANCEL_WAIT.encode(0), answer);
+            connection.send(RequestType.CANCEL_WAIT.encode(0), answer);
         }
-        boolean ready = line.receive(1, answer).get() == Query.READY;
+        boolean ready = connection.receive(1, answer).get() == RequestType.READY;
         if (ready && !answered) {
             // The key came just ahead of the cancellation, which is answered too.
-            line.receive(1, answer);
+            connection.receive(1, answer);
         }
         return ready;
     }
 
     private ByteBuffer ask(String operation, String key, ByteBuffer request, int replyBytes) {
-        Patience patience = patience();
-        return call(operation, key, patience, line -> {
-            line.send(request, patience);
-            return line.receive(replyBytes, patience);
+        Timeout deadline = deadline();
+        return call(operation, key, deadline, connection -> {
+            connection.send(request, deadline);
+            return connection.receive(replyBytes, deadline);
         });
     }
 
     /** Runs an exchange on a connection of its own. One that fails is out of step, so the next call makes another. */
-    private <T> T call(String operation, String key, Patience patience, Exchange<T> exchange) {
-        Line line = null;
+    private <T> T call(String operation, String key, Timeout deadline, Exchange<T> exchange) {
+        ClientConnection connection = null;
         boolean connected = false;
         try {
-            line = takeIdle();
-            if (line == null) {
-                line = newLine();
-                line.connect(address, patience);
+            connection = takeIdle();
+            if (connection == null) {
+                connection = newConnection();
+                connection.connect(address, deadline);
             }
             connected = true;
-            T result = exchange.over(line);
-            synchronized (lines) {
-                idle.push(line);
+            T result = exchange.over(connection);
+            synchronized (connections) {
+                idle.push(connection);
             }
             return result;
         } catch (IOException e) {
-            synchronized (lines) {
-                lines.remove(line);
-                Sockets.close(line);
+            synchronized (connections) {
+                connections.remove(connection);
+                Sockets.close(connection);
                 checkOpen();
             }
             String reason = connected ? explain(operation, e) : e.getMessage();
@@ -265,19 +265,19 @@ public final class TcpStore implements Store {
                 };
     }
 
-    private @Nullable Line takeIdle() {
-        synchronized (lines) {
+    private @Nullable ClientConnection takeIdle() {
+        synchronized (connections) {
             checkOpen();
             return idle.poll();
         }
     }
 
-    private Line newLine() throws IOException {
-        synchronized (lines) {
+    private ClientConnection newConnection() throws IOException {
+        synchronized (connections) {
             checkOpen();
-            Line line = new Line();
-            lines.add(line);
-            return line;
+            ClientConnection connection = new ClientConnection();
+            connections.add(connection);
+            return connection;
         }
     }
 
@@ -287,8 +287,8 @@ public final class TcpStore implements Store {
         }
     }
 
-    private Patience patience() {
-        return new Patience(answerTimeout).atLeast(SHORTEST_ANSWER);
+    private Timeout deadline() {
+        return new Timeout(answerTimeout).atLeast(SHORTEST_ANSWER);
     }
 
     /** PyTorch's clients put a slash before every key. */

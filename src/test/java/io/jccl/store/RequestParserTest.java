@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 
 class RequestParserTest {
     private static final String HELLO = "00cef7853c";
-    private static final List<Query> LATER = List.copyOf(EnumSet.complementOf(EnumSet.of(Query.VALIDATE)));
+    private static final List<RequestType> LATER = List.copyOf(EnumSet.complementOf(EnumSet.of(RequestType.VALIDATE)));
 
     @Test
     void requestsSurviveAnyFragmentation() throws IOException {
@@ -38,7 +38,7 @@ class RequestParserTest {
             stream[random.nextInt(stream.length)] ^= (byte) (1 << random.nextInt(8));
             try {
                 parse(stream, random);
-            } catch (Refusal e) {
+            } catch (RefusedException e) {
                 refused++;
             }
         }
@@ -48,9 +48,9 @@ class RequestParserTest {
     @Test
     void theEncodingIsPyTorchs() {
         byte[] key = {'/', 'k'};
-        assertThat(hex(Query.VALIDATE.encode(Query.MAGIC))).isEqualTo(HELLO);
-        assertThat(hex(Query.ADD.encode(-2, key))).isEqualTo("04" + "02000000000000002f6b" + "feffffffffffffff");
-        assertThat(hex(Query.WAIT.encode(0, key))).isEqualTo("06" + "0100000000000000" + "02000000000000002f6b");
+        assertThat(hex(RequestType.VALIDATE.encode(RequestType.MAGIC))).isEqualTo(HELLO);
+        assertThat(hex(RequestType.ADD.encode(-2, key))).isEqualTo("04" + "02000000000000002f6b" + "feffffffffffffff");
+        assertThat(hex(RequestType.WAIT.encode(0, key))).isEqualTo("06" + "0100000000000000" + "02000000000000002f6b");
     }
 
     @Test
@@ -65,25 +65,25 @@ class RequestParserTest {
 
     private static void assertRefused(String hex, String reason) {
         assertThatThrownBy(() -> parse(HexFormat.of().parseHex(hex), new Random(0)))
-                .isInstanceOf(Refusal.class)
+                .isInstanceOf(RefusedException.class)
                 .hasMessageStartingWith(reason);
     }
 
     private static List<Request> conversation(Random random) {
-        List<Request> requests = new ArrayList<>(List.of(new Request(Query.VALIDATE, List.of(), Query.MAGIC)));
+        List<Request> requests = new ArrayList<>(List.of(new Request(RequestType.VALIDATE, List.of(), RequestType.MAGIC)));
         for (int i = random.nextInt(12); i > 0; i--) {
-            Query query = LATER.get(random.nextInt(LATER.size()));
-            long count = query.fields.stream()
-                    .filter(f -> f == Query.Field.KEY || f == Query.Field.VALUE)
+            RequestType type = LATER.get(random.nextInt(LATER.size()));
+            long count = type.fields.stream()
+                    .filter(f -> f == RequestType.Field.KEY || f == RequestType.Field.VALUE)
                     .count();
             List<byte[]> blobs = new ArrayList<>();
-            for (count *= query.fields.contains(Query.Field.COUNT) ? random.nextInt(4) : 1; count > 0; count--) {
+            for (count *= type.fields.contains(RequestType.Field.COUNT) ? random.nextInt(4) : 1; count > 0; count--) {
                 byte[] blob = new byte[random.nextInt(3) * random.nextInt(20)];
                 random.nextBytes(blob);
                 blobs.add(blob);
             }
-            long number = query.fields.contains(Query.Field.LONG) ? random.nextLong() : 0;
-            requests.add(new Request(query, blobs, query == Query.PING ? random.nextInt() : number));
+            long number = type.fields.contains(RequestType.Field.LONG) ? random.nextLong() : 0;
+            requests.add(new Request(type, blobs, type == RequestType.PING ? random.nextInt() : number));
         }
         return requests;
     }
@@ -92,7 +92,7 @@ class RequestParserTest {
         ByteArrayOutputStream stream = new ByteArrayOutputStream();
         for (Request request : requests) {
             ByteBuffer frame =
-                    request.query().encode(request.number(), request.blobs().toArray(byte[][]::new));
+                    request.type().encode(request.number(), request.blobs().toArray(byte[][]::new));
             while (frame.hasRemaining()) {
                 stream.write(frame.get());
             }
@@ -143,7 +143,7 @@ class RequestParserTest {
 
     private static List<String> describe(List<Request> requests) {
         return requests.stream()
-                .map(r -> r.query() + " " + r.number() + " "
+                .map(r -> r.type() + " " + r.number() + " "
                         + r.blobs().stream()
                                 .map(b -> hex(ByteBuffer.wrap(b)) + ";")
                                 .toList())

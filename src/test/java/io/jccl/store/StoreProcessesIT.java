@@ -68,12 +68,12 @@ class StoreProcessesIT {
         assertDropped(stalled.get(0));
         Socket deaf = greet(port);
         for (int i = 0; i < 1000; i++) {
-            send(deaf, Query.GET.encode(0, bytes("/fill0")));
+            send(deaf, RequestType.GET.encode(0, bytes("/fill0")));
         }
 
         client.set("end", bytes("done"));
         assertThat(waiting.result()).asString().isEqualTo("done");
-        send(silent, Query.VALIDATE.encode(Query.MAGIC));
+        send(silent, RequestType.VALIDATE.encode(RequestType.MAGIC));
         assertAnswers(silent);
     }
 
@@ -188,13 +188,13 @@ class StoreProcessesIT {
 
     private Socket greet(int port) throws IOException {
         Socket socket = dial(port);
-        send(socket, Query.VALIDATE.encode(Query.MAGIC));
+        send(socket, RequestType.VALIDATE.encode(RequestType.MAGIC));
         return socket;
     }
 
     private static ByteBuffer startOfSet(long valueBytes) {
-        return Query.buffer(17)
-                .put(Query.SET.code)
+        return RequestType.buffer(17)
+                .put(RequestType.SET.code)
                 .putLong(0)
                 .putLong(valueBytes)
                 .flip();
@@ -205,7 +205,7 @@ class StoreProcessesIT {
     }
 
     private static void assertAnswers(Socket socket) throws IOException {
-        send(socket, Query.PING.encode(7));
+        send(socket, RequestType.PING.encode(7));
         assertThat(socket.getInputStream().readNBytes(4)).containsExactly(7, 0, 0, 0);
     }
 

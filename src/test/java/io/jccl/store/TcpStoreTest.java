@@ -83,7 +83,7 @@ class TcpStoreTest {
     @Test
     void theNameIsLookedUpAgainForEveryTry() {
         AtomicInteger lookups = new AtomicInteger();
-        Dialer.Resolver flaky = host -> {
+        Connector.Resolver flaky = host -> {
             if (lookups.incrementAndGet() <= 3) {
                 throw new UnknownHostException(host);
             }
@@ -100,7 +100,7 @@ class TcpStoreTest {
     @Test
     void aResolverThatHangsFailsByTheDeadline() {
         Semaphore hang = new Semaphore(0);
-        Dialer.Resolver stuck = host -> {
+        Connector.Resolver stuck = host -> {
             hang.acquireUninterruptibly();
             throw new UnknownHostException(host);
         };
@@ -127,9 +127,9 @@ class TcpStoreTest {
     void noKeyThatARawClientSetsIsSpecial() throws IOException {
         try (TcpStore server = Stores.serve();
                 SocketChannel raw = SocketChannel.open(loopback(server.port()))) {
-            raw.write(Query.VALIDATE.encode(Query.MAGIC));
-            raw.write(Query.SET.encode(0, bytes(""), bytes("empty")));
-            raw.write(Query.SET.encode(0, bytes("/"), bytes("slash")));
+            raw.write(RequestType.VALIDATE.encode(RequestType.MAGIC));
+            raw.write(RequestType.SET.encode(0, bytes(""), bytes("empty")));
+            raw.write(RequestType.SET.encode(0, bytes("/"), bytes("slash")));
             assertThat(server.get("", LONG)).asString().isEqualTo("slash");
 
             server.set("k", bytes("v"));

@@ -14,54 +14,54 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
 /** Makes a client's first connection, to a server that may not be up yet, on a host that may not have a name yet. */
-final class Dialer {
+final class Connector {
     /** Every try gets this long, so that the last one reports the true obstacle and not its own haste. */
     private static final Duration SHORTEST_TRY = Duration.ofMillis(500);
 
     /** A connection, and the address that gave it. */
-    record Reached(Line line, InetSocketAddress address) {}
+    record Reached(ClientConnection connection, InetSocketAddress address) {}
 
     interface Resolver {
         InetAddress[] resolve(String host) throws UnknownHostException;
     }
 
-    private Dialer() {}
+    private Connector() {}
 
-    static Reached dial(InetSocketAddress address, Patience patience, Resolver resolver) {
+    static Reached dial(InetSocketAddress address, Timeout deadline, Resolver resolver) {
         String store = "the store at " + Sockets.describe(address);
         while (true) {
             try {
-                return tryOnce(address, patience.atLeast(SHORTEST_TRY), resolver);
+                return tryOnce(address, deadline.atLeast(SHORTEST_TRY), resolver);
             } catch (IOException e) {
-                if (patience.isOver()) {
-                    throw StoreErrors.timedOut("cannot reach " + store + " within " + patience + ": " + e.getMessage(), e);
+                if (deadline.isOver()) {
+                    throw StoreErrors.timedOut("cannot reach " + store + " within " + deadline + ": " + e.getMessage(), e);
                 }
             }
             try {
-                patience.pause();
+                deadline.pause();
             } catch (IOException e) {
                 throw StoreErrors.failed("cannot reach " + store + ": " + e.getMessage(), e);
             }
         }
     }
 
-    private static Reached tryOnce(InetSocketAddress address, Patience patience, Resolver resolver) throws IOException {
+    private static Reached tryOnce(InetSocketAddress address, Timeout deadline, Resolver resolver) throws IOException {
         InetAddress[] hosts = address.isUnresolved()
-                ? resolve(address.getHostString(), patience, resolver)
+                ? resolve(address.getHostString(), deadline, resolver)
                 : new InetAddress[] {address.getAddress()};
         IOException failure = new UnknownHostException("the name has no address");
         for (InetAddress host : hosts) {
             InetSocketAddress candidate = new InetSocketAddress(
                     host.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : host, address.getPort());
-            Line line = new Line();
+            ClientConnection connection = new ClientConnection();
             try {
-                line.connect(candidate, patience);
-                return new Reached(line, candidate);
+                connection.connect(candidate, deadline);
+                return new Reached(connection, candidate);
             } catch (SocketTimeoutException e) {
-                line.close();
+                connection.close();
                 throw e;
             } catch (IOException | UnsupportedAddressTypeException e) {
-                line.close();
+                connection.close();
                 failure = e instanceof IOException cause ? cause : new IOException("this JVM has no IPv6", e);
             }
         }
@@ -69,11 +69,11 @@ final class Dialer {
     }
 
     /** The system's resolver takes no timeout and ignores interrupts, so it gets a thread of its own. */
-    private static InetAddress[] resolve(String host, Patience patience, Resolver resolver) throws IOException {
+    private static InetAddress[] resolve(String host, Timeout deadline, Resolver resolver) throws IOException {
         FutureTask<InetAddress[]> lookup = new FutureTask<>(() -> resolver.resolve(host));
         Daemon.start("store-resolver", lookup);
         try {
-            return lookup.get(patience.remainingNanos(), TimeUnit.NANOSECONDS);
+            return lookup.get(deadline.remainingNanos(), TimeUnit.NANOSECONDS);
         } catch (ExecutionException | TimeoutException e) {
             throw new IOException("the name does not resolve", e);
         } catch (InterruptedException e) {

@@ -11,23 +11,23 @@ import org.jspecify.annotations.Nullable;
  * Counts the memory that a server holds for its clients. A value that many share counts once, so any number of clients can
  * fetch the same value together.
  */
-final class Transit {
+final class MemoryBudget {
     private record Holding(Object token, int bytes) {}
 
     private final IdentityHashMap<Object, Integer> holders = new IdentityHashMap<>();
-    private final Map<Session, List<Holding>> held = new LinkedHashMap<>();
+    private final Map<ServerConnection, List<Holding>> held = new LinkedHashMap<>();
     private long bytes;
 
-    void hold(Session session, Object token, int length) {
+    void hold(ServerConnection client, Object token, int length) {
         Holding holding = new Holding(token, length + Limits.OVERHEAD_BYTES);
-        held.computeIfAbsent(session, unused -> new ArrayList<>()).add(holding);
+        held.computeIfAbsent(client, unused -> new ArrayList<>()).add(holding);
         if (holders.merge(token, 1, Integer::sum) == 1) {
             bytes += holding.bytes();
         }
     }
 
-    void releaseAll(Session session) {
-        List<Holding> holdings = held.remove(session);
+    void releaseAll(ServerConnection client) {
+        List<Holding> holdings = held.remove(client);
         if (holdings == null) {
             return;
         }
@@ -44,13 +44,13 @@ final class Transit {
      * merely waits for a key holds next to nothing, and so goes last.
      */
     @Nullable
-    Session overLimit() {
+    ServerConnection overLimit() {
         if (bytes <= Limits.TRANSIT_BYTES) {
             return null;
         }
-        Session worst = null;
+        ServerConnection worst = null;
         long most = 0;
-        for (Map.Entry<Session, List<Holding>> entry : held.entrySet()) {
+        for (Map.Entry<ServerConnection, List<Holding>> entry : held.entrySet()) {
             long share = 0;
             for (Holding holding : entry.getValue()) {
                 share += holding.bytes() / holders.getOrDefault(holding.token(), 1);

@@ -19,14 +19,14 @@ import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** A client's connection, for one thread at a time. Any thread may close it. Every wait is bounded and interruptible. */
-final class Line implements Closeable {
+final class ClientConnection implements Closeable {
     /** How long one address may swallow packets before the host's other addresses get their turn. */
     private static final Duration DIAL = Duration.ofSeconds(5);
 
     private final SocketChannel channel;
     private final EventLoop loop;
 
-    Line() throws IOException {
+    ClientConnection() throws IOException {
         loop = new EventLoop(key -> {});
         try {
             channel = SocketChannel.open();
@@ -37,10 +37,10 @@ final class Line implements Closeable {
     }
 
     /** Connects, and makes sure that a store is on the other end. */
-    void connect(InetSocketAddress address, Patience patience) throws IOException {
+    void connect(InetSocketAddress address, Timeout deadline) throws IOException {
         channel.setOption(StandardSocketOptions.TCP_NODELAY, true).configureBlocking(false);
         channel.connect(address);
-        Patience dial = patience.atMost(DIAL);
+        Timeout dial = deadline.atMost(DIAL);
         while (!channel.finishConnect()) {
             if (!await(SelectionKey.OP_CONNECT, dial)) {
                 throw new ConnectException("Connection timed out");
@@ -51,47 +51,47 @@ final class Line implements Closeable {
             channel.setOption(StandardSocketOptions.SO_LINGER, 0);
             throw new ConnectException("Connection refused");
         }
-        send(Query.VALIDATE.encode(Query.MAGIC), patience);
-        ping(patience);
+        send(RequestType.VALIDATE.encode(RequestType.MAGIC), deadline);
+        ping(deadline);
     }
 
     /** Returns once the server has dealt with everything sent so far. */
-    void ping(Patience patience) throws IOException {
+    void ping(Timeout deadline) throws IOException {
         // PyTorch has had PING only since 2.5. Any fixed key could have been set, so this asks for a random one.
         byte[] unsetKey = new byte[16];
         ThreadLocalRandom.current().nextBytes(unsetKey);
-        send(Query.CHECK.encode(0, unsetKey), patience);
-        if (receive(1, patience).get() != Query.NOT_READY) {
+        send(RequestType.CHECK.encode(0, unsetKey), deadline);
+        if (receive(1, deadline).get() != RequestType.NOT_READY) {
             throw new ProtocolException("what listens there is not a store");
         }
     }
 
-    void send(ByteBuffer frame, Patience patience) throws IOException {
+    void send(ByteBuffer frame, Timeout deadline) throws IOException {
         while (frame.hasRemaining()) {
-            advance(frame, channel.write(chunk(frame)), SelectionKey.OP_WRITE, patience);
+            advance(frame, channel.write(chunk(frame)), SelectionKey.OP_WRITE, deadline);
         }
     }
 
-    ByteBuffer receive(int bytes, Patience patience) throws IOException {
-        ByteBuffer reply = Query.buffer(bytes);
+    ByteBuffer receive(int bytes, Timeout deadline) throws IOException {
+        ByteBuffer reply = RequestType.buffer(bytes);
         while (reply.hasRemaining()) {
-            advance(reply, channel.read(chunk(reply)), SelectionKey.OP_READ, patience);
+            advance(reply, channel.read(chunk(reply)), SelectionKey.OP_READ, deadline);
         }
         return reply.flip();
     }
 
-    byte[] receiveValue(Patience patience) throws IOException {
-        long length = receive(Long.BYTES, patience).getLong();
+    byte[] receiveValue(Timeout deadline) throws IOException {
+        long length = receive(Long.BYTES, deadline).getLong();
         if (length < 0 || length > Limits.VALUE_BYTES) {
             throw new ProtocolException(
                     "the value has " + Long.toUnsignedString(length) + " bytes; the limit is " + Limits.VALUE_BYTES);
         }
-        return receive((int) length, patience).array();
+        return receive((int) length, deadline).array();
     }
 
     /** Waits for the start of a reply, and tells whether it came. */
-    boolean awaitReply(Patience patience) throws IOException {
-        return await(SelectionKey.OP_READ, patience);
+    boolean awaitReply(Timeout deadline) throws IOException {
+        return await(SelectionKey.OP_READ, deadline);
     }
 
     @Override
@@ -104,25 +104,25 @@ final class Line implements Closeable {
         return buffer.slice(buffer.position(), Math.min(buffer.remaining(), RequestParser.CHUNK_BYTES));
     }
 
-    private void advance(ByteBuffer buffer, int moved, int operation, Patience patience) throws IOException {
+    private void advance(ByteBuffer buffer, int moved, int operation, Timeout deadline) throws IOException {
         if (moved < 0) {
             throw new EOFException("end of stream");
         }
-        if (moved == 0 && !await(operation, patience)) {
+        if (moved == 0 && !await(operation, deadline)) {
             throw new SocketTimeoutException("it accepted the connection but does not answer");
         }
         buffer.position(buffer.position() + moved);
     }
 
-    private boolean await(int operation, Patience patience) throws IOException {
+    private boolean await(int operation, Timeout deadline) throws IOException {
         try {
             loop.register(channel, operation);
             do {
-                Patience.checkInterrupt();
-                if (loop.poll(patience.remainingNanos() / 1_000_000 + 1)) {
+                Timeout.checkInterrupt();
+                if (loop.poll(deadline.remainingNanos() / 1_000_000 + 1)) {
                     return true;
                 }
-            } while (!patience.isOver());
+            } while (!deadline.isOver());
             return false;
         } catch (ClosedSelectorException | CancelledKeyException e) {
             throw (IOException) new AsynchronousCloseException().initCause(e);

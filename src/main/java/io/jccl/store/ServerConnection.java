@@ -9,11 +9,11 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /** The server's end of one connection. It reads no request while a reply is unsent, which bounds what it holds. */
-final class Session {
-    /** Hears of all memory that a session keeps alive, and may close the session. */
+final class ServerConnection {
+    /** Hears of all memory that a client keeps alive, and may close the client. */
     interface Accountant {
-        /** Sessions that share memory give the same token for it. */
-        void hold(Session session, Object token, int bytes);
+        /** Connections that share memory give the same token for it. */
+        void hold(ServerConnection client, Object token, int bytes);
     }
 
     private final SelectionKey key;
@@ -22,7 +22,7 @@ final class Session {
     private final RequestParser parser;
     private final Queue<ByteBuffer> replies = new ArrayDeque<>(2);
 
-    Session(SelectionKey key, Accountant accountant) {
+    ServerConnection(SelectionKey key, Accountant accountant) {
         this.key = key;
         this.channel = (SocketChannel) key.channel();
         this.accountant = accountant;
@@ -46,7 +46,7 @@ final class Session {
     }
 
     void replyLong(long value) {
-        reply(Query.buffer(Long.BYTES).putLong(value).array());
+        reply(RequestType.buffer(Long.BYTES).putLong(value).array());
     }
 
     void replyValue(byte[] value) {

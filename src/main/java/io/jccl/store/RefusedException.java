@@ -3,10 +3,10 @@ package io.jccl.store;
 import java.io.IOException;
 
 /** A request that is malformed or past a limit. It has changed nothing. */
-final class Refusal extends IOException {
+final class RefusedException extends IOException {
     private static final long serialVersionUID = 1L;
 
-    Refusal(String reason) {
+    RefusedException(String reason) {
         super(reason);
     }
 }

@@ -8,11 +8,11 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** A timeout that has started to run. */
-final class Patience {
+final class Timeout {
     private final long startNanos = System.nanoTime();
     private final long timeoutNanos;
 
-    Patience(@Nullable Duration timeout) {
+    Timeout(@Nullable Duration timeout) {
         if (timeout == null || timeout.isNegative()) {
             throw new IllegalArgumentException("timeout is " + timeout + "; it must be zero or more");
         }
@@ -28,13 +28,13 @@ final class Patience {
     }
 
     /** What is left, but no less than {@code least}. */
-    Patience atLeast(Duration least) {
-        return remainingNanos() < least.toNanos() ? new Patience(least) : this;
+    Timeout atLeast(Duration least) {
+        return remainingNanos() < least.toNanos() ? new Timeout(least) : this;
     }
 
     /** What is left, but no more than {@code most}. */
-    Patience atMost(Duration most) {
-        return remainingNanos() > most.toNanos() ? new Patience(most) : this;
+    Timeout atMost(Duration most) {
+        return remainingNanos() > most.toNanos() ? new Timeout(most) : this;
     }
 
     /** Sleeps between two tries: for a tenth of the time spent so far, between 1 and 100 ms. */

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * are little-endian, and a key or value is its length in eight bytes and then its bytes.
  */
 @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
-enum Query {
+enum RequestType {
     VALIDATE(0, Field.INT),
     SET(1, Field.KEY, Field.VALUE),
     COMPARE_SET(2, Field.KEY, Field.VALUE, Field.VALUE),
@@ -37,7 +37,7 @@ enum Query {
     /** The other reply to {@link #CHECK}, and the reply to {@link #CANCEL_WAIT}. */
     static final byte NOT_READY = 1;
 
-    private static final Query[] ALL = values();
+    private static final RequestType[] ALL = values();
 
     enum Field {
         INT,
@@ -51,15 +51,15 @@ enum Query {
     final byte code;
     final List<Field> fields;
 
-    Query(int code, Field... fields) {
+    RequestType(int code, Field... fields) {
         this.code = (byte) code;
         this.fields = List.of(fields);
     }
 
-    static @Nullable Query of(byte code) {
-        for (Query query : ALL) {
-            if (query.code == code) {
-                return query;
+    static @Nullable RequestType of(byte code) {
+        for (RequestType type : ALL) {
+            if (type.code == code) {
+                return type;
             }
         }
         return null;

@@ -13,28 +13,28 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What the server does about each request: the table, and who waits for what. */
-final class Service {
+final class RequestHandler {
     private static final byte[] EMPTY = {};
 
     /** A client's one wait: for all of some keys to be set or, in a barrier, for a counter to reach a target. */
     private record Wait(Set<String> missing, boolean barrier, long target) {}
 
     private final Table table = new Table();
-    private final Map<Session, Wait> waits = new HashMap<>();
-    private final Map<String, Set<Session>> waiters = new HashMap<>();
+    private final Map<ServerConnection, Wait> waits = new HashMap<>();
+    private final Map<String, Set<ServerConnection>> waiters = new HashMap<>();
 
     /** A key that has been set, while some of its waiters may not have been answered. */
     private @Nullable String overlooked;
 
-    void handle(Session session, Request request) throws Refusal {
-        if (isWaiting(session) && request.query() != Query.CANCEL_WAIT) {
-            throw new Refusal("it sent a request while it was waiting for a key");
+    void handle(ServerConnection client, Request request) throws RefusedException {
+        if (isWaiting(client) && request.type() != RequestType.CANCEL_WAIT) {
+            throw new RefusedException("it sent a request while it was waiting for a key");
         }
         List<byte[]> blobs = request.blobs();
-        switch (request.query()) {
+        switch (request.type()) {
             case VALIDATE -> {}
             case PING ->
-                session.reply(Query.buffer(Integer.BYTES)
+                client.reply(RequestType.buffer(Integer.BYTES)
                         .putInt((int) request.number())
                         .array());
             case SET, MULTI_SET -> {
@@ -42,32 +42,32 @@ final class Service {
                     put(request.name(i), blobs.get(i + 1));
                 }
             }
-            case GET, MULTI_GET -> blobs.forEach(key -> session.replyValue(valueOr(Table.name(key), EMPTY)));
+            case GET, MULTI_GET -> blobs.forEach(key -> client.replyValue(valueOr(Table.name(key), EMPTY)));
             case COMPARE_SET -> {
                 if (table.holds(request.name(0), blobs.get(1))) {
                     put(request.name(0), blobs.get(2));
                 }
-                session.replyValue(valueOr(request.name(0), blobs.get(1)));
+                client.replyValue(valueOr(request.name(0), blobs.get(1)));
             }
-            case ADD -> session.replyLong(add(request.name(0), request.number()));
+            case ADD -> client.replyLong(add(request.name(0), request.number()));
             case APPEND -> append(request.name(0), blobs.get(1));
-            case DELETE -> session.replyLong(table.remove(request.name(0)) ? 1 : 0);
-            case CHECK -> session.replyByte(missing(blobs).isEmpty() ? Query.READY : Query.NOT_READY);
-            case WAIT -> await(session, new Wait(missing(blobs), false, 0));
+            case DELETE -> client.replyLong(table.remove(request.name(0)) ? 1 : 0);
+            case CHECK -> client.replyByte(missing(blobs).isEmpty() ? RequestType.READY : RequestType.NOT_READY);
+            case WAIT -> await(client, new Wait(missing(blobs), false, 0));
             case BARRIER -> {
                 boolean last = add(request.name(0), 1) >= request.number();
                 await(
-                        session,
+                        client,
                         new Wait(last ? Set.of() : new HashSet<>(Set.of(request.name(0))), true, request.number()));
             }
             case CANCEL_WAIT -> {
-                forget(session);
-                session.replyByte(Query.NOT_READY);
+                forget(client);
+                client.replyByte(RequestType.NOT_READY);
             }
-            case COUNT_KEYS -> session.replyLong(table.names().size());
+            case COUNT_KEYS -> client.replyLong(table.names().size());
             case LIST_KEYS -> {
-                session.replyLong(table.names().size());
-                table.names().forEach(name -> session.replyValue(name.getBytes(ISO_8859_1)));
+                client.replyLong(table.names().size());
+                table.names().forEach(name -> client.replyValue(name.getBytes(ISO_8859_1)));
             }
         }
     }
@@ -79,20 +79,20 @@ final class Service {
             if (name != null) {
                 wake(name);
             }
-        } catch (Refusal e) {
+        } catch (RefusedException e) {
             // A barrier's key holds no counter. Its waiters stay, as they do when nothing is cut short.
         }
         overlooked = null;
     }
 
-    boolean isWaiting(Session session) {
-        return waits.containsKey(session);
+    boolean isWaiting(ServerConnection client) {
+        return waits.containsKey(client);
     }
 
-    void forget(Session session) {
-        Wait wait = waits.remove(session);
+    void forget(ServerConnection client) {
+        Wait wait = waits.remove(client);
         if (wait != null) {
-            wait.missing().forEach(name -> stopWaiting(session, name));
+            wait.missing().forEach(name -> stopWaiting(client, name));
         }
     }
 
@@ -100,20 +100,20 @@ final class Service {
         return Objects.requireNonNullElse(table.get(name), fallback);
     }
 
-    private long add(String name, long delta) throws Refusal {
+    private long add(String name, long delta) throws RefusedException {
         long sum = table.counter(name) + delta;
         put(name, Table.counterValue(sum));
         return sum;
     }
 
-    private void append(String name, byte[] tail) throws Refusal {
+    private void append(String name, byte[] tail) throws RefusedException {
         byte[] head = valueOr(name, EMPTY);
         byte[] whole = Arrays.copyOf(head, head.length + tail.length);
         System.arraycopy(tail, 0, whole, head.length, tail.length);
         put(name, whole);
     }
 
-    private void put(String name, byte[] value) throws Refusal {
+    private void put(String name, byte[] value) throws RefusedException {
         wakeOverlooked();
         table.put(name, value);
         overlooked = name;
@@ -121,20 +121,20 @@ final class Service {
         overlooked = null;
     }
 
-    private void wake(String name) throws Refusal {
-        for (Session session : List.copyOf(waiters.getOrDefault(name, Set.of()))) {
-            Wait wait = waits.get(session);
+    private void wake(String name) throws RefusedException {
+        for (ServerConnection client : List.copyOf(waiters.getOrDefault(name, Set.of()))) {
+            Wait wait = waits.get(client);
             if (wait == null || (wait.barrier() && table.counter(name) < wait.target())) {
                 continue;
             }
             wait.missing().remove(name);
             if (wait.missing().isEmpty()) {
-                if (!session.hasReplies()) {
-                    session.replyByte(Query.READY);
+                if (!client.hasReplies()) {
+                    client.replyByte(RequestType.READY);
                 }
-                waits.remove(session);
+                waits.remove(client);
             }
-            stopWaiting(session, name);
+            stopWaiting(client, name);
         }
     }
 
@@ -149,20 +149,20 @@ final class Service {
         return names;
     }
 
-    private void await(Session session, Wait wait) {
+    private void await(ServerConnection client, Wait wait) {
         if (wait.missing().isEmpty()) {
-            session.replyByte(Query.READY);
+            client.replyByte(RequestType.READY);
             return;
         }
-        waits.put(session, wait);
+        waits.put(client, wait);
         for (String name : wait.missing()) {
-            waiters.computeIfAbsent(name, unused -> new HashSet<>(2)).add(session);
+            waiters.computeIfAbsent(name, unused -> new HashSet<>(2)).add(client);
         }
     }
 
-    private void stopWaiting(Session session, String name) {
-        Set<Session> sessions = waiters.get(name);
-        if (sessions != null && sessions.remove(session) && sessions.isEmpty()) {
+    private void stopWaiting(ServerConnection client, String name) {
+        Set<ServerConnection> clients = waiters.get(name);
+        if (clients != null && clients.remove(client) && clients.isEmpty()) {
             waiters.remove(name);
         }
     }
