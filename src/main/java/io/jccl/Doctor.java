@@ -1,6 +1,6 @@
 package io.jccl;
 
-import io.jccl.internal.cli.DoctorJob;
+import io.jccl.internal.cli.doctor.DoctorJob;
 
 /**
  * The {@code doctor} command, for a program's own class path. It shows what each rank finds (MPI, CUDA, NCCL,

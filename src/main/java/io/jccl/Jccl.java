@@ -1,9 +1,9 @@
 package io.jccl;
 
 import io.jccl.internal.bootstrap.Bootstrap;
-import io.jccl.internal.bootstrap.Choices;
 import io.jccl.internal.bootstrap.Spawn;
 import io.jccl.internal.bootstrap.ThreadJob;
+import io.jccl.internal.bootstrap.settings.Choices;
 
 /**
  * Where a program joins its job.

@@ -2,7 +2,7 @@ package io.jccl.packaging;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jccl.internal.bootstrap.StartupDeadline;
+import io.jccl.internal.bootstrap.rendezvous.StartupDeadline;
 import io.jccl.internal.mpi.Binding;
 import io.jccl.internal.mpi.MpiRendezvous;
 import io.jccl.internal.mpi.MpiRuntime;

@@ -1,6 +1,12 @@
 package io.jccl.internal.bootstrap;
 
 import io.jccl.Communicator;
+import io.jccl.internal.bootstrap.launcher.Launchers;
+import io.jccl.internal.bootstrap.rendezvous.Launch;
+import io.jccl.internal.bootstrap.rendezvous.StartupDeadline;
+import io.jccl.internal.bootstrap.settings.Choices;
+import io.jccl.internal.bootstrap.settings.Environment;
+import io.jccl.internal.bootstrap.settings.Settings;
 import io.jccl.internal.communicator.DefaultCommunicator;
 import io.jccl.internal.mpi.MpiRuntime;
 import io.jccl.internal.os.Daemon;

@@ -4,6 +4,10 @@ import io.jccl.BackendKind;
 import io.jccl.Communicator;
 import io.jccl.JcclException;
 import io.jccl.JcclException.Reason;
+import io.jccl.internal.bootstrap.rendezvous.Launch;
+import io.jccl.internal.bootstrap.rendezvous.StartupDeadline;
+import io.jccl.internal.bootstrap.settings.Choices;
+import io.jccl.internal.bootstrap.settings.Settings;
 import io.jccl.internal.communicator.DefaultCommunicator;
 import io.jccl.internal.host.HostBackendFactory;
 import io.jccl.internal.host.RankLocation;
@@ -94,7 +98,7 @@ final class Handshake {
         BackendChoice choice = meet();
         Job joining = new Job(facts());
         job = joining;
-        Announcement announcement = announce(choice, joining.link());
+        ConnectionInfo announcement = announce(choice, joining.link());
         Deadline deadline = link(announcement, joining);
         Objects.requireNonNull(announcement);
         if (rank == 0 && !choice.warning().isEmpty()) {
@@ -144,7 +148,7 @@ final class Handshake {
     }
 
     /** Returns null if rank 0 has failed. */
-    private @Nullable Announcement announce(BackendChoice choice, ControlLink link) {
+    private @Nullable ConnectionInfo announce(BackendChoice choice, ControlLink link) {
         early.setPhase(
                 rank == 0 ? "making its address and unique ID known" : "waiting for rank 0's address and unique ID");
         byte[] bytes = {};
@@ -156,10 +160,10 @@ final class Handshake {
         } catch (JcclException e) {
             unspread = e;
         }
-        return Announcement.decode(rendezvous.broadcast(bytes, early));
+        return ConnectionInfo.decode(rendezvous.broadcast(bytes, early));
     }
 
-    private Announcement makeAnnouncement(BackendChoice choice, ControlLink link) {
+    private ConnectionInfo makeAnnouncement(BackendChoice choice, ControlLink link) {
         InetAddress address = isOneNetwork()
                 ? InetAddress.getLoopbackAddress()
                 : Interfaces.ofThisMachine()
@@ -180,7 +184,7 @@ final class Handshake {
             linkProblem = "rank 0 cannot listen there: " + e.getMessage();
         }
         link.start();
-        return new Announcement(address, port, secret, uniqueId, Instant.now());
+        return new ConnectionInfo(address, port, secret, uniqueId, Instant.now());
     }
 
     private void configureNccl() {
@@ -205,7 +209,7 @@ final class Handshake {
     }
 
     /** Connects the control link, spreads any failure so far, and returns the deadline for the rest of start-up. */
-    private Deadline link(@Nullable Announcement announcement, Job joining) {
+    private Deadline link(@Nullable ConnectionInfo announcement, Job joining) {
         if (rank != 0 && announcement != null && launch.threads() != null) {
             joining.link().connect(launch.threads().hub());
         } else if (rank != 0 && announcement != null && announcement.port() != 0) {
@@ -254,7 +258,7 @@ final class Handshake {
         }
     }
 
-    private static void warnOfUnlinked(List<byte[]> problems, Announcement announcement) {
+    private static void warnOfUnlinked(List<byte[]> problems, ConnectionInfo announcement) {
         int first = 0;
         while (first < problems.size() && problems.get(first).length == 0) {
             first++;

@@ -1,7 +1,7 @@
 package io.jccl.internal.bootstrap;
 
 import io.jccl.JcclException;
-import io.jccl.internal.bootstrap.Environment.Value;
+import io.jccl.internal.bootstrap.settings.Environment.Value;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.NetworkInterface;

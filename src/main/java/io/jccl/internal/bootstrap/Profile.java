@@ -2,6 +2,9 @@ package io.jccl.internal.bootstrap;
 
 import io.jccl.BackendKind;
 import io.jccl.JcclException.Reason;
+import io.jccl.internal.bootstrap.rendezvous.Launch;
+import io.jccl.internal.bootstrap.settings.Choices;
+import io.jccl.internal.bootstrap.settings.Settings;
 import io.jccl.internal.host.shm.Arena;
 import io.jccl.internal.host.shm.SharedFile;
 import io.jccl.internal.os.Build;

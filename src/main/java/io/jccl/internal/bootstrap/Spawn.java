@@ -1,6 +1,8 @@
 package io.jccl.internal.bootstrap;
 
 import io.jccl.JcclException;
+import io.jccl.internal.bootstrap.launcher.TorchLauncher;
+import io.jccl.internal.bootstrap.rendezvous.Endpoint;
 import io.jccl.internal.os.Log;
 import io.jccl.store.TcpStore;
 import java.io.IOException;

@@ -1,5 +1,10 @@
 package io.jccl.internal.cli;
 
+import io.jccl.internal.cli.check.CheckCommand;
+import io.jccl.internal.cli.check.DefaultCommand;
+import io.jccl.internal.cli.common.CommandRunner;
+import io.jccl.internal.cli.doctor.DoctorCommand;
+import io.jccl.internal.cli.perf.PerfCommand;
 import io.jccl.internal.os.Build;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
@@ -10,30 +15,30 @@ import picocli.CommandLine.HelpCommand;
 @Command(
         name = "java -jar jccl.jar",
         mixinStandardHelpOptions = true,
-        subcommands = {Check.class, PerfCommand.class, DoctorCommand.class, HelpCommand.class},
+        subcommands = {CheckCommand.class, PerfCommand.class, DoctorCommand.class, HelpCommand.class},
         description = {
             "With no command: starts up, prints where each rank runs, and verifies allreduce, broadcast and barrier.",
             "Run it alone, or under a launcher: mpirun -np 4 java -jar jccl.jar"
         },
         exitCodeListHeading = "Exit status:%n",
         exitCodeList = {"0:good", "1:failed", "2:usage"})
-final class Commands implements Callable<Integer> {
-    static int execute(String[] args) {
+public final class Commands implements Callable<Integer> {
+    public static int execute(String[] args) {
         CommandLine line = new CommandLine(new Commands()).setCaseInsensitiveEnumValuesAllowed(true);
         String version = "JCCL " + Build.version();
         line.getCommandSpec().version(version);
         line.getSubcommands().values().forEach(command -> command.getCommandSpec()
                 .version(version));
         // Every rank prints this, so it is one line.
-        line.setParameterExceptionHandler((error, given) -> Session.report(
+        line.setParameterExceptionHandler((error, given) -> CommandRunner.report(
                 error.getMessage() + "; see "
                         + error.getCommandLine().getCommandSpec().qualifiedName() + " --help",
-                Session.USAGE));
+                CommandRunner.USAGE));
         return line.execute(args);
     }
 
     @Override
     public Integer call() {
-        return new MainJob().call();
+        return new DefaultCommand().call();
     }
 }

@@ -1,6 +1,7 @@
 package io.jccl.internal.cli;
 
 import io.jccl.JcclException;
+import io.jccl.internal.cli.doctor.DoctorProbes;
 import io.jccl.internal.cuda.Cuda;
 import io.jccl.internal.cuda.Preset;
 

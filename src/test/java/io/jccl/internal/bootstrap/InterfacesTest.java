@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.jccl.JcclException;
-import io.jccl.internal.bootstrap.Environment.Value;
 import io.jccl.internal.bootstrap.Interfaces.Entry;
+import io.jccl.internal.bootstrap.settings.Environment.Value;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.ArrayList;

@@ -6,8 +6,8 @@ import java.util.Random;
 import java.util.function.Consumer;
 
 /** Damages well-formed text, for testing parsers. */
-final class Mutations {
-    interface Sampler {
+public final class Mutations {
+    public interface Sampler {
         String sample(int round, Random random);
     }
 
@@ -20,7 +20,7 @@ final class Mutations {
      * Gives a parser damaged samples. {@code check} parses one and checks the result; a refusal must show the text and
      * all those words. Neither outcome may be rare.
      */
-    static void assertRefusedOrSound(long seed, Sampler samples, Consumer<String> check, String... words) {
+    public static void assertRefusedOrSound(long seed, Sampler samples, Consumer<String> check, String... words) {
         Random random = new Random(seed);
         int refused = 0;
         for (int round = 0; round < ROUNDS; round++) {

@@ -1,0 +1,92 @@
+package io.jccl.internal.bootstrap.rendezvous;
+
+import io.jccl.JcclException;
+import io.jccl.JcclException.Reason;
+import io.jccl.internal.os.Durations;
+import io.jccl.internal.os.Host;
+import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Failure;
+import java.util.concurrent.locks.LockSupport;
+
+/** The deadline of start-up before there is a control link. With nobody to ask, its errors name the phase. */
+public final class StartupDeadline implements Deadline {
+    private static final long PAUSE_NANOS = 50_000_000;
+
+    private final long timeoutNanos;
+    private final Runnable whenIdle;
+    private final long startNanos = System.nanoTime();
+    private volatile String who = "a rank on " + Host.name();
+    private volatile String phase = "starting";
+
+    /** This rank, or nobody until it has a number. */
+    private int[] self = {};
+
+    public StartupDeadline(long timeoutNanos) {
+        this(timeoutNanos, () -> {});
+    }
+
+    /** Takes work that can be done in advance, if start-up has to wait anyway. */
+    public StartupDeadline(long timeoutNanos, Runnable whenIdle) {
+        this.timeoutNanos = timeoutNanos;
+        this.whenIdle = whenIdle;
+    }
+
+    /** Notes that this rank has nothing to do for a while. */
+    public void noteIdle() {
+        whenIdle.run();
+    }
+
+    public void setRank(int rank) {
+        self = new int[] {rank};
+        who = "rank " + rank + " (" + Host.name() + ")";
+    }
+
+    /** For example "rank 3 (node7)". */
+    public String who() {
+        return who;
+    }
+
+    /** Names what this rank is now doing, such as "starting MPI". */
+    public void setPhase(String doing) {
+        phase = doing;
+    }
+
+    public long remainingNanos() {
+        return timeoutNanos - (System.nanoTime() - startNanos);
+    }
+
+    /** Rests before another try at something that may simply not be there yet. */
+    public void pause() {
+        LockSupport.parkNanos(PAUSE_NANOS);
+        check();
+    }
+
+    @Override
+    public void check() {
+        if (Thread.currentThread().isInterrupted() || remainingNanos() <= 0) {
+            throw failure(Failure.of(Reason.OTHER, "")).toException();
+        }
+    }
+
+    @Override
+    public JcclException explain(JcclException symptom) {
+        return failure(Failure.reworded(symptom, ": " + symptom.getMessage())).toException(symptom);
+    }
+
+    @Override
+    public boolean reportsRanks() {
+        return false;
+    }
+
+    /** An interrupt or the end of the time explains a symptom. Otherwise the symptom keeps its own reason. */
+    private Failure failure(Failure symptom) {
+        String where = ": " + who + " was " + phase + symptom.text();
+        if (Thread.currentThread().isInterrupted()) {
+            return Failure.of(Reason.INTERRUPTED, "init was interrupted" + where, self);
+        }
+        if (remainingNanos() <= 0) {
+            return Failure.of(Reason.TIMEOUT, "init timed out after " + Durations.format(timeoutNanos) + where);
+        }
+        return new Failure(symptom.reason(), symptom.ranks(), "init failed" + where);
+    }
+}

@@ -1,0 +1,85 @@
+package io.jccl.internal.bootstrap.rendezvous;
+
+import io.jccl.JcclException;
+import io.jccl.internal.spi.BlockingCallRunner;
+import io.jccl.store.Store;
+import io.jccl.store.TcpStore;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A rendezvous through a {@link TcpStore}, which rank 0 serves for as long as start-up lasts.
+ *
+ * @param served whether the launcher serves it instead
+ * @param prefix keeps this job's keys apart from those of others that reach the same store
+ */
+public record TcpMeeting(Endpoint endpoint, boolean served, String prefix) {
+    public Launch open(RankAssignment place, boolean ownsProcesses, StartupDeadline deadline) {
+        if (place.size() == 1) {
+            return Launch.alone(place);
+        }
+        deadline.setRank(place.rank());
+        InetAddress reachedAt = place.rank() == 0 ? resolve(deadline) : null;
+        return new Launch(
+                join(place, deadline),
+                place.source() + ", through the store at " + endpoint,
+                place.localRank(),
+                ownsProcesses,
+                null,
+                reachedAt);
+    }
+
+    private StoreRendezvous join(RankAssignment place, StartupDeadline deadline) {
+        while (true) {
+            Store store = place.rank() == 0 && !served ? serve(deadline) : connect(deadline);
+            StoreRendezvous rendezvous = new StoreRendezvous(store.withPrefix(prefix), store::close, place);
+            try {
+                return rendezvous.callRoll(deadline);
+            } catch (JcclException e) {
+                // The server may have been that of the init before this one, which rank 0 had yet to close.
+                if (!rendezvous.storeFailed() || place.rank() == 0) {
+                    throw e;
+                }
+                deadline.setPhase("trying to reach rank 0 again, as " + e.getMessage());
+                deadline.pause();
+            }
+        }
+    }
+
+    private Store serve(StartupDeadline deadline) {
+        deadline.setPhase("opening the job's store");
+        try {
+            return TcpStore.serve(endpoint.listenAddress());
+        } catch (JcclException e) {
+            throw deadline.explain(e);
+        }
+    }
+
+    private Store connect(StartupDeadline deadline) {
+        deadline.setPhase("connecting to " + (served ? "the launcher's" : "rank 0's") + " store at " + endpoint);
+        deadline.check();
+        try {
+            return TcpStore.connect(
+                    InetSocketAddress.createUnresolved(endpoint.host(), endpoint.port()),
+                    Duration.ofNanos(Math.max(1, deadline.remainingNanos())));
+        } catch (JcclException e) {
+            throw deadline.explain(e);
+        }
+    }
+
+    /** Only a hint for choosing an interface, so rank 0 does without if its own name is unknown to it. */
+    private @Nullable InetAddress resolve(StartupDeadline deadline) {
+        deadline.setPhase("looking up " + endpoint.host());
+        try {
+            return BlockingCallRunner.call("resolve", deadline, () -> InetAddress.getByName(endpoint.host()));
+        } catch (JcclException e) {
+            if (e.getCause() instanceof UnknownHostException) {
+                return null;
+            }
+            throw e;
+        }
+    }
+}

@@ -1,0 +1,115 @@
+package io.jccl.internal.bootstrap.settings;
+
+import io.jccl.BackendKind;
+import io.jccl.internal.bootstrap.settings.Environment.Value;
+import io.jccl.internal.mpi.Binding;
+import io.jccl.internal.mpi.ThreadLevel;
+import java.math.BigDecimal;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The settings, parsed and checked: {@code Options} first, then the system property, then the variable. */
+public record Settings(
+        BackendKind backend,
+        long timeoutNanos,
+        @Nullable Value initMethod,
+        Binding mpi,
+        ThreadLevel mpiThreads,
+        @Nullable Value interfaces,
+        boolean check,
+        @Nullable Path trace) {
+    private static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(10);
+
+    /** A century is as good as for ever, and leaves room for arithmetic in nanoseconds. */
+    private static final Duration MAX_TIMEOUT = Duration.ofDays(36_500);
+
+    public static Settings resolve(Choices choices, Environment environment) {
+        Value timeout = environment.setting("JCCL_TIMEOUT");
+        Duration duration =
+                choices.timeout() != null ? choices.timeout() : timeout != null ? duration(timeout) : DEFAULT_TIMEOUT;
+        Value interfaces = environment.setting("JCCL_SOCKET_IFNAME");
+        interfaces = interfaces != null ? interfaces : environment.variable("NCCL_SOCKET_IFNAME");
+        return new Settings(
+                choices.backend() != null
+                        ? choices.backend()
+                        : oneOf(environment.setting("JCCL_BACKEND"), BackendKind.AUTO, "auto, nccl or host"),
+                (duration.compareTo(MAX_TIMEOUT) < 0 ? duration : MAX_TIMEOUT).toNanos(),
+                choices.initMethod() != null
+                        ? new Value(
+                                "withInitMethod: initMethod",
+                                choices.initMethod().strip())
+                        : environment.setting("JCCL_INIT_METHOD"),
+                oneOf(environment.setting("JCCL_MPI"), Binding.AUTO, "auto, java or native"),
+                oneOf(environment.setting("JCCL_MPI_THREADS"), ThreadLevel.MULTIPLE, "multiple or serialized"),
+                interfaces != null ? interfaces : environment.variable("GLOO_SOCKET_IFNAME"),
+                flag(environment.setting("JCCL_CHECK")),
+                folder(environment.setting("JCCL_TRACE")));
+    }
+
+    static Duration duration(Value value) {
+        Matcher parts = Pattern.compile("([0-9]+(?:\\.[0-9]+)?) ?(ms|s|m|h|)")
+                .matcher(value.text().toLowerCase(Locale.ROOT));
+        BigDecimal nanos = BigDecimal.ZERO;
+        if (parts.matches()) {
+            Duration unit =
+                    switch (parts.group(2)) {
+                        case "ms" -> Duration.ofMillis(1);
+                        case "m" -> Duration.ofMinutes(1);
+                        case "h" -> Duration.ofHours(1);
+                        default -> Duration.ofSeconds(1);
+                    };
+            nanos = new BigDecimal(parts.group(1)).multiply(BigDecimal.valueOf(unit.toNanos()));
+        }
+        if (nanos.compareTo(BigDecimal.ONE) < 0) {
+            throw value.invalid("a duration above zero, such as 90, 90s, 500ms or 10m");
+        }
+        return Duration.ofNanos(
+                nanos.min(BigDecimal.valueOf(MAX_TIMEOUT.toNanos())).longValue());
+    }
+
+    private static <E extends Enum<E>> E oneOf(@Nullable Value value, E fallback, String expected) {
+        if (value == null) {
+            return fallback;
+        }
+        try {
+            return Enum.valueOf(fallback.getDeclaringClass(), value.text().toUpperCase(Locale.ROOT));
+        } catch (IllegalArgumentException e) {
+            throw value.invalid(expected);
+        }
+    }
+
+    private static boolean isOff(Value value) {
+        return Set.of("0", "false", "off").contains(value.text().toLowerCase(Locale.ROOT));
+    }
+
+    private static boolean flag(@Nullable Value value) {
+        if (value == null || isOff(value)) {
+            return false;
+        }
+        if (!Set.of("1", "true", "on").contains(value.text().toLowerCase(Locale.ROOT))) {
+            throw value.invalid("1 or 0");
+        }
+        return true;
+    }
+
+    private static @Nullable Path folder(@Nullable Value value) {
+        if (value == null || isOff(value)) {
+            return null;
+        }
+        try {
+            Path folder = Path.of(value.text());
+            if (folder.toFile().isFile()) {
+                throw value.invalid("a folder, and that is a file");
+            }
+            return folder;
+        } catch (InvalidPathException e) {
+            throw value.invalid("the path of a folder");
+        }
+    }
+}

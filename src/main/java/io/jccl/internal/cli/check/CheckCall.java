@@ -1,0 +1,50 @@
+package io.jccl.internal.cli.check;
+
+import java.util.List;
+
+/** The calls that {@code check} makes on data, and the shapes of their buffers. */
+enum CheckCall {
+    ALL_REDUCE("allReduce"),
+    REDUCE("reduce"),
+    REDUCE_SCATTER("reduceScatter"),
+    BROADCAST("broadcast"),
+    ALL_GATHER("allGather"),
+    GATHER("gather"),
+    SCATTER("scatter"),
+    ALL_TO_ALL("allToAll"),
+    ALL_TO_ALL_V("allToAll (counts)"),
+    SEND_RECV("send/recv");
+
+    final String method;
+
+    CheckCall(String method) {
+        this.method = method;
+    }
+
+    boolean reduces() {
+        return this == ALL_REDUCE || this == REDUCE || this == REDUCE_SCATTER;
+    }
+
+    boolean hasRoot() {
+        return this == REDUCE || this == BROADCAST || this == GATHER || this == SCATTER;
+    }
+
+    /** Whether send has a block for each rank. */
+    boolean sendsBlocks() {
+        return this == REDUCE_SCATTER || this == SCATTER || this == ALL_TO_ALL || this == ALL_TO_ALL_V;
+    }
+
+    /** Whether recv has a block from each rank. */
+    boolean receivesBlocks() {
+        return this == ALL_GATHER || this == GATHER || this == ALL_TO_ALL || this == ALL_TO_ALL_V;
+    }
+
+    /** The ways to pass the buffers, as values of "in place". */
+    List<Boolean> placements() {
+        return switch (this) {
+            case BROADCAST -> List.of(true);
+            case ALL_TO_ALL, ALL_TO_ALL_V, SEND_RECV -> List.of(false);
+            default -> List.of(false, true);
+        };
+    }
+}

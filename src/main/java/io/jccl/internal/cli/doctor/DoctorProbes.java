@@ -1,0 +1,186 @@
+package io.jccl.internal.cli.doctor;
+
+import io.jccl.JcclException;
+import io.jccl.internal.bootstrap.Interfaces;
+import io.jccl.internal.bootstrap.Signals;
+import io.jccl.internal.bootstrap.rendezvous.StartupDeadline;
+import io.jccl.internal.bootstrap.settings.Environment;
+import io.jccl.internal.cli.doctor.DoctorFinding.Level;
+import io.jccl.internal.cuda.Cuda;
+import io.jccl.internal.cuda.Libraries;
+import io.jccl.internal.cuda.Preset;
+import io.jccl.internal.host.shm.Arena;
+import io.jccl.internal.nccl.DevShm;
+import io.jccl.internal.nccl.Nccl;
+import io.jccl.internal.os.Build;
+import io.jccl.internal.os.Host;
+import io.jccl.internal.os.Kernels;
+import io.jccl.internal.os.NativeLibrary;
+import io.jccl.internal.spi.BlockingCallRunner;
+import java.io.File;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** What one rank can find out by itself, whether or not the job starts. */
+public final class DoctorProbes {
+    private static final Duration DRIVER_PATIENCE = Duration.ofSeconds(30);
+
+    private final List<DoctorFinding> findings = new ArrayList<>();
+
+    private DoctorProbes() {}
+
+    /** Takes the setting that selects interfaces, if any. */
+    static List<DoctorFinding> run(Environment.@Nullable Value interfaces) {
+        DoctorProbes probes = new DoctorProbes();
+        probes.findings.add(DoctorFinding.ok("JCCL", Build.version() + " on Java " + Runtime.version()));
+        probes.mpi();
+        if (probes.nativeLibrary()) {
+            probes.gpus();
+            probes.sharedMemory();
+        }
+        probes.interfaces(interfaces);
+        probes.findings.add(cores(Host.allowedCores().cardinality(), machineCores()));
+        return probes.findings;
+    }
+
+    static DoctorFinding cores(int allowed, int present) {
+        String text = "the JVM may use " + allowed + " of " + present;
+        return allowed == 1 && present > 1
+                ? new DoctorFinding(
+                        Level.WARNING,
+                        "cores",
+                        text + ", which its compiler, its collector and NCCL's threads must share with the program",
+                        "give mpirun --bind-to none, or srun --cpus-per-task=N")
+                : DoctorFinding.ok("cores", text);
+    }
+
+    /** Asked after start-up, because starting MPI is what loads the libraries that take signals. */
+    static DoctorFinding signals() {
+        Signals.Conflict conflict = Signals.conflict();
+        return conflict != null
+                ? new DoctorFinding(Level.WARNING, "signals", conflict.problem(), conflict.remedy())
+                : DoctorFinding.ok(
+                        "signals",
+                        "no transport has taken SIGSEGV from the JVM\n"
+                                + "a program that calls MPI.Init itself must be started with UCX_ERROR_SIGNALS= (empty)");
+    }
+
+    /** Which library goes with it is for the launcher to say, so start-up reports that. */
+    private void mpi() {
+        for (String folder : System.getenv().getOrDefault("PATH", "").split(":", -1)) {
+            File launcher = new File(folder, "mpirun");
+            if (!folder.isEmpty() && launcher.canExecute()) {
+                findings.add(DoctorFinding.ok("MPI", "the launcher on PATH is " + launcher));
+                return;
+            }
+        }
+        findings.add(new DoctorFinding(
+                Level.ABSENT,
+                "MPI",
+                "there is no mpirun on PATH; only the host back end across machines needs MPI",
+                "install Open MPI or MPICH (Debian: apt install openmpi-bin), or load its module"));
+    }
+
+    private boolean nativeLibrary() {
+        String remedy = "see \"What JCCL needs\" in docs/installing.md";
+        return probe("kernels", Level.PROBLEM, remedy, () -> {
+            NativeLibrary.load();
+            return Kernels.best().toString();
+        });
+    }
+
+    private void gpus() {
+        String driverRemedy = "for GPUs, install NVIDIA's driver (in Docker: --gpus all); the host back end needs none";
+        if (!probe(
+                "driver",
+                Level.ABSENT,
+                driverRemedy,
+                () -> bounded("loading the driver", () -> {
+                    Libraries.loadDriver();
+                    return "libcuda.so.1 loads";
+                }))) {
+            return;
+        }
+        String presetRemedy = "depend on io.jccl:jccl or io.jccl:jccl-cuda12, and exclude none of its dependencies";
+        if (!probe("preset", Level.WARNING, presetRemedy, () -> "JavaCPP's, for " + cuda())) {
+            return;
+        }
+        String cuda = cuda();
+        probe(
+                "CUDA",
+                Level.WARNING,
+                "check nvidia-smi and CUDA_VISIBLE_DEVICES; this jar needs the runtime and driver of " + cuda,
+                () -> {
+                    List<String> ids = bounded("looking for GPUs", Cuda::busIds);
+                    if (ids.isEmpty()) {
+                        throw new JcclException(cuda + " sees no GPU");
+                    }
+                    return cuda + " sees " + ids.size() + (ids.size() == 1 ? " GPU: " : " GPUs: ")
+                            + String.join(", ", ids);
+                });
+        probe(
+                "NCCL",
+                Level.WARNING,
+                "install a current NCCL for " + cuda + ", and put its folder on LD_LIBRARY_PATH",
+                () -> bounded("loading NCCL", Nccl::load));
+        probe("/dev/shm", Level.WARNING, DevShm.REMEDY, () -> {
+            long free = DevShm.freeBytes();
+            if (!DevShm.hasRoomFor(1, free)) {
+                throw new JcclException(DevShm.describe(free) + ", so NCCL must connect lazily, and may still run out");
+            }
+            return DevShm.describe(free);
+        });
+    }
+
+    private static String cuda() {
+        return "CUDA " + Preset.onClassPath().cudaMajor();
+    }
+
+    private void sharedMemory() {
+        probe("shared memory", Level.PROBLEM, "mount /proc, allow memfd_create, and raise ulimit -v and -f", () -> {
+            if (!Arena.get().file().isReachable()) {
+                throw new JcclException("this process cannot open its own memory through /proc");
+            }
+            return "memfd through /proc, for the host back end";
+        });
+    }
+
+    private void interfaces(Environment.@Nullable Value setting) {
+        probe(
+                "interfaces",
+                Level.WARNING,
+                "for a job on several machines, name an interface that they share in JCCL_SOCKET_IFNAME",
+                () -> {
+                    Interfaces all = Interfaces.ofThisMachine();
+                    return all + "\nas rank 0, it would give other machines its address on "
+                            + all.forOtherMachines(setting, null).name();
+                });
+    }
+
+    private boolean probe(String subject, Level ifMissing, String remedy, Supplier<String> look) {
+        try {
+            findings.add(DoctorFinding.ok(subject, look.get()));
+            return true;
+        } catch (JcclException e) {
+            findings.add(new DoctorFinding(ifMissing, subject, String.valueOf(e.getMessage()), remedy));
+            return false;
+        }
+    }
+
+    /** A sick driver can hang any call into it. */
+    public static <T> T bounded(String phase, Callable<T> task) {
+        StartupDeadline deadline = new StartupDeadline(DRIVER_PATIENCE.toNanos());
+        deadline.setPhase(phase);
+        return BlockingCallRunner.call("doctor", deadline, task);
+    }
+
+    /** The JVM counts only the cores that it is bound to. */
+    private static int machineCores() {
+        String[] cores = new File("/sys/devices/system/cpu").list((folder, name) -> name.matches("cpu[0-9]+"));
+        return Math.max(cores == null ? 0 : cores.length, Host.allowedCores().cardinality());
+    }
+}

@@ -1,0 +1,116 @@
+package io.jccl.internal.cli.perf;
+
+import io.jccl.internal.os.Build;
+import io.jccl.internal.os.Json;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Locale;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** {@code perf}'s results under the keys of nccl-tests' JSON. It leaves out the environment, which can hold secrets. */
+final class PerfJson {
+    private static final int FORMAT_VERSION = 3;
+
+    private PerfJson() {}
+
+    static String of(PerfReport report, List<String> arguments) {
+        return new Fields()
+                        .put("version", FORMAT_VERSION)
+                        .text("start_time", time(report.began))
+                        .put("args", list(arguments.stream().map(Json::quote)))
+                        .text("jccl_version", Build.version())
+                        .put("config", config(report.plan, report.ranks))
+                        .put("results", list(report.lines.stream().map(PerfJson::line)))
+                        .put(
+                                "out_of_bounds",
+                                new Fields().put("count", report.failures()).put("okay", report.failures() == 0))
+                        .put(
+                                "average_bus_bandwidth",
+                                new Fields()
+                                        .put("bandwidth", report.averageBusBandwidth())
+                                        .text("okay", "unchecked"))
+                        .text("end_time", time(Instant.now()))
+                + "\n";
+    }
+
+    private static Fields config(PerfPlan plan, List<PerfReport.Rank> ranks) {
+        boolean multiplies = plan.stepFactor() > 1;
+        return new Fields()
+                .put("nthreads", 1)
+                .put("ngpus", 1)
+                .put("minimum_bytes", plan.minBytes())
+                .put("maximum_bytes", plan.maxBytes())
+                .put(multiplies ? "step_factor" : "step_bytes", multiplies ? plan.stepFactor() : plan.stepBytes())
+                .put("warmup_iters", plan.warmUps())
+                .put("iterations", plan.iterations())
+                .put("aggregated_iterations", 1)
+                .put("validation", plan.checks())
+                .put("graph", 0)
+                .put("blocking_collectives", plan.pacing() != PerfPlan.Pacing.NOTHING)
+                .put("devices", list(IntStream.range(0, ranks.size()).mapToObj(i -> device(i, ranks.get(i)))));
+    }
+
+    private static Fields device(int index, PerfReport.Rank rank) {
+        return new Fields()
+                .put("rank", index)
+                .put("group", 0)
+                .put("pid", rank.pid())
+                .text("hostname", rank.host())
+                .put("device", rank.device())
+                .text("device_info", rank.deviceKind());
+    }
+
+    /** nccl-tests writes the root as a string. */
+    private static Fields line(PerfLine line) {
+        return new Fields()
+                .put("size", line.bytes())
+                .put("count", line.count())
+                .text("type", line.type())
+                .text("redop", line.op())
+                .text("root", String.valueOf(line.root()))
+                .put("out_of_place", half(line.outOfPlace()))
+                .put("in_place", half(line.inPlace()));
+    }
+
+    private static Fields half(PerfLine.Half half) {
+        return new Fields()
+                .put("time", half.micros())
+                .put("alg_bw", half.algorithmBandwidth())
+                .put("bus_bw", half.busBandwidth())
+                .put("nwrong", half.wrong().isPresent() ? half.wrong().getAsLong() : "null");
+    }
+
+    private static String time(Instant instant) {
+        return DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss", Locale.ROOT)
+                .format(instant.atZone(ZoneId.systemDefault()));
+    }
+
+    private static String list(Stream<?> items) {
+        return items.map(String::valueOf).collect(Collectors.joining(",\n", "[", "]"));
+    }
+
+    /** A JSON object. */
+    private static final class Fields {
+        private final StringJoiner fields = new StringJoiner(",", "{", "}");
+
+        /** Takes a value whose string form is JSON already. */
+        Fields put(String key, Object json) {
+            fields.add(Json.quote(key) + ":" + json);
+            return this;
+        }
+
+        Fields text(String key, String value) {
+            return put(key, Json.quote(value));
+        }
+
+        @Override
+        public String toString() {
+            return fields.toString();
+        }
+    }
+}

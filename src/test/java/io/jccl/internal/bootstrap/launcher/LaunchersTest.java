@@ -1,0 +1,168 @@
+package io.jccl.internal.bootstrap.launcher;
+
+import static io.jccl.internal.bootstrap.launcher.FakeProcess.environment;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import io.jccl.internal.bootstrap.rendezvous.Endpoint;
+import io.jccl.internal.bootstrap.rendezvous.RankAssignment;
+import io.jccl.internal.bootstrap.rendezvous.SingleRankRendezvous;
+import io.jccl.internal.bootstrap.rendezvous.TcpMeeting;
+import io.jccl.internal.bootstrap.settings.Choices;
+import io.jccl.internal.bootstrap.settings.Environment;
+import io.jccl.launch.MemoryStore;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What is made of each launcher's variables. No test here opens a socket. */
+class LaunchersTest {
+    private static final Map<String, String> LAUNCHERS = Map.of(
+            "torch", "RANK=1 WORLD_SIZE=2 LOCAL_RANK=0",
+            "ompi", "OMPI_COMM_WORLD_RANK=2 OMPI_COMM_WORLD_SIZE=3 OMPI_COMM_WORLD_LOCAL_RANK=1 PMIX_RANK=2",
+            "hydra", "PMI_RANK=3 PMI_SIZE=4 MPI_LOCALRANKID=1 MPI_LOCALNRANKS=2",
+            "adaptdl", "ADAPTDL_REPLICA_RANK=4 ADAPTDL_NUM_REPLICAS=5",
+            "batch", "SLURM_JOB_ID=77 SLURM_PROCID=0 SLURM_NTASKS=8 SLURM_LOCALID=0",
+            "step", "SLURM_PROCID=5 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=6 SLURM_LOCALID=2",
+            "pmix", "PMIX_RANK=5",
+            "pmi2", "PMI_RANK=5 PMI_SIZE=6",
+            "stray", "WORLD_SIZE=16");
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            batch step adaptdl ompi torch | TorchLauncher   | 1 | 2 | 0
+            batch step adaptdl ompi       | MpiLauncher     | 2 | 3 | 1
+            batch ompi                    | MpiLauncher     | 2 | 3 | 1
+            stray ompi                    | MpiLauncher     | 2 | 3 | 1
+            batch step hydra              | MpiLauncher     | 3 | 4 | 1
+            batch step adaptdl            | AdaptDlLauncher | 4 | 5 | -1
+            batch step                    | SlurmLauncher   | 5 | 6 | 2
+            batch step stray              | SlurmLauncher   | 5 | 6 | 2
+            batch step pmi2               | SlurmLauncher   | 5 | 6 | 2
+            batch step pmix               | MpiLauncher     | 5 | 6 | 2
+            """)
+    void theInnermostLauncherNumbersTheRank(String nested, String kind, int rank, int size, int localRank) {
+        StringBuilder variables = new StringBuilder();
+        for (String launcher : nested.split(" ", -1)) {
+            variables.append(LAUNCHERS.get(launcher)).append(' ');
+        }
+        Launcher launcher = Launchers.detect(environment(variables.toString()));
+        assertThat(launcher.getClass().getSimpleName()).isEqualTo(kind);
+        assertThat(launcher.place())
+                .extracting(RankAssignment::rank, RankAssignment::size, RankAssignment::localRank)
+                .containsExactly(rank, size, localRank);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "",
+                "SLURM_PROCID=0 SLURM_NTASKS=8",
+                "SLURM_PROCID=0 SLURM_NTASKS=8 SLURM_STEP_ID=4294967290 SLURM_STEP_NUM_TASKS=8",
+                "WORLD_SIZE=1",
+                "RANK=0 WORLD_SIZE=1",
+                "ADAPTDL_REPLICA_RANK=0 ADAPTDL_NUM_REPLICAS=1 ADAPTDL_MASTER_PORT=0"
+            })
+    void withNoLauncherOrOneRankNothingIsOpened(String variables) {
+        assertThat(FakeProcess.open(variables).rendezvous()).isInstanceOf(SingleRankRendezvous.class);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            MASTER_PORT=tcp://192.0.2.3:80 | MASTER_PORT is "tcp://192.0.2.3:80"; it must be a port number from 1 to 65535
+            MASTER_PORT=                   | MASTER_PORT is empty; it must be a port number from 1 to 65535
+            MASTER_PORT=65536              | MASTER_PORT is "65536"; it must be a port number from 1 to 65535
+            MASTER_ADDR=localhost:80       | MASTER_ADDR is "localhost:80"; it must be the name or address
+            RANK=2                         | RANK is "2"; it must be a number from 0 to 1, as WORLD_SIZE is 2
+            RANK=-1                        | RANK is "-1"; it must be a number from 0 to 1
+            LOCAL_RANK=x                   | LOCAL_RANK is "x"; it must be a number from 0 to 1
+            WORLD_SIZE=99999999999         | WORLD_SIZE is "99999999999"; it must be the number of ranks
+            WORLD_SIZE=                    | WORLD_SIZE is empty; it must be the number of ranks
+            RANK=                          | RANK is empty; it must be this rank's number
+            """)
+    void aBadVariableIsShownWithWhatIsExpected(String assignment, String message) {
+        assertThatIllegalArgumentException()
+                .isThrownBy(
+                        () -> FakeProcess.open("RANK=0 WORLD_SIZE=2 MASTER_ADDR=localhost MASTER_PORT=0 " + assignment))
+                .withMessageStartingWith(message);
+    }
+
+    @Test
+    void optionsWinOverTheUrlWhichWinsOverTheLauncher() {
+        Environment environment = environment("RANK=3 WORLD_SIZE=4 JCCL_INIT_METHOD=env://?rank=0&world_size=1");
+        assertThat(FakeProcess.open(Choices.NONE, environment).description()).isEqualTo("the URL");
+        assertThat(FakeProcess.open(new Choices(null, null, -1, null, 0, 1, null, null), environment)
+                        .description())
+                .isEqualTo("Options.withRank");
+    }
+
+    @Test
+    void aMeetingPlaceWithoutARankIsRefused() {
+        assertRefused(new Choices(null, null, -1, null, -1, -1, new MemoryStore(), null), "Options.withRank");
+        assertRefused(new Choices(null, null, -1, "file:///meet", -1, -1, null, null), "?rank=R&world_size=N");
+    }
+
+    @Test
+    void optionsThatAreIncompleteOrContradictEachOtherAreRefused() {
+        assertRefused(new Choices(null, null, -1, null, 0, 2, null, null), "MASTER_ADDR is not set");
+        assertRefused(new Choices(null, null, -1, "env://", 0, 2, new MemoryStore(), null), "use one");
+        assertRefused(new Choices(null, null, -1, null, 0, 2, null, new Object()), "withMpiCommunicator");
+    }
+
+    @Test
+    void underTorchrunTheAgentServesAndEachRestartHasItsOwnKeys() {
+        TorchLauncher launcher = new TorchLauncher(
+                environment("TORCHELASTIC_USE_AGENT_STORE=True MASTER_PORT=4000 TORCHELASTIC_RESTART_COUNT=2"));
+        Endpoint agent = new Endpoint("head", 4000);
+        assertThat(launcher.at(agent)).isEqualTo(new TcpMeeting(agent, true, "attempt_2"));
+        assertThat(launcher.at(new Endpoint("head", 4001)).served()).isFalse();
+    }
+
+    @Test
+    void aStepMeetsOnItsFirstNodeUnlessToldOtherwise() {
+        assertThat(step(77, 0, "gpu[08-10]").endpoint().host()).isEqualTo("gpu08");
+        assertThat(step(77, 0, "gpu08").endpoint().host()).isEqualTo("127.0.0.1");
+        assertThat(step(77, 0, "gpu[08-10] MASTER_ADDR=gpu08-ib MASTER_PORT=4000")
+                        .endpoint())
+                .isEqualTo(new Endpoint("gpu08-ib", 4000));
+    }
+
+    @Test
+    void neighbouringJobsAndStepsGetPortsOfTheirOwnBelowTheEphemeralOnes() {
+        assertThat(IntStream.range(0, 2000).mapToObj(i -> step(Integer.MAX_VALUE - i / 50, i % 50, "n")
+                        .endpoint()
+                        .port()))
+                .doesNotHaveDuplicates()
+                .allMatch(port -> port >= 1024 && port < 32_768);
+        assertThat(step(1, 23, "n").prefix()).isNotEqualTo(step(12, 3, "n").prefix());
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "127.0.0.1, true",
+        "localhost, true",
+        "::1, true",
+        "192.0.2.3, false",
+        "node1, false",
+        "2001:db8::1, false"
+    })
+    void rankZeroServesOnLoopbackOnlyIfTheMasterIsLoopback(String host, boolean loopback) {
+        assertThat(new Endpoint(host, 4000).listenAddress().getAddress())
+                .matches(address -> loopback ? address.isLoopbackAddress() : address.isAnyLocalAddress());
+    }
+
+    private static TcpMeeting step(int job, int step, String nodes) {
+        return new SlurmLauncher(
+                        environment("SLURM_JOB_ID=" + job + " SLURM_STEP_ID=" + step + " SLURM_STEP_NODELIST=" + nodes))
+                .meeting();
+    }
+
+    private static void assertRefused(Choices choices, String advice) {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> FakeProcess.open(choices, environment("")))
+                .withMessageContaining(advice);
+    }
+}

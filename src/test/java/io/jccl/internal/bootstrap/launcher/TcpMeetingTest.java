@@ -1,0 +1,127 @@
+package io.jccl.internal.bootstrap.launcher;
+
+import static io.jccl.internal.bootstrap.rendezvous.Exchanges.deadline;
+import static io.jccl.internal.bootstrap.rendezvous.Exchanges.uniqueId;
+import static io.jccl.internal.bootstrap.rendezvous.Exchanges.verify;
+import static io.jccl.testing.Rig.freePort;
+import static io.jccl.testing.Rig.inThread;
+import static io.jccl.testing.Rig.result;
+import static io.jccl.testing.Rig.sleep;
+import static io.jccl.testing.Rig.threads;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.jccl.JcclException;
+import io.jccl.internal.bootstrap.rendezvous.Launch;
+import io.jccl.internal.bootstrap.settings.Choices;
+import io.jccl.internal.bootstrap.settings.Environment;
+import io.jccl.internal.spi.Rendezvous;
+import io.jccl.store.TcpStore;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Future;
+import java.util.concurrent.Semaphore;
+import org.junit.jupiter.api.Test;
+
+/** Ranks that meet at a port, from their variables on. */
+class TcpMeetingTest {
+    private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
+
+    private final int port = freePort();
+
+    @Test
+    void theMasterMayBeAName() {
+        assertThat(threads(2, rank -> verify(open(rank, 2, "MASTER_ADDR=localhost"), 1)))
+                .containsExactly(0, 1);
+    }
+
+    @Test
+    void spacesCarriageReturnsAndCapitalsChangeNothing() {
+        assertThat(threads(2, rank -> {
+                    Map<String, String> variables = Map.of(
+                            "RANK", " " + rank + "\r",
+                            "WORLD_SIZE", "2 ",
+                            "MASTER_ADDR", " LocalHost\r",
+                            "MASTER_PORT", "\t" + port + "\r",
+                            "JCCL_INIT_METHOD", " ENV:// ");
+                    Launch launch = FakeProcess.open(Choices.NONE, new Environment(variables::get, name -> null));
+                    return verify(launch.rendezvous(), 1);
+                }))
+                .containsExactly(0, 1);
+    }
+
+    @Test
+    void aPortThatSomethingSilentHoldsFailsEveryRank() throws IOException {
+        try (ServerSocket squatter = new ServerSocket(port, 50, LOOPBACK)) {
+            String address = "127.0.0.1:" + squatter.getLocalPort();
+            List<Throwable> errors = threads(3, rank -> catchThrowable(() -> open(rank, 3, "JCCL_TIMEOUT=1s")));
+            assertThat(errors)
+                    .allSatisfy(error ->
+                            assertThat(error).isInstanceOf(JcclException.class).hasMessageContaining(address));
+            assertThat(errors.get(0)).hasMessageContainingAll("rank 0", "the port is taken");
+            assertThat(errors.get(2)).hasMessageContainingAll("timed out after 1 s", "rank 2");
+        }
+    }
+
+    @Test
+    void rankZeroServesUntilASlowRankHasRead() {
+        Semaphore sent = new Semaphore(0);
+        Future<?> zero = inThread(() -> {
+            try (Rendezvous rendezvous = open(0, 2, "")) {
+                rendezvous.broadcast(uniqueId(1), deadline());
+                sent.release();
+                rendezvous.finish(deadline());
+                return 0;
+            }
+        });
+        try (Rendezvous one = open(1, 2, "")) {
+            sent.acquireUninterruptibly();
+            sleep(Duration.ofMillis(300));
+            assertThat(one.broadcast(new byte[0], deadline())).isEqualTo(uniqueId(1));
+            one.finish(deadline());
+        }
+        result(zero);
+    }
+
+    @Test
+    void aRankThatReachesTheLastInitsServerComesBackForTheNext() {
+        Future<Integer> one;
+        try (TcpStore last = TcpStore.serve(new InetSocketAddress(LOOPBACK, port))) {
+            one = inThread(() -> verify(open(1, 2, ""), 1));
+            last.get("attempt_0/jccl/epoch", Duration.ofMinutes(1));
+        }
+        verify(open(0, 2, ""), 1);
+        assertThat(result(one)).isOne();
+    }
+
+    @Test
+    void onePortServesInitAfterInitAndIsThenFree() throws IOException {
+        threads(4, rank -> {
+            for (int run = 0; run < 10; run++) {
+                verify(open(rank, 4, ""), run);
+            }
+            return rank;
+        });
+        try (ServerSocket next = new ServerSocket(port, 1, LOOPBACK)) {
+            assertThat(next.isBound()).isTrue();
+        }
+    }
+
+    @Test
+    void theAbsentAreNamedOnEveryRankThoughTheServerGoesWithRankZero() {
+        Future<?> one = inThread(() -> open(1, 3, ""));
+        assertThat(List.of(catchThrowable(() -> open(0, 3, "JCCL_TIMEOUT=3s")), catchThrowable(() -> result(one))))
+                .allSatisfy(error -> assertThat(error).hasMessageEndingWith("nothing has come from rank 2"));
+    }
+
+    private Rendezvous open(int rank, int size, String variables) {
+        return FakeProcess.open("RANK=" + rank + " WORLD_SIZE=" + size + " MASTER_ADDR=127.0.0.1 MASTER_PORT=" + port
+                        + " " + variables)
+                .rendezvous();
+    }
+}

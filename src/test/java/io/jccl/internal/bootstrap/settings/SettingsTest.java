@@ -1,0 +1,162 @@
+package io.jccl.internal.bootstrap.settings;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import io.jccl.BackendKind;
+import io.jccl.internal.bootstrap.settings.Environment.Value;
+import io.jccl.internal.mpi.Binding;
+import io.jccl.internal.mpi.ThreadLevel;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SettingsTest {
+    private final Map<String, String> variables = new HashMap<>();
+    private final Map<String, String> properties = new HashMap<>();
+
+    @Test
+    void unsetAndBlankValuesGiveTheDefaults() {
+        Settings defaults = new Settings(
+                BackendKind.AUTO,
+                Duration.ofMinutes(10).toNanos(),
+                null,
+                Binding.AUTO,
+                ThreadLevel.MULTIPLE,
+                null,
+                false,
+                null);
+        assertThat(resolve()).isEqualTo(defaults);
+        assertThat(Settings.resolve(Choices.NONE, new Environment(name -> " \r", name -> "")))
+                .isEqualTo(defaults);
+    }
+
+    @Test
+    void optionsBeatPropertiesWhichBeatVariables() {
+        variables.putAll(Map.of("JCCL_BACKEND", "nccl", "JCCL_TIMEOUT", "1", "JCCL_INIT_METHOD", "mpi://"));
+        assertChosen(resolve(), BackendKind.NCCL, 1, "mpi://");
+        properties.putAll(Map.of("jccl.backend", "host", "jccl.timeout", "2", "jccl.init.method", "env://"));
+        assertChosen(resolve(), BackendKind.HOST, 2, "env://");
+        assertChosen(resolve(choices(Duration.ofSeconds(3))), BackendKind.AUTO, 3, "file:///meet");
+    }
+
+    @Test
+    void theInterfaceFallsBackOnNcclsVariableAndThenGloos() {
+        for (String name : new String[] {"GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME", "JCCL_SOCKET_IFNAME"}) {
+            variables.put(name, "eth0");
+            assertThat(resolve().interfaces()).isEqualTo(new Value(name, "eth0"));
+        }
+        for (String name : new String[] {"jccl.socket_ifname", "jccl.socket.ifname"}) {
+            properties.put(name, "ib");
+            assertThat(resolve().interfaces()).isEqualTo(new Value(name, "ib"));
+        }
+    }
+
+    @Test
+    void spacesCarriageReturnsAndCapitalsChangeNothing() {
+        Map<String, String> words = Map.of(
+                "JCCL_BACKEND",
+                "nccl",
+                "JCCL_TIMEOUT",
+                "500ms",
+                "JCCL_MPI",
+                "native",
+                "JCCL_CHECK",
+                "true",
+                "JCCL_MPI_THREADS",
+                "serialized");
+        variables.putAll(words);
+        variables.putAll(Map.of("JCCL_SOCKET_IFNAME", "enP1", "JCCL_TRACE", "Traces", "JCCL_INIT_METHOD", "env://"));
+        Settings clean = resolve();
+        assertThat(clean)
+                .extracting(Settings::backend, Settings::mpi, Settings::check, Settings::trace)
+                .containsExactly(BackendKind.NCCL, Binding.NATIVE, true, Path.of("Traces"));
+
+        words.forEach((name, word) -> variables.put(name, word.toUpperCase(Locale.ROOT)));
+        variables.replaceAll((name, text) -> " \t" + text + " \r");
+        assertThat(resolve()).isEqualTo(clean);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"90, PT90S", "90s, PT90S", "500ms, PT0.5S", "10m, PT10M", "1.5h, PT90M", "0.25, PT0.25S", "5 s, PT5S"})
+    void aTimeoutIsInSecondsUnlessItHasAUnit(String text, Duration expected) {
+        variables.put("JCCL_TIMEOUT", text);
+        assertThat(resolve().timeoutNanos()).isEqualTo(expected.toNanos());
+    }
+
+    @Test
+    void anEndlessTimeoutDoesNotOverflow() {
+        long decade = Duration.ofDays(3650).toNanos();
+        variables.put("JCCL_TIMEOUT", "99999999999999999999999h");
+        assertThat(resolve().timeoutNanos()).isBetween(decade, Long.MAX_VALUE / 2);
+        assertThat(resolve(choices(ChronoUnit.FOREVER.getDuration())).timeoutNanos())
+                .isBetween(decade, Long.MAX_VALUE / 2);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            JCCL_BACKEND | gpu  | auto, nccl or host
+            JCCL_MPI     | c    | auto, java or native
+            JCCL_MPI_THREADS | single | multiple or serialized
+            JCCL_CHECK   | 2    | 1 or 0
+            JCCL_TIMEOUT | 0    | a duration above zero
+            JCCL_TIMEOUT | -5s  | a duration above zero
+            JCCL_TIMEOUT | soon | a duration above zero
+            JCCL_TIMEOUT | 10d  | a duration above zero
+            JCCL_TIMEOUT | 1e3  | a duration above zero
+            jccl.backend | gpu  | auto, nccl or host
+            """)
+    void aBadValueIsReportedUnderTheNameThatItWasGiven(String name, String text, String expected) {
+        (name.startsWith("JCCL") ? variables : properties).put(name, text);
+        assertThatIllegalArgumentException()
+                .isThrownBy(this::resolve)
+                .withMessageStartingWith(name + " is \"" + text + "\"; it must be " + expected);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"off", "0", "false", "OFF", " False "})
+    void theWordsThatTurnCheckingOffAlsoTurnTracingOff(String word) {
+        variables.putAll(Map.of("JCCL_TRACE", "traces", "JCCL_CHECK", "1"));
+        properties.putAll(Map.of("jccl.trace", word, "jccl.check", word));
+
+        assertThat(resolve().trace()).isNull();
+        assertThat(resolve().check()).isFalse();
+    }
+
+    @Test
+    void theTraceFolderMayNotBeAFile(@TempDir Path folder) throws IOException {
+        Path file = Files.createFile(folder.resolve("trace.json"));
+        variables.put("JCCL_TRACE", file.toString());
+        assertThatIllegalArgumentException()
+                .isThrownBy(this::resolve)
+                .withMessageContainingAll("JCCL_TRACE", file.toString(), "it must be a folder");
+    }
+
+    private Settings resolve() {
+        return resolve(Choices.NONE);
+    }
+
+    private Settings resolve(Choices choices) {
+        return Settings.resolve(choices, new Environment(variables::get, properties::get));
+    }
+
+    private static Choices choices(Duration timeout) {
+        return new Choices(BackendKind.AUTO, timeout, -1, "file:///meet", -1, -1, null, null);
+    }
+
+    private static void assertChosen(Settings settings, BackendKind backend, int seconds, String initMethod) {
+        assertThat(settings.backend()).isEqualTo(backend);
+        assertThat(Duration.ofNanos(settings.timeoutNanos())).hasSeconds(seconds);
+        assertThat(settings.initMethod().text()).isEqualTo(initMethod);
+    }
+}

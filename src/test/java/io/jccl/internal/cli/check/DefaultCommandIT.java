@@ -1,0 +1,47 @@
+package io.jccl.internal.cli.check;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jccl.Communicator;
+import io.jccl.DeviceBuffer;
+import io.jccl.internal.cli.common.CommandRunner;
+import io.jccl.testing.Job;
+import io.jccl.testing.Outcome;
+import io.jccl.testing.Overlapped;
+import java.lang.reflect.Proxy;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+@Overlapped
+class DefaultCommandIT {
+    @ParameterizedTest
+    @CsvSource({"allReduce, allreduce of 262144 floats", "broadcast, broadcast from rank 1"})
+    void oneWrongElementOnOneRankIsNamedAndExits1(String method, String line) {
+        Outcome outcome = Job.main(Corrupting.class, method).mpirun(2).run();
+
+        assertThat(outcome.failed())
+                .contains(line + ": WRONG on rank 1: element 262143 is -0.5, not ")
+                .containsOnlyOnce("WRONG");
+        assertThat(outcome.status()).isEqualTo(1);
+    }
+
+    /** The default command, on a communicator that spoils the last element of one method's result on rank 1. */
+    static final class Corrupting {
+        public static void main(String[] args) {
+            System.exit(CommandRunner.run(world -> DefaultCommand.run(world.rank() == 1 ? spoiling(world, args[0]) : world)));
+        }
+
+        private static Communicator spoiling(Communicator world, String name) {
+            return (Communicator) Proxy.newProxyInstance(
+                    Communicator.class.getClassLoader(),
+                    new Class<?>[] {Communicator.class},
+                    (proxy, method, arguments) -> {
+                        Object result = method.invoke(world, arguments);
+                        if (method.getName().equals(name) && arguments[0] instanceof DeviceBuffer buffer) {
+                            buffer.slice(buffer.count() - 1, 1).copyFrom(new float[] {-0.5f});
+                        }
+                        return result;
+                    });
+        }
+    }
+}
