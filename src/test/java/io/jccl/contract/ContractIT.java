@@ -30,8 +30,11 @@ import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
 
 /**
- * Starts the contract suite on each back end and each way of spreading ranks over machines. The ranks are threads of one
- * JVM where processes are not the point, because every JVM has to load and compile the suite anew.
+ * Starts the contract suite on each back end and each way of spreading ranks over machines.
+ *
+ * <p>On the host, the ranks are threads of one JVM where processes are not the point, because every JVM has to load and
+ * compile the suite anew. On NCCL they are processes. Some tests call {@code cudaMallocHost} and the like, which wait for
+ * every kernel in the process, and so would wait for another rank's call.
  */
 @Overlapped
 final class ContractIT {
@@ -70,7 +73,7 @@ final class ContractIT {
         if (!connectsLazily.isEmpty()) {
             environment.put("NCCL_RUNTIME_CONNECT", connectsLazily);
         }
-        asThreads(BackendKind.NCCL, ranks);
+        onOneMachine(BackendKind.NCCL, ranks);
     }
 
     @Test
@@ -82,13 +85,13 @@ final class ContractIT {
     @Test
     void emulatedNcclOfTheOldestVersion() {
         environment.put("JCCL_EMULATOR_NCCL_VERSION", "21903");
-        asThreads(BackendKind.NCCL, 2);
+        onOneMachine(BackendKind.NCCL, 2);
     }
 
     @Test
     void emulatedNcclThatDoesNotBlock() {
         environment.put("NCCL_COMM_BLOCKING", "0");
-        asThreads(BackendKind.NCCL, 3);
+        onOneMachine(BackendKind.NCCL, 3);
     }
 
     @Tag("slow")
@@ -104,7 +107,7 @@ final class ContractIT {
     void emulatedNcclWithCallsCompared() {
         environment.put("JCCL_CHECK", "1");
         tags.remove(Contract.UNCHECKED);
-        asThreads(BackendKind.NCCL, 2);
+        onOneMachine(BackendKind.NCCL, 2);
     }
 
     @ParameterizedTest
@@ -206,7 +209,8 @@ final class ContractIT {
     private long countTests() {
         String[] lacking = Stream.of(Contract.class.getDeclaredFields())
                 .filter(field -> field.getType() == String.class && Modifier.isStatic(field.getModifiers()))
-                .map(field -> (String) ReflectionSupport.tryToReadFieldValue(field, null).getOrThrow(IllegalStateException::new))
+                .map(field -> (String)
+                        ReflectionSupport.tryToReadFieldValue(field, null).getOrThrow(IllegalStateException::new))
                 .filter(tag -> !tags.contains(tag))
                 .toArray(String[]::new);
         TestPlan plan = LauncherFactory.create()
