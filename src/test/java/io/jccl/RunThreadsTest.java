@@ -44,7 +44,8 @@ class RunThreadsTest {
     @Test
     void jobsRunSideBySide() {
         Rig.threads(4, job -> {
-            Jccl.runThreads(HOST, 3, world -> assertThat(world.allReduceLong(job, ReduceOp.SUM)).isEqualTo(3L * job));
+            Jccl.runThreads(HOST, 3, world -> assertThat(world.allReduceLong(job, ReduceOp.SUM))
+                    .isEqualTo(3L * job));
             return job;
         });
     }

@@ -34,7 +34,8 @@ final class Connector {
                 return tryOnce(address, deadline.atLeast(SHORTEST_TRY), resolver);
             } catch (IOException e) {
                 if (deadline.isOver()) {
-                    throw StoreErrors.timedOut("cannot reach " + store + " within " + deadline + ": " + e.getMessage(), e);
+                    throw StoreErrors.timedOut(
+                            "cannot reach " + store + " within " + deadline + ": " + e.getMessage(), e);
                 }
             }
             try {

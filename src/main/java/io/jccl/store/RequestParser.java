@@ -145,7 +145,8 @@ final class RequestParser {
     private int atMost(int limit, String what) throws RefusedException {
         long claimed = word.getLong(0);
         if (claimed < 0 || claimed > limit) {
-            throw new RefusedException("it claims " + Long.toUnsignedString(claimed) + " " + what + "; the limit is " + limit);
+            throw new RefusedException(
+                    "it claims " + Long.toUnsignedString(claimed) + " " + what + "; the limit is " + limit);
         }
         return (int) claimed;
     }

@@ -98,7 +98,8 @@ final class Server {
         try {
             loop.runWhile(() -> !stopping, TICK_MILLIS, this::recover);
             Timeout linger = new Timeout(LINGER);
-            loop.runWhile(() -> !linger.isOver() && clients.stream().anyMatch(ServerConnection::hasReplies), 10, () -> {});
+            loop.runWhile(
+                    () -> !linger.isOver() && clients.stream().anyMatch(ServerConnection::hasReplies), 10, () -> {});
         } catch (IOException e) {
             Sockets.log(Level.ERROR, "the store at " + Sockets.describe(address) + " has stopped: " + e);
         } finally {

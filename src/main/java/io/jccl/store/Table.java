@@ -29,7 +29,8 @@ final class Table {
 
     void put(String name, byte[] value) throws RefusedException {
         if (value.length > Limits.VALUE_BYTES) {
-            throw new RefusedException("the value would have " + value.length + " bytes; the limit is " + Limits.VALUE_BYTES);
+            throw new RefusedException(
+                    "the value would have " + value.length + " bytes; the limit is " + Limits.VALUE_BYTES);
         }
         long after = totalBytes + cost(name, value) - cost(name, entries.get(name));
         if (after > Limits.TOTAL_BYTES) {

@@ -164,7 +164,9 @@ public final class TcpStore implements Store {
 
     @Override
     public boolean contains(String key) {
-        return ask("contains", key, RequestType.CHECK.encode(0, wireKey(key)), 1).get() == RequestType.READY;
+        return ask("contains", key, RequestType.CHECK.encode(0, wireKey(key)), 1)
+                        .get()
+                == RequestType.READY;
     }
 
     @Override

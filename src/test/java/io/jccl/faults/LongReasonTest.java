@@ -34,7 +34,8 @@ class LongReasonTest {
 
         for (JcclException error : errors) {
             assertThat(error.getMessage().length()).isLessThan(5000);
-            assertThat(error).hasMessageEndingWith("aborted: " + "x".repeat(4096) + "... (cut from 20000000 characters)");
+            assertThat(error)
+                    .hasMessageEndingWith("aborted: " + "x".repeat(4096) + "... (cut from 20000000 characters)");
             assertThat(error.reason()).isEqualTo(JcclException.Reason.ABORTED);
             assertThat(error.ranks()).containsExactly(1);
         }

@@ -26,7 +26,8 @@ class ExitingIT {
     void sigtermEndsARankWhosePeerIsComputing(String state) {
         try (Running running = job(Terminated.class, state).start()) {
             String pattern = state + " as (\\d+)\n";
-            String output = running.awaitOutput(text -> !Jobs.find(pattern, text).isEmpty());
+            String output =
+                    running.awaitOutput(text -> !Jobs.find(pattern, text).isEmpty());
             long pid = Long.parseLong(Jobs.find(pattern, output).get(0));
 
             ProcessHandle.of(pid).orElseThrow().destroy();
@@ -84,8 +85,9 @@ class ExitingIT {
     static final class ExitingEarly {
         public static void main(String[] args) throws InterruptedException {
             Communicator world = Jccl.init();
-            byte[][] pids = world.allGatherBytes(
-                    ByteBuffer.allocate(Long.BYTES).putLong(ProcessHandle.current().pid()).array());
+            byte[][] pids = world.allGatherBytes(ByteBuffer.allocate(Long.BYTES)
+                    .putLong(ProcessHandle.current().pid())
+                    .array());
             if (!world.isMain()) {
                 System.exit(0);
             }

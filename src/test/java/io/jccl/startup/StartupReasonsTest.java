@@ -54,7 +54,8 @@ class StartupReasonsTest {
     @Test
     void ranksThatAskForDifferentBackEndsAreAMismatch() {
         List<JcclException> errors = threads(
-                3, rank -> init(options.withRank(rank, 3).withBackend(rank == 2 ? BackendKind.NCCL : BackendKind.HOST)));
+                3,
+                rank -> init(options.withRank(rank, 3).withBackend(rank == 2 ? BackendKind.NCCL : BackendKind.HOST)));
 
         errors.forEach(error -> assertBlames(error, Reason.MISMATCH, 0, 2));
     }
@@ -70,9 +71,8 @@ class StartupReasonsTest {
                 arrived.arriveAndAwaitAdvance();
                 return List.of(parts);
             };
-            return catchThrowableOfType(
-                    JcclException.class,
-                    () -> new Agreement(exchange, "rank " + rank).run(new Timeout(Long.MAX_VALUE, "", ""), () -> {
+            return catchThrowableOfType(JcclException.class, () -> new Agreement(exchange, "rank " + rank)
+                    .run(new Timeout(Long.MAX_VALUE, "", ""), () -> {
                         if (rank % 2 == 1) {
                             throw new OutOfMemoryError("no room");
                         }

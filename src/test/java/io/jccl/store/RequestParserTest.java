@@ -70,7 +70,8 @@ class RequestParserTest {
     }
 
     private static List<Request> conversation(Random random) {
-        List<Request> requests = new ArrayList<>(List.of(new Request(RequestType.VALIDATE, List.of(), RequestType.MAGIC)));
+        List<Request> requests =
+                new ArrayList<>(List.of(new Request(RequestType.VALIDATE, List.of(), RequestType.MAGIC)));
         for (int i = random.nextInt(12); i > 0; i--) {
             RequestType type = LATER.get(random.nextInt(LATER.size()));
             long count = type.fields.stream()

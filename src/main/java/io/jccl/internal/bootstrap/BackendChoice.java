@@ -33,7 +33,8 @@ record BackendChoice(BackendKind kind, List<Integer> ordinals, String obstacle, 
             return new BackendChoice(BackendKind.NCCL, ordinals, "", true);
         }
         if (wanted == BackendKind.NCCL) {
-            throw new Failure(obstacle.reason(), obstacle.ranks(), "the NCCL back end cannot run: " + obstacle.text()).toException();
+            throw new Failure(obstacle.reason(), obstacle.ranks(), "the NCCL back end cannot run: " + obstacle.text())
+                    .toException();
         }
         boolean anyGpu = false;
         for (Profile profile : profiles) {
@@ -68,14 +69,15 @@ record BackendChoice(BackendKind kind, List<Integer> ordinals, String obstacle, 
             } else if (theirs != BackendKind.AUTO && theirs != sofar) {
                 String text = name(profiles, chooser) + " asks for the " + sofar + " back end but "
                         + name(profiles, rank) + " asks for " + theirs + "; all ranks must run on one";
-throw Failure.of(Reason.MISMATCH, text, chooser, rank).toException();
+                throw Failure.of(Reason.MISMATCH, text, chooser, rank).toException();
             }
         }
         return profiles.get(chooser).backend();
     }
 
     /** Fills in the ordinals, and returns what stands in NCCL's way, if anything. */
-    private static @Nullable Failure assignGpus(List<Profile> profiles, List<Integer> machines, List<Integer> ordinals) {
+    private static @Nullable Failure assignGpus(
+            List<Profile> profiles, List<Integer> machines, List<Integer> ordinals) {
         Map<String, Integer> users = new HashMap<>();
         for (int rank = 0; rank < profiles.size(); rank++) {
             Profile profile = profiles.get(rank);
@@ -85,22 +87,32 @@ throw Failure.of(Reason.MISMATCH, text, chooser, rank).toException();
             }
             int seen = survey.gpus().size();
             if (profile.device() >= seen) {
-                return Failure.of(Reason.OTHER, name(profiles, rank) + " asks for GPU " + profile.device() + " but sees only " + seen, rank);
+                return Failure.of(
+                        Reason.OTHER,
+                        name(profiles, rank) + " asks for GPU " + profile.device() + " but sees only " + seen,
+                        rank);
             }
             int local = profile.localRank() >= 0
                     ? profile.localRank()
                     : Collections.frequency(machines.subList(0, rank), machines.get(rank));
             if (profile.device() < 0 && seen > 1 && local >= seen && !survey.mayShareGpu()) {
-                return Failure.of(Reason.OTHER, neighbours(profiles, rank) + " on " + profile.host() + " see " + seen
-                        + " GPUs, which leaves none for rank " + rank + " (local rank " + local
-                        + "); start at most one rank per GPU", rank);
+                return Failure.of(
+                        Reason.OTHER,
+                        neighbours(profiles, rank) + " on " + profile.host() + " see " + seen
+                                + " GPUs, which leaves none for rank " + rank + " (local rank " + local
+                                + "); start at most one rank per GPU",
+                        rank);
             }
             int ordinal = profile.device() >= 0 ? profile.device() : local % seen;
             String gpu = survey.gpus().get(ordinal);
             Integer other = users.putIfAbsent(gpu, rank);
             if (other != null && !survey.mayShareGpu()) {
-                return Failure.of(Reason.OTHER, "ranks " + other + " and " + rank + " on " + profile.host() + " would share the GPU at "
-                        + gpu.substring(0, gpu.indexOf('@')) + "; start at most one rank per GPU", other, rank);
+                return Failure.of(
+                        Reason.OTHER,
+                        "ranks " + other + " and " + rank + " on " + profile.host() + " would share the GPU at "
+                                + gpu.substring(0, gpu.indexOf('@')) + "; start at most one rank per GPU",
+                        other,
+                        rank);
             }
             ordinals.add(ordinal);
         }

@@ -310,7 +310,8 @@ final class Handshake {
         List<RankLocation> members = new ArrayList<>();
         int[] everyone = new int[profiles.size()];
         for (int other = 0; other < everyone.length; other++) {
-            members.add(new RankLocation(machines.get(other), profiles.get(other).arena()));
+            members.add(
+                    new RankLocation(machines.get(other), profiles.get(other).arena()));
             everyone[other] = other;
         }
         boolean crowded = Machines.isCrowded(profiles, rank);
@@ -326,7 +327,9 @@ final class Handshake {
                 early.setPhase("waiting for the other ranks to learn that " + error.getMessage());
                 rendezvous.finish(early);
                 String text = "init failed: " + error.getMessage();
-                return (error instanceof JcclException known ? Failure.reworded(known, text) : Failure.onRank(rank, error, text))
+                return (error instanceof JcclException known
+                                ? Failure.reworded(known, text)
+                                : Failure.onRank(rank, error, text))
                         .toException(error.getCause());
             }
             noteFailure();

@@ -46,7 +46,7 @@ record NcclSite(String host, String shm, long shmFreeBytes, boolean shmDisabled,
         if (eager >= 0 && lazy >= 0) {
             String text = NcclSettings.RUNTIME_CONNECT + " is 0 on rank " + eager + " but 1 on rank " + lazy
                     + "; all ranks must connect in the same way";
-throw Failure.of(Reason.MISMATCH, text, eager, lazy).toException();
+            throw Failure.of(Reason.MISMATCH, text, eager, lazy).toException();
         }
         if (eager >= 0 || lazy >= 0) {
             return eager >= 0 ? "0" : "1";

@@ -69,9 +69,9 @@ record Profile(
             Wire.Reader in = new Wire.Reader(encoded.get(rank));
             String version = in.getString();
             if (!version.equals(first)) {
-                String text = "rank 0 runs JCCL " + first + " but rank " + rank + " (" + in.getString()
-                        + ") runs " + version + "; all ranks must run one version";
-throw Failure.of(Reason.MISMATCH, text, 0, rank).toException();
+                String text = "rank 0 runs JCCL " + first + " but rank " + rank + " (" + in.getString() + ") runs "
+                        + version + "; all ranks must run one version";
+                throw Failure.of(Reason.MISMATCH, text, 0, rank).toException();
             }
         }
         List<Profile> profiles = new ArrayList<>();

@@ -95,7 +95,10 @@ public final class ThreadJob {
     }
 
     private void noteStuck(int rank) {
-        fail(rank, Failure.of(Reason.OTHER, "rank " + rank + " is stuck in native code, in a call that has failed", rank).toException());
+        fail(
+                rank,
+                Failure.of(Reason.OTHER, "rank " + rank + " is stuck in native code, in a call that has failed", rank)
+                        .toException());
         noteEnd(rank);
     }
 
@@ -138,7 +141,9 @@ public final class ThreadJob {
             TimeUnit.NANOSECONDS.timedWait(this, nanos);
         } catch (InterruptedException e) {
             callerInterrupted = true;
-            failures.add(RankFailures.CALLER, Failure.of(Reason.INTERRUPTED, "runThreads was interrupted").toException(e));
+            failures.add(
+                    RankFailures.CALLER,
+                    Failure.of(Reason.INTERRUPTED, "runThreads was interrupted").toException(e));
         }
     }
 

@@ -31,7 +31,8 @@ public final class Agreement {
             mine.putBoolean(true).putBytes(result);
         } catch (RuntimeException | LinkageError | OutOfMemoryError e) {
             cause = e;
-            Failure failure = Failure.onRank(SENDER, e, whoAmI + ": " + (e instanceof JcclException ? e.getMessage() : e));
+            Failure failure =
+                    Failure.onRank(SENDER, e, whoAmI + ": " + (e instanceof JcclException ? e.getMessage() : e));
             mine = new Wire.Writer().putBoolean(false).putString(failure.text());
             mine.putString(failure.reason().name()).putInts(failure.rankArray());
         }

@@ -40,7 +40,10 @@ record MpiLauncher(RankAssignment place) implements Launcher {
 
     /** Opens the program's communicator, or else MPI's world, which must then agree with the place if there is one. */
     static Launch open(
-            @Nullable RankAssignment place, @Nullable Object communicator, Settings settings, StartupDeadline deadline) {
+            @Nullable RankAssignment place,
+            @Nullable Object communicator,
+            Settings settings,
+            StartupDeadline deadline) {
         deadline.setPhase("starting MPI, which waits for every rank to start");
         try {
             return launch(

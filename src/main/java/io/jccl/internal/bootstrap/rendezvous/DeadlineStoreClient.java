@@ -50,7 +50,8 @@ final class DeadlineStoreClient {
                 } catch (RuntimeException e) {
                     storeFailed = !cancelled;
                     throw e instanceof JcclException known
-                            ? Failure.reworded(known, String.valueOf(e.getMessage())).toException(e)
+                            ? Failure.reworded(known, String.valueOf(e.getMessage()))
+                                    .toException(e)
                             : new JcclException("the store threw " + e, e);
                 }
             });

@@ -24,7 +24,8 @@ public record RankAssignment(int rank, int size, int localRank, String source) {
     }
 
     /** Reads a launcher's variables, of which only the local rank may be missing. */
-    public static RankAssignment read(Environment environment, String rank, String size, @Nullable String localRank, String source) {
+    public static RankAssignment read(
+            Environment environment, String rank, String size, @Nullable String localRank, String source) {
         return of(
                 environment.required(rank, "this rank's number, from 0"),
                 environment.required(size, SIZE),

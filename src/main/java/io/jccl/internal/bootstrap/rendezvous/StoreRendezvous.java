@@ -45,7 +45,9 @@ public final class StoreRendezvous implements Rendezvous {
     /** All the parts; or else rank 0's error, and the parts that it had, with empty ones between. */
     private record Result(@Nullable Failure failure, List<byte[]> parts) {
         byte[] encode() {
-            Wire.Writer out = new Wire.Writer().putString(failure == null ? "" : failure.text()).putInt(parts.size());
+            Wire.Writer out = new Wire.Writer()
+                    .putString(failure == null ? "" : failure.text())
+                    .putInt(parts.size());
             parts.forEach(out::putBytes);
             if (failure != null) {
                 out.putString(failure.reason().name()).putInts(failure.rankArray());
@@ -63,7 +65,8 @@ public final class StoreRendezvous implements Rendezvous {
             for (int left = in.getLength(Integer.BYTES); left > 0; left--) {
                 parts.add(in.getBytes());
             }
-            return new Result(error.isEmpty() ? null : Failure.of(Reason.valueOf(in.getString()), error, in.getInts()), parts);
+            return new Result(
+                    error.isEmpty() ? null : Failure.of(Reason.valueOf(in.getString()), error, in.getInts()), parts);
         }
     }
 
@@ -222,8 +225,8 @@ public final class StoreRendezvous implements Rendezvous {
         String unheard =
                 "; rank 0 has not answered: check that it runs, that it was given the same size, and that only one process is rank "
                         + rank;
-        AtomicReference<Failure> failure = new AtomicReference<>(
-                rank == 0 ? awaiting(error, "") : awaiting(error, unheard, 0));
+        AtomicReference<Failure> failure =
+                new AtomicReference<>(rank == 0 ? awaiting(error, "") : awaiting(error, unheard, 0));
         if (epoch > 0) {
             errands.runAfterFailure(() -> {
                 BitSet absent = new BitSet();
@@ -246,7 +249,8 @@ public final class StoreRendezvous implements Rendezvous {
 
     /** Late ranks are to blame for a timeout, but not for an interrupt. */
     private static Failure awaiting(JcclException error, String detail, int... late) {
-        return Failure.of(error.reason(), error.getMessage() + detail, error.reason() == Reason.TIMEOUT ? late : error.ranks());
+        return Failure.of(
+                error.reason(), error.getMessage() + detail, error.reason() == Reason.TIMEOUT ? late : error.ranks());
     }
 
     private void giveUp(Failure failure, BitSet absent) {

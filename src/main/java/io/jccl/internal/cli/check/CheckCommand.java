@@ -44,7 +44,8 @@ public final class CheckCommand implements Callable<Integer> {
             return CommandRunner.report(e.getMessage(), CommandRunner.USAGE);
         }
         if (bytes < 1 || bytes > MAX_BYTES) {
-            return CommandRunner.report("--bytes is " + size + "; it must be from 1 to " + MAX_BYTES, CommandRunner.USAGE);
+            return CommandRunner.report(
+                    "--bytes is " + size + "; it must be from 1 to " + MAX_BYTES, CommandRunner.USAGE);
         }
         return CommandRunner.run(world -> {
             DefaultCommand.describe(world);

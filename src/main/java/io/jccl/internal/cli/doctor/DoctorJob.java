@@ -42,7 +42,8 @@ public final class DoctorJob {
         } else if (args[0].equals("--help") || args[0].equals("-h")) {
             System.out.println("Usage: java -cp CLASS_PATH io.jccl.Doctor\n" + DESCRIPTION);
         } else {
-            status = CommandRunner.report("io.jccl.Doctor takes no arguments, but got \"" + args[0] + "\"", CommandRunner.USAGE);
+            status = CommandRunner.report(
+                    "io.jccl.Doctor takes no arguments, but got \"" + args[0] + "\"", CommandRunner.USAGE);
         }
         if (status != CommandRunner.GOOD) {
             System.exit(status);

@@ -230,9 +230,7 @@ public final class ControlLink {
 
     private LocalConnection localEnd(int peer) {
         return new LocalConnection(
-                peer,
-                (end, frame) -> ifOpen(end, () -> receive(end, frame)),
-                end -> ifOpen(end, () -> drop(end)));
+                peer, (end, frame) -> ifOpen(end, () -> receive(end, frame)), end -> ifOpen(end, () -> drop(end)));
     }
 
     private void ifOpen(LocalConnection end, Runnable task) {

@@ -33,8 +33,8 @@ class InitMethodTest {
         assertThat(parse("MPI://").scheme()).isEqualTo(Scheme.MPI);
         assertThat(parse("env://").scheme()).isEqualTo(Scheme.ENV);
         assertThat(parse("file:///Shared/a b+c%3F?world_size=2&rank=1"))
-                .isEqualTo(
-                        new InitMethod(Scheme.FILE, null, Path.of("/Shared/a b+c?"), new RankAssignment(1, 2, -1, "the URL")));
+                .isEqualTo(new InitMethod(
+                        Scheme.FILE, null, Path.of("/Shared/a b+c?"), new RankAssignment(1, 2, -1, "the URL")));
     }
 
     @ParameterizedTest

@@ -184,6 +184,7 @@ class StoreRendezvousTest {
     }
 
     private static StoreRendezvous join(Store through, int rank, int size, StartupDeadline deadline) {
-        return new StoreRendezvous(through, () -> {}, new RankAssignment(rank, size, -1, "the test")).callRoll(deadline);
+        return new StoreRendezvous(through, () -> {}, new RankAssignment(rank, size, -1, "the test"))
+                .callRoll(deadline);
     }
 }

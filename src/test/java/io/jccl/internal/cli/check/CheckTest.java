@@ -113,7 +113,8 @@ final class CheckTest {
     private static String failedCheck(UnaryOperator<Communicator> faulty) {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         try (Communicator world = Jccl.init(Options.defaults().withBackend(BackendKind.HOST))) {
-            assertThat(CheckCommand.run(faulty.apply(world), 4000, new PrintStream(bytes, true, StandardCharsets.UTF_8)))
+            assertThat(CheckCommand.run(
+                            faulty.apply(world), 4000, new PrintStream(bytes, true, StandardCharsets.UTF_8)))
                     .isEqualTo(CommandRunner.FAILED);
         }
         return bytes.toString(StandardCharsets.UTF_8);

@@ -28,7 +28,8 @@ class DefaultCommandIT {
     /** The default command, on a communicator that spoils the last element of one method's result on rank 1. */
     static final class Corrupting {
         public static void main(String[] args) {
-            System.exit(CommandRunner.run(world -> DefaultCommand.run(world.rank() == 1 ? spoiling(world, args[0]) : world)));
+            System.exit(CommandRunner.run(
+                    world -> DefaultCommand.run(world.rank() == 1 ? spoiling(world, args[0]) : world)));
         }
 
         private static Communicator spoiling(Communicator world, String name) {
