@@ -228,26 +228,28 @@ class StoreProcessesIT {
 
     /** Leaves about 1 MiB of its heap free, from when the key "fill" is set until a file appears. */
     static final class ServeWithAFullHeap {
+        /** A field, because the JVM may collect a local variable that is not read again. */
+        static final List<byte[]> BALLAST = new ArrayList<>(1000);
+
         public static void main(String[] arguments) throws InterruptedException {
             try (TcpStore store = Stores.serve()) {
                 File free = new File(arguments[0]);
-                List<byte[]> ballast = new ArrayList<>(1000);
                 System.out.println(store.port());
                 store.get("fill", LONG);
                 try {
                     while (true) {
-                        ballast.add(new byte[64 << 10]);
+                        BALLAST.add(new byte[64 << 10]);
                     }
                 } catch (OutOfMemoryError e) {
                     for (int i = 0; i < 16; i++) {
-                        ballast.set(i, null);
+                        BALLAST.set(i, null);
                     }
                 }
                 System.out.println("full");
                 while (!free.exists()) {
                     Thread.sleep(10);
                 }
-                ballast.clear();
+                BALLAST.clear();
                 System.out.println("freed");
                 Thread.sleep(Duration.ofMinutes(3).toMillis());
             }
