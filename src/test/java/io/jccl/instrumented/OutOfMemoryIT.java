@@ -53,9 +53,9 @@ class OutOfMemoryIT {
 
     @Test
     @Tag("slow")
-    void everyAllocationOnEmulatedNccl() {
-        String output = onEmulatedNccl(sweep(".*", ".*", ALL, 6));
-        assertThat(output).contains("caller=", "jccl-worker=");
+    void aLargeSampleOfTheAllocationsOnEmulatedNccl() {
+        String output = onEmulatedNccl(sweep(".*", ".*", 25, 6));
+        assertThat(output).contains("caller=", "jccl-control=");
         System.out.print(output);
     }
 

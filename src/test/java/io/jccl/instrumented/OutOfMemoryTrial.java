@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 final class OutOfMemoryTrial {
     static final boolean ON_GPUS = "nccl".equals(System.getenv("JCCL_BACKEND"));
 
-    private static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("patience", 30));
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
 
     final RankHeap heap;
 

@@ -400,8 +400,11 @@ public final class NcclBackend implements GpuBackend {
 
     /** The program is about to get the calls' buffers back, so their kernel must stop first. */
     private void giveUp(Call[] calls) {
-        teardown.quarantine(calls);
-        teardown.stopKernels();
+        try {
+            teardown.quarantine(calls);
+        } finally {
+            teardown.stopKernels();
+        }
     }
 
     private void release() {

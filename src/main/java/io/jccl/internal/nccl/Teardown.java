@@ -10,6 +10,7 @@ import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Call;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +31,8 @@ final class Teardown {
     /** NCCL stops the kernels first, and needs most of this for its own threads. */
     private static final long ABORT_WAIT_NANOS = 1_000_000_000L;
 
+    private static final long FULL_HEAP_PAUSE_NANOS = 50_000_000;
+
     private final GpuResources gpu;
     private final NcclComm comm;
     private final CommLock lock;
@@ -41,6 +44,10 @@ final class Teardown {
     private boolean aborted;
     private boolean kernelsStopped;
     private long startNanos;
+
+    // The steps that its thread has begun, and must not repeat.
+    private boolean commEnded;
+    private boolean releasing;
 
     /** Takes what releases the rest of the back end, once no kernel uses it. */
     Teardown(GpuResources gpu, NcclComm comm, CommLock lock, int rank, Runnable release) {
@@ -87,26 +94,53 @@ final class Teardown {
         return System.nanoTime() - startNanos;
     }
 
+    /** It outlasts a full heap, since nothing else would ever stop the kernels. */
     private void tearDown(boolean abort) {
+        while (true) {
+            try {
+                takeRemainingSteps(abort);
+                return;
+            } catch (OutOfMemoryError e) {
+                LockSupport.parkNanos(FULL_HEAP_PAUSE_NANOS);
+            }
+        }
+    }
+
+    private void takeRemainingSteps(boolean abort) {
+        if (releasing) {
+            Log.warning("rank " + rank + " could not free all of its NCCL communicator's memory: its heap was full");
+            return;
+        }
         ContextSwitch context = gpu.gpu().newContextSwitch();
         try {
-            if (abort && lock.isConnecting() && !lock.awaitEmpty(STUCK_NANOS)) {
-                context.run(() -> attempt(comm::revoke));
-            }
-            lock.awaitEmpty(Long.MAX_VALUE);
-            context.run(() -> {
-                attempt(abort || comm.hasFailed() ? comm::abort : comm::destroy);
-                // Where ranks share a process, only the last one's abort waits for the kernels.
-                for (Backoff backoff = new Backoff(); !comm.stream().isIdle(); ) {
-                    backoff.rest();
+            if (!commEnded) {
+                if (abort && lock.isConnecting() && !lock.awaitEmpty(STUCK_NANOS)) {
+                    context.run(() -> attempt(comm::revoke));
                 }
-                comm.stream().destroy();
-            });
+                lock.awaitEmpty(Long.MAX_VALUE);
+                context.run(() -> endComm(abort));
+            }
+            context.run(this::destroyStream);
             liftQuarantines().forEach(Runnable::run);
             release.run();
         } catch (JcclException e) {
             warnOfLeak(e);
         }
+    }
+
+    private void endComm(boolean abort) {
+        Runnable end = abort || comm.hasFailed() ? comm::abort : comm::destroy;
+        commEnded = true;
+        attempt(end);
+    }
+
+    /** Where ranks share a process, only the last one's abort waits for the kernels. */
+    private void destroyStream() {
+        for (Backoff backoff = new Backoff(); !comm.stream().isIdle(); ) {
+            backoff.rest();
+        }
+        releasing = true;
+        comm.stream().destroy();
     }
 
     private synchronized List<Runnable> liftQuarantines() {
