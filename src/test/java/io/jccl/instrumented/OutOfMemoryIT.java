@@ -32,7 +32,10 @@ class OutOfMemoryIT {
 
     @Test
     void aSampleOfTheAllocationsOnTheHost() {
-        assertThat(sweep("(?!CLOSE).*", ".*", 6, 8).env("JCCL_BACKEND", "host").run().succeeded())
+        assertThat(sweep("(?!CLOSE).*", ".*", 6, 8)
+                        .env("JCCL_BACKEND", "host")
+                        .run()
+                        .succeeded())
                 .containsPattern("caller=[1-9]");
     }
 
