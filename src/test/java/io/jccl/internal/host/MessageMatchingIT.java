@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jccl.Communicator;
 import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
+import io.jccl.internal.transport.Endpoint;
 import io.jccl.testing.Job;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Objects;
 import org.junit.jupiter.api.Tag;
@@ -19,6 +21,7 @@ class MessageMatchingIT {
         String output = Job.main(Ranks.class)
                 .env("JCCL_BACKEND", "host")
                 .twoHosts("1+1")
+                .limit(Duration.ofMinutes(10))
                 .run()
                 .succeeded();
 
@@ -26,6 +29,8 @@ class MessageMatchingIT {
     }
 
     static final class Ranks {
+        private static final int PORTS = 32_768 / Endpoint.Context.values().length;
+
         public static void main(String[] args) {
             Jccl.run(world -> {
                 sendAroundACollective(world);
@@ -35,9 +40,9 @@ class MessageMatchingIT {
                     }
                     world.barrier();
                 }
-                // Whatever the number of ports, some of these have the first one's tags.
+                // The last of these has the first one's tags.
                 int[] received = {2};
-                for (int i = 0; i < 16_384 && received[0] == 2; i++) {
+                for (int i = 0; i < PORTS && received[0] == 2; i++) {
                     try (Communicator split = Objects.requireNonNull(world.split(0, 0))) {
                         if (world.isMain()) {
                             split.send(DeviceBuffer.wrap(received), 1);
