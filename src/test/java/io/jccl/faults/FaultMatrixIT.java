@@ -202,7 +202,8 @@ class FaultMatrixIT {
                     case EXIT -> (inInit ? "(RANK_DIED|RANK_LEFT)" : "RANK_LEFT") + culprit;
                     case SKIP -> cell.culprit() == 0 ? "MISMATCH \\[0, [12]]" : "MISMATCH \\[[01], 2]";
                 };
-        return overTheLink + (cell.mayBeUnlinked() ? "|(RANK_DIED|TIMEOUT)" + culprit : "");
+        // With no link, a rank cannot ask who is missing.
+        return overTheLink + (cell.mayBeUnlinked() ? "|(RANK_DIED|TIMEOUT)" + culprit + "|TIMEOUT \\[]" : "");
     }
 
     private static String diagnosis(Cell cell) {

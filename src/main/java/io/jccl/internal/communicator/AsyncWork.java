@@ -188,7 +188,8 @@ final class AsyncWork implements Work, PendingWork {
             if (succeeded) {
                 future.complete(null);
             } else if (!future.isCancelled()) {
-                future.completeExceptionally(queue.failure.report());
+                // Nobody may be looking at the future, so a copy or close must still throw.
+                future.completeExceptionally(queue.failure.exception());
             }
         } catch (OutOfMemoryError e) {
             future.completeExceptionally(e);

@@ -1,12 +1,16 @@
 package io.jccl.internal.cuda;
 
+import io.jccl.JcclException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
-/** A pool of one GPU's events, so that a warm call creates none. Any thread may use it, and needs no GPU current. */
+/**
+ * A pool of one GPU's events, so that a warm call creates none. Any thread may use it, but not with a GPU current: a virtual
+ * thread that waits for the monitor may go on with another carrier.
+ */
 public final class Events {
     private final ContextSwitch context;
     private final Stream defaultStream = Stream.legacy();
@@ -19,6 +23,9 @@ public final class Events {
     }
 
     public synchronized Event take() {
+        if (destroyed) {
+            throw new JcclException("the communicator's events have been destroyed");
+        }
         Event event = idle.poll();
         if (event == null) {
             event = context.call(Event::new);

@@ -134,7 +134,8 @@ public final class FailureState {
         return failure != null && here;
     }
 
-    JcclException exception() {
+    /** The same, where the program may never see it. */
+    public JcclException exception() {
         Failure known = failure;
         if (known == null) {
             throw new IllegalStateException("the communicator has not failed");

@@ -307,7 +307,11 @@ public final class NcclBackend implements GpuBackend {
 
     /** Only the caller's thread touches the program's stream, because the per-thread stream's handle differs by thread. */
     private Event launchBetween(Call[] calls, @Nullable Stream programs, Deadline deadline) {
-        Event event = lock.call(deadline, () -> follow(takePredecessor(calls), programs));
+        Event defaultStream = takePredecessor(calls);
+        Event event = defaultStream != null ? defaultStream : events.take();
+        if (defaultStream != null || programs != null) {
+            lock.call(deadline, () -> follow(event, programs));
+        }
         Supplier<Event> launch = () -> lock.call(deadline, () -> {
             enqueuer.launch(calls, deadline);
             event.record(comm.stream());
@@ -322,15 +326,12 @@ public final class NcclBackend implements GpuBackend {
                 });
     }
 
-    /** Holds back the communicator's stream for the default stream or the program's. Returns an event that is free. */
-    private Event follow(@Nullable Event defaultStream, @Nullable Stream programs) {
-        Event event = defaultStream != null ? defaultStream : events.take();
+    /** Holds back the communicator's stream for the program's, or else for what the event marks. The event is then free. */
+    private Event follow(Event event, @Nullable Stream programs) {
         if (programs != null) {
             event.record(programs);
         }
-        if (defaultStream != null || programs != null) {
-            comm.stream().waitFor(event);
-        }
+        comm.stream().waitFor(event);
         return event;
     }
 
@@ -361,23 +362,26 @@ public final class NcclBackend implements GpuBackend {
 
     /** Polls the event, or with none the whole stream, together with NCCL's asynchronous error and the deadline. */
     private void await(@Nullable Event event, Deadline deadline) {
-        backoff.reset();
-        while (true) {
-            lock.enter(deadline);
-            try {
-                do {
-                    if (isComplete(event, deadline)) {
-                        if (event != null) {
-                            events.giveBack(event);
-                        }
-                        return;
-                    }
-                } while (!lock.isWanted() && backoff.spin());
-            } finally {
-                lock.leave();
-            }
+        for (backoff.reset(); !spinUntilComplete(event, deadline); backoff.rest()) {
             deadline.check();
-            backoff.rest();
+        }
+        if (event != null) {
+            events.giveBack(event);
+        }
+    }
+
+    /** Returns false when it is time to rest, or to let another thread in. */
+    private boolean spinUntilComplete(@Nullable Event event, Deadline deadline) {
+        lock.enter(deadline);
+        try {
+            do {
+                if (isComplete(event, deadline)) {
+                    return true;
+                }
+            } while (!lock.isWanted() && backoff.spin());
+            return false;
+        } finally {
+            lock.leave();
         }
     }
 

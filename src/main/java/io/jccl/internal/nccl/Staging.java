@@ -5,6 +5,7 @@ import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Allocation;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Deadline;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 final class Staging {
     private static final long KEPT_DEVICE_BYTES = 256 << 20;
     private static final int ALIGNMENT = 256;
+
+    /** Not a monitor, which would pin a virtual thread's carrier while a copy waits. */
+    private final ReentrantLock lock = new ReentrantLock();
 
     private final GpuResources gpu;
     private final long spareAddress;
@@ -81,36 +85,56 @@ final class Staging {
     }
 
     /** No kernel may be using the memory. */
-    synchronized void free() {
-        freed = true;
-        freeDevice();
-        gpu.giveBack(pinned);
-    }
-
-    private synchronized Region deviceArea(long bytes, Deadline deadline) {
-        requireNotFreed();
-        if (device == null || device.region().bytes() < bytes) {
+    void free() {
+        lock.lock();
+        try {
+            freed = true;
             freeDevice();
-            device = gpu.allocator().allocate(bytes, deadline);
-        }
-        return device.region();
-    }
-
-    private synchronized void copyIn(Region source, long address, Deadline deadline) {
-        requireNotFreed();
-        if (area.onGpu()) {
-            gpu.copier().upload(source, address, deadline);
-        } else {
-            source.read(0, address, source.bytes());
+            gpu.giveBack(pinned);
+        } finally {
+            lock.unlock();
         }
     }
 
-    private synchronized void copyOut(long address, Region target, Deadline deadline) {
-        requireNotFreed();
-        if (area.onGpu()) {
-            gpu.copier().download(address, target, deadline);
-        } else {
-            target.write(0, address, target.bytes());
+    private Region deviceArea(long bytes, Deadline deadline) {
+        lock.lock();
+        try {
+            requireNotFreed();
+            if (device == null || device.region().bytes() < bytes) {
+                freeDevice();
+                device = gpu.allocator().allocate(bytes, deadline);
+            }
+            return device.region();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void copyIn(Region source, long address, Deadline deadline) {
+        lock.lock();
+        try {
+            requireNotFreed();
+            if (area.onGpu()) {
+                gpu.copier().upload(source, address, deadline);
+            } else {
+                source.read(0, address, source.bytes());
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void copyOut(long address, Region target, Deadline deadline) {
+        lock.lock();
+        try {
+            requireNotFreed();
+            if (area.onGpu()) {
+                gpu.copier().download(address, target, deadline);
+            } else {
+                target.write(0, address, target.bytes());
+            }
+        } finally {
+            lock.unlock();
         }
     }
 
@@ -124,10 +148,15 @@ final class Staging {
         }
     }
 
-    private synchronized void freeDevice() {
-        if (device != null) {
-            device.free();
-            device = null;
+    private void freeDevice() {
+        lock.lock();
+        try {
+            if (device != null) {
+                device.free();
+                device = null;
+            }
+        } finally {
+            lock.unlock();
         }
     }
 

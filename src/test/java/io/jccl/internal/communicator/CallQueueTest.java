@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.jccl.DeviceBuffer;
 import io.jccl.JcclException;
 import io.jccl.JcclException.Reason;
+import io.jccl.ReduceOp;
 import io.jccl.Work;
 import io.jccl.internal.job.LocalJob;
 import java.time.Duration;
@@ -89,6 +91,17 @@ class CallQueueTest extends OneRank {
         backend.gate.release(2);
         CompletableFuture.allOf(blocked, second).join();
         assertThat(backend.events).endsWith("end 2");
+    }
+
+    @Test
+    void aFailedFutureThatNobodyReadsDoesNotHideTheFailureFromACopy() {
+        DeviceBuffer buffer = DeviceBuffer.wrap(new int[1]);
+        CompletableFuture<Void> future =
+                world.async().allReduce(buffer, ReduceOp.SUM).toFuture();
+        backend.error = new JcclException("planted");
+        backend.gate.release();
+        LocalJob.eventually("the future", future::isCompletedExceptionally);
+        assertThatThrownBy(() -> buffer.copyTo(new int[1])).hasMessageEndingWith("planted");
     }
 
     @Test

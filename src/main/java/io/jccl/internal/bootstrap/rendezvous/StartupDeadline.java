@@ -17,6 +17,7 @@ public final class StartupDeadline implements Deadline {
     private final long startNanos = System.nanoTime();
     private volatile String who = "a rank on " + Host.name();
     private volatile String phase = "starting";
+    private volatile int[] awaited = {};
 
     /** This rank, or nobody until it has a number. */
     private int[] self = {};
@@ -46,9 +47,10 @@ public final class StartupDeadline implements Deadline {
         return who;
     }
 
-    /** Names what this rank is now doing, such as "starting MPI". */
-    public void setPhase(String doing) {
+    /** Names what this rank is now doing, such as "starting MPI", and the ranks to blame if that times out. */
+    public void setPhase(String doing, int... awaitedRanks) {
         phase = doing;
+        awaited = awaitedRanks;
     }
 
     public long remainingNanos() {
@@ -85,7 +87,8 @@ public final class StartupDeadline implements Deadline {
             return Failure.of(Reason.INTERRUPTED, "init was interrupted" + where, self);
         }
         if (remainingNanos() <= 0) {
-            return Failure.of(Reason.TIMEOUT, "init timed out after " + Durations.format(timeoutNanos) + where);
+            return Failure.of(
+                    Reason.TIMEOUT, "init timed out after " + Durations.format(timeoutNanos) + where, awaited);
         }
         return new Failure(symptom.reason(), symptom.ranks(), "init failed" + where);
     }

@@ -237,6 +237,11 @@ public final class StoreRendezvous implements Rendezvous {
                     int[] ranks = absent.stream().toArray();
                     failure.set(awaiting(error, "; nothing has come from " + Ranks.list(ranks), ranks));
                 }
+                if (rank != 0 && store.contains(resultKey(step))) {
+                    // Rank 0 gave up in the same moment, and knows best who was missing.
+                    failure.set(Objects.requireNonNullElse(
+                            Result.decode(errands.awaitBriefly(resultKey(step))).failure(), failure.get()));
+                }
                 if (rank == 0) {
                     giveUp(Objects.requireNonNull(failure.get()), absent);
                 } else {

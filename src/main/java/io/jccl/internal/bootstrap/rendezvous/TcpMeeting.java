@@ -43,7 +43,7 @@ public record TcpMeeting(Endpoint endpoint, boolean served, String prefix) {
                 if (!rendezvous.storeFailed() || place.rank() == 0) {
                     throw e;
                 }
-                deadline.setPhase("trying to reach rank 0 again, as " + e.getMessage());
+                deadline.setPhase("trying to reach rank 0 again, as " + e.getMessage(), 0);
                 deadline.pause();
             }
         }
@@ -59,7 +59,11 @@ public record TcpMeeting(Endpoint endpoint, boolean served, String prefix) {
     }
 
     private Store connect(StartupDeadline deadline) {
-        deadline.setPhase("connecting to " + (served ? "the launcher's" : "rank 0's") + " store at " + endpoint);
+        if (served) {
+            deadline.setPhase("connecting to the launcher's store at " + endpoint);
+        } else {
+            deadline.setPhase("connecting to rank 0's store at " + endpoint, 0);
+        }
         deadline.check();
         try {
             return TcpStore.connect(
