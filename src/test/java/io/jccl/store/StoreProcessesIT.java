@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jccl.JcclException;
 import io.jccl.testing.Job;
-import io.jccl.testing.Overlapped;
 import io.jccl.testing.Running;
 import java.io.File;
 import java.io.IOException;
@@ -31,7 +30,6 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** A server in a JVM of its own with a 64 MiB heap, and a file shared by several JVMs. */
 @Timeout(180)
-@Overlapped
 class StoreProcessesIT {
     private final List<AutoCloseable> opened = new ArrayList<>();
 
