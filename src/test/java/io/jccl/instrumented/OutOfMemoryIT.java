@@ -32,7 +32,7 @@ class OutOfMemoryIT {
 
     @Test
     void aSampleOfTheAllocationsOnTheHost() {
-        assertThat(sweep("(?!CLOSE).*", ".*", 6, 8)
+        assertThat(sweep(".*", ".*", 6, 8)
                         .env("JCCL_BACKEND", "host")
                         .run()
                         .succeeded())

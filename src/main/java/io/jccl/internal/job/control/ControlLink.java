@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -249,7 +250,19 @@ public final class ControlLink {
         } catch (IOException e) {
             Log.warning("rank " + rank + "'s control link has failed: " + e);
         } finally {
+            while (!tryToRelease()) {
+                LockSupport.parkNanos(TICK_MILLIS * 1_000_000);
+            }
+        }
+    }
+
+    /** A full heap must not leave the sockets open. */
+    private boolean tryToRelease() {
+        try {
             release();
+            return true;
+        } catch (OutOfMemoryError e) {
+            return false;
         }
     }
 
