@@ -24,11 +24,21 @@ class ArchitectureTest {
     /** From the top. A package may use those of later lines, and not its neighbour on the same line. */
     private static final List<Set<String>> LAYERS = List.of(
             Set.of("cli"),
+            Set.of("cli.check", "cli.doctor"),
+            Set.of("cli.perf"),
+            Set.of("cli.common"),
             Set.of("bootstrap"),
+            Set.of("bootstrap.launcher"),
+            Set.of("bootstrap.rendezvous"),
+            Set.of("bootstrap.settings"),
             Set.of("communicator"),
             Set.of("job"),
+            Set.of("job.control", "job.trace"),
             Set.of("memory"),
             Set.of("nccl", "host"),
+            Set.of("host.net"),
+            Set.of("host.shm"),
+            Set.of("host.common"),
             Set.of("transport"),
             Set.of("cuda", "mpi"),
             // Below the bindings, because MPI's waits take a Deadline and its channel is a Rendezvous.
@@ -155,9 +165,7 @@ class ArchitectureTest {
     }
 
     private static String part(JavaClass type) {
-        return isInternal(type)
-                ? type.getPackageName().substring(INTERNAL.length()).replaceFirst("\\..*", "")
-                : API;
+        return isInternal(type) ? type.getPackageName().substring(INTERNAL.length()) : API;
     }
 
     private static long depth(JavaClass type) {

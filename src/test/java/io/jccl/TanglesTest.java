@@ -1,6 +1,5 @@
 package io.jccl;
 
-import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -31,11 +30,6 @@ class TanglesTest {
                 .filter(type -> type.isTopLevelClass() && !type.getSimpleName().equals("package-info"))
                 .collect(groupingBy(JavaClass::getPackageName, counting()));
         assertThat(sizes).allSatisfy((name, size) -> assertThat(size).as(name).isLessThanOrEqualTo(20));
-    }
-
-    @Test
-    void subPackagesFormNoCycle() {
-        slices().matching(INTERNAL + "(**)").should().beFreeOfCycles().check(CLASSES);
     }
 
     @Test

@@ -3,9 +3,11 @@ package io.jccl.instrumented;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.testing.Job;
+import io.jccl.testing.Overlapped;
 import org.junit.jupiter.api.Test;
 
 /** Costs that must grow no faster than the work. They are counted, since a clock would also measure the machine's load. */
+@Overlapped
 class OperationCountsIT {
     @Test
     void tenTimesTheRoundsTakeAboutTenTimesTheOperations() {

@@ -32,10 +32,7 @@ class OutOfMemoryIT {
 
     @Test
     void aSampleOfTheAllocationsOnTheHost() {
-        assertThat(sweep(".*", ".*", 6, 8)
-                        .env("JCCL_BACKEND", "host")
-                        .run()
-                        .succeeded())
+        assertThat(sweep(".*", ".*", 6, 8).env("JCCL_BACKEND", "host").run().succeeded())
                 .containsPattern("caller=[1-9]");
     }
 

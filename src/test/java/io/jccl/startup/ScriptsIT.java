@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.testing.Job;
 import io.jccl.testing.Outcome;
+import io.jccl.testing.Overlapped;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,6 +16,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The scripts in {@code mpi-launch}, as far as they go before they change the machine. */
+@Overlapped
 class ScriptsIT {
     @TempDir
     Path tools;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.testing.Job;
+import io.jccl.testing.Overlapped;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -15,6 +16,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What wrapping memory does that only a JVM of its own can show. */
+@Overlapped
 class WrappingIT {
     @Test
     @Tag("peers")

@@ -9,6 +9,7 @@ import io.jccl.internal.os.Memory;
 import io.jccl.internal.os.NativeLibrary;
 import io.jccl.launch.Peers;
 import io.jccl.testing.Job;
+import io.jccl.testing.Overlapped;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
@@ -17,6 +18,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Every function and constant of each ABI's row, against a library of that ABI. */
 @Tag("peers")
+@Overlapped
 class AbiIT {
     @ParameterizedTest
     @CsvSource({

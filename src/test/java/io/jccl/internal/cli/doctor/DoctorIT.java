@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jccl.internal.os.Host;
 import io.jccl.testing.Job;
 import io.jccl.testing.Outcome;
+import io.jccl.testing.Overlapped;
 import org.junit.jupiter.api.Test;
 
+@Overlapped
 class DoctorIT {
     @Test
     void aloneOnABareMachineItSaysWhatIsMissingAndHowToGetIt() {
