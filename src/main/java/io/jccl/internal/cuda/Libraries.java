@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class Libraries {
     private static final String DRIVER = "libcuda.so.1";
     private static final String NCCL = "libnccl.so.2";
+    private static final long RTLD_DEFAULT = 0;
 
     /** A class whose initialiser has failed only says so afterwards, without the reason. */
     private static final Map<String, JcclException> FAILURES = new HashMap<>();
@@ -47,17 +48,23 @@ public final class Libraries {
 
     /** A function of the driver, which is loaded. */
     static CFunction driverFunction(String name) {
-        return new CFunction(Linux.loadLibrary(DRIVER), name);
+        return function(DRIVER, name);
     }
 
     /** The same for the runtime: the linker knows it by name, wherever JavaCPP found it. */
     static CFunction runtimeFunction(String name) {
-        return new CFunction(Linux.loadLibrary(Preset.onClassPath().runtimeLibrary()), name);
+        return function(Preset.onClassPath().runtimeLibrary(), name);
     }
 
     /** The same for NCCL. */
     public static CFunction ncclFunction(String name) {
-        return new CFunction(Linux.loadLibrary(NCCL), name);
+        return function(NCCL, name);
+    }
+
+    /** Looks where the linker does for JavaCPP's glue, so that a preloaded profiler sees these calls too. */
+    private static CFunction function(String library, String name) {
+        boolean global = Linux.findSymbol(RTLD_DEFAULT, name) != 0;
+        return new CFunction(global ? RTLD_DEFAULT : Linux.loadLibrary(library), name);
     }
 
     private static synchronized void load(String library, String glueClass) {
