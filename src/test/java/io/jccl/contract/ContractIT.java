@@ -111,9 +111,16 @@ final class ContractIT {
     }
 
     @ParameterizedTest
-    @CsvSource({"HOST, aabb", "HOST, aaab", "NCCL, abba", "NCCL, aaab"})
+    @CsvSource({"HOST, aaab", "NCCL, abba"})
     void twoHosts(BackendKind backend, String hosts) {
         thoroughIf(backend == BackendKind.HOST && hosts.equals("aaab"));
+        onTwoHosts(backend, hosts);
+    }
+
+    @Tag("slow")
+    @ParameterizedTest
+    @CsvSource({"HOST, aabb", "NCCL, aaab"})
+    void twoHostsInTheOtherLayout(BackendKind backend, String hosts) {
         onTwoHosts(backend, hosts);
     }
 
@@ -123,9 +130,18 @@ final class ContractIT {
         onTwoHosts(BackendKind.HOST, "abba");
     }
 
-    @ParameterizedTest
-    @ValueSource(ints = {3, 5})
-    void aMachineForEachRank(int ranks) {
+    @Test
+    void threeMachinesOfOneRank() {
+        onAMachineEach(3);
+    }
+
+    @Test
+    @Tag("slow")
+    void fiveMachinesOfOneRank() {
+        onAMachineEach(5);
+    }
+
+    private void onAMachineEach(int ranks) {
         environment.put("OMPI_MCA_btl", "self,tcp");
         run(BackendKind.HOST, "abcde".substring(0, ranks), job -> job.under(
                         "unshare", "--pid", "--fork", "--mount-proc", "--kill-child")

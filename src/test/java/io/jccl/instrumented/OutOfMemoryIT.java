@@ -46,6 +46,7 @@ class OutOfMemoryIT {
     }
 
     @Test
+    @Tag("slow")
     void anErrorWhileACallIsPutOnTheStreamDoesNotStopGpuFrees() {
         Job job = sweep("ASYNCHRONOUS", "NcclBackend\\.(enqueue|launchBetween).*", 6, 1);
         assertThat(onEmulatedNccl(job)).containsPattern("caller=[1-9]");

@@ -57,6 +57,7 @@ class ScarcityIT {
     }
 
     @Test
+    @Tag("slow")
     void aSmallHeapLimitsNeitherEmulatedGpuBuffersNorCalls() {
         String output = Job.main(SmallHeap.class)
                 .jvm("-Xmx32m")
