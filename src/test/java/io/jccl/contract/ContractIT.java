@@ -89,6 +89,7 @@ final class ContractIT {
     }
 
     @Test
+    @Tag("slow")
     void emulatedNcclThatDoesNotBlock() {
         environment.put("NCCL_COMM_BLOCKING", "0");
         onOneMachine(BackendKind.NCCL, 3);
@@ -125,6 +126,7 @@ final class ContractIT {
     }
 
     @Test
+    @Tag("slow")
     void twoHostsInAProgramThatStartedMpiWithoutThreads() {
         tags.remove(Contract.OWN_MPI);
         onTwoHosts(BackendKind.HOST, "abba");
