@@ -8,6 +8,7 @@ import io.jccl.internal.spi.Ranks;
 import io.jccl.internal.spi.Signature;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -15,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 
 /** Says where each rank of a stalled communicator is, with equal ranks together, and points out mismatched calls. */
 final class StallReport {
@@ -69,11 +71,15 @@ final class StallReport {
             return Failure.of(
                     Reason.MISMATCH, text, mismatches.firstEntry().getValue().ranks());
         }
-        Set<Integer> waiting = Set.copyOf(ranksByState.getOrDefault(IN_IT, List.of()));
-        return Failure.of(
-                Reason.TIMEOUT,
-                text,
-                Arrays.stream(awaited).filter(rank -> !waiting.contains(rank)).toArray());
+        // A rank inside NCCL looks stuck while it only waits, so it is blamed only if every rank has come.
+        int[] absent = ranksOutside(awaited, state -> state.startsWith(IN_IT));
+        return Failure.of(Reason.TIMEOUT, text, absent.length > 0 ? absent : ranksOutside(awaited, IN_IT::equals));
+    }
+
+    private int[] ranksOutside(int[] ranks, Predicate<String> states) {
+        Set<Integer> inside = new HashSet<>();
+        ranksByState.forEach((state, those) -> inside.addAll(states.test(state) ? those : List.of()));
+        return Arrays.stream(ranks).filter(rank -> !inside.contains(rank)).toArray();
     }
 
     @Override
