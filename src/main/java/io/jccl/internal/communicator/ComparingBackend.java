@@ -98,7 +98,7 @@ class ComparingBackend implements Backend {
 
     void compareSignatures(Call call, Deadline deadline) {
         int size = status.members.size();
-        long[] all = allGather(new long[] {call.tag(), call.count}, deadline);
+        long[] all = allGather(new long[] {call.code(), call.count}, deadline);
         for (int rank = 1; rank < size; rank++) {
             if (all[2 * rank] != all[0] || all[2 * rank + 1] != all[1]) {
                 throw Signature.mismatch(0, signatureAt(all, 0), rank, signatureAt(all, rank));

@@ -16,7 +16,7 @@ final class CallLog {
     private static final int KEPT = 32;
 
     private final AtomicLong collectives = new AtomicLong();
-    private final int[] tags = new int[KEPT];
+    private final int[] codes = new int[KEPT];
     private final long[] counts = new long[KEPT];
     private final long[] sent;
     private final long[] received;
@@ -33,7 +33,7 @@ final class CallLog {
             call.number = ++received[call.root];
         } else {
             long number = collectives.getPlain() + 1;
-            tags[(int) number & (KEPT - 1)] = call.tag();
+            codes[(int) number & (KEPT - 1)] = call.code();
             counts[(int) number & (KEPT - 1)] = call.count;
             collectives.setRelease(number);
             call.number = number;
@@ -60,7 +60,7 @@ final class CallLog {
         long last = collectives();
         for (long number = Math.max(1, last - KEPT + 1); number <= last; number++) {
             int at = (int) number & (KEPT - 1);
-            entries.add(new Notice.Entry(number, new Signature(tags[at], counts[at])));
+            entries.add(new Notice.Entry(number, new Signature(codes[at], counts[at])));
         }
         long oldestIntact = collectives() - KEPT + 2;
         entries.removeIf(entry -> entry.number() < oldestIntact);

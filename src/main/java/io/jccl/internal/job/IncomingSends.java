@@ -23,7 +23,7 @@ final class IncomingSends {
     boolean compare(Call recv, int rank) {
         Signature sent = signatures.remove(new Key(recv.root, recv.number));
         if (sent != null
-                && !sent.equals(new Signature(Signature.tag(Kind.SEND, recv.type, ReduceOp.SUM, rank), recv.count))) {
+                && !sent.equals(new Signature(Signature.code(Kind.SEND, recv.type, ReduceOp.SUM, rank), recv.count))) {
             throw Signature.mismatch(rank, recv.signature(), recv.root, sent);
         }
         return sent != null;

@@ -113,8 +113,8 @@ final class Connections implements Call.TransferSink {
         long shape = 0;
         for (Call call : calls) {
             if (!call.kind.isTransfers()) {
-                long tag = Signature.tag(call.kind, call.type, call.op, 0);
-                shape = (shape + (tag << Byte.SIZE) + Long.numberOfLeadingZeros(call.count)) * 0x9e3779b97f4a7c15L;
+                long code = Signature.code(call.kind, call.type, call.op, 0);
+                shape = (shape + (code << Byte.SIZE) + Long.numberOfLeadingZeros(call.count)) * 0x9e3779b97f4a7c15L;
                 shape = (shape ^ shape >>> 29) | Long.MIN_VALUE;
             }
         }

@@ -70,12 +70,12 @@ public class Call {
         return kind == Kind.INIT ? kind.method() : signature().describe(number);
     }
 
-    public final int tag() {
-        return Signature.tag(kind, type, op, root);
+    public final int code() {
+        return Signature.code(kind, type, op, root);
     }
 
     public final Signature signature() {
-        return new Signature(tag(), count);
+        return new Signature(code(), count);
     }
 
     /** The size of one rank's block. */

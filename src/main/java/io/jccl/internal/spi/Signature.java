@@ -6,17 +6,17 @@ import io.jccl.JcclException.Reason;
 import io.jccl.ReduceOp;
 
 /**
- * What ranks must agree on in a call. The kind, type, op and root pack into one {@code int}, the tag, so that they can
+ * What ranks must agree on in a call. The kind, type, op and root pack into one {@code int}, the code, so that they can
  * ride in a flag's cache line beside the count.
  */
-@SuppressWarnings("EnumOrdinal") // Tags pass only between ranks of one version, which start-up checks.
-public record Signature(int tag, long count) {
+@SuppressWarnings("EnumOrdinal") // Codes pass only between ranks of one version, which start-up checks.
+public record Signature(int code, long count) {
     // Each field is as wide as its enum needs, so that none can overflow into the next.
     private static final int TYPE_SHIFT = bitsFor(Kind.values());
     private static final int OP_SHIFT = TYPE_SHIFT + bitsFor(DataType.values());
     private static final int ROOT_SHIFT = OP_SHIFT + bitsFor(ReduceOp.values());
 
-    public static int tag(Kind kind, DataType type, ReduceOp op, int root) {
+    public static int code(Kind kind, DataType type, ReduceOp op, int root) {
         return kind.ordinal() | type.ordinal() << TYPE_SHIFT | op.ordinal() << OP_SHIFT | root << ROOT_SHIFT;
     }
 
@@ -63,7 +63,7 @@ public record Signature(int tag, long count) {
     }
 
     private int field(int shift, int nextShift) {
-        return (tag & ((1 << nextShift) - 1)) >>> shift;
+        return (code & ((1 << nextShift) - 1)) >>> shift;
     }
 
     private String arguments() {
@@ -72,7 +72,7 @@ public record Signature(int tag, long count) {
             return "";
         }
         DataType type = DataType.values()[field(TYPE_SHIFT, OP_SHIFT)];
-        int root = tag >>> ROOT_SHIFT;
+        int root = code >>> ROOT_SHIFT;
         return " (" + (count < 0 ? "varying counts of " : count + " x ") + type
                 + (kind.reduces() ? ", " + ReduceOp.values()[field(OP_SHIFT, ROOT_SHIFT)] : "")
                 + (kind.hasRoot() ? ", root " + root : "")

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 
 class StallReportTest {
     private static final Signature SUM =
-            new Signature(Signature.tag(Kind.ALL_REDUCE, DataType.FLOAT32, ReduceOp.SUM, 0), 1000);
+            new Signature(Signature.code(Kind.ALL_REDUCE, DataType.FLOAT32, ReduceOp.SUM, 0), 1000);
     private static final String CALL = SUM.describe(42);
 
     private final StallReport report = new StallReport(
@@ -38,7 +38,7 @@ class StallReportTest {
 
     @Test
     void theEarliestMismatchIsPointedOut() {
-        Signature shorter = new Signature(SUM.tag(), 998);
+        Signature shorter = new Signature(SUM.code(), 998);
         report.add(
                 new Notice.Position(0, 0, CALL, "", "", List.of(new Notice.Entry(40, SUM), new Notice.Entry(41, SUM))));
         report.add(new Notice.Position(

@@ -29,8 +29,8 @@ public final class Message {
         offset = bufferOffset;
         count = elements;
         bytes = elements * call.type.bytes();
-        callCode = call.tag();
-        code = call.kind.isCollective() ? callCode : Signature.tag(Kind.SEND, call.type, ReduceOp.SUM, receiver);
+        callCode = call.code();
+        code = call.kind.isCollective() ? callCode : Signature.code(Kind.SEND, call.type, ReduceOp.SUM, receiver);
         done = 0;
         started = false;
     }

@@ -184,7 +184,7 @@ final class LeaderCollectives {
      */
     private void share(long payload, long bytes, long roomBytes) {
         blockBytes = SIGNATURE_BYTES + (int) ((roomBytes + 15) & -16);
-        signatures.putInt(CALL_CODE, signature.tag()).putLong(COUNT, signature.count());
+        signatures.putInt(CALL_CODE, signature.code()).putLong(COUNT, signature.count());
         Memory.copy(null, payload, null, shared + SIGNATURE_BYTES, bytes);
         for (int have = 1; have < machines; have *= 2) {
             int from = (me + have) % machines;
@@ -198,7 +198,7 @@ final class LeaderCollectives {
                 waiter.await(endpoint.recv(leaderOf(from), Context.SIGNATURES, shared + at, sharedBytes));
             } while (signatures.getInt(at + GENERATION) != endpoint.address().generation());
             Signature theirs = new Signature(signatures.getInt(at + CALL_CODE), signatures.getLong(at + COUNT));
-            if (theirs.tag() != signature.tag() || theirs.count() != signature.count()) {
+            if (theirs.code() != signature.code() || theirs.count() != signature.count()) {
                 throw Signature.mismatch(topology.rank, signature, topology.rankAt(from, 0), theirs);
             }
             waiter.await(send);

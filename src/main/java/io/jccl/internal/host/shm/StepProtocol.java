@@ -90,7 +90,7 @@ public final class StepProtocol {
     }
 
     public void begin(Call call) {
-        code = call.tag();
+        code = call.code();
         count = call.count;
     }
 

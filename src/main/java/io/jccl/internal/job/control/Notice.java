@@ -143,7 +143,7 @@ public sealed interface Notice {
 
     private static void write(Entry entry, Wire.Writer out) {
         out.putLong(entry.number())
-                .putInt(entry.signature().tag())
+                .putInt(entry.signature().code())
                 .putLong(entry.signature().count());
     }
 }
