@@ -1,5 +1,6 @@
 package io.jccl.contract;
 
+import static io.jccl.testing.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.BackendKind;
@@ -10,10 +11,8 @@ import io.jccl.ReduceOp;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.BooleanSupplier;
 
 /**
  * The base of the contract suite's classes. Every rank of a job runs the same tests in the same order on one
@@ -39,8 +38,6 @@ abstract class Contract {
     /** The job has time and memory for buffers of over 2 GiB. */
     static final String HUGE = "huge";
 
-    private static final Duration PATIENCE = Duration.ofMinutes(1);
-
     final Communicator world = RankMain.world();
     final int rank = world.rank();
     final int size = world.size();
@@ -61,14 +58,6 @@ abstract class Contract {
 
     static void awaitSignal(String name) {
         eventually("the signal " + name, () -> isSignalled(name));
-    }
-
-    static void eventually(String what, BooleanSupplier condition) {
-        for (long start = System.nanoTime(); !condition.getAsBoolean(); pause(1)) {
-            if (System.nanoTime() - start > PATIENCE.toNanos()) {
-                throw new AssertionError("waited " + PATIENCE + " for " + what);
-            }
-        }
     }
 
     static void pause(int millis) {

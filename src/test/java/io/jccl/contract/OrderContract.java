@@ -1,5 +1,6 @@
 package io.jccl.contract;
 
+import static io.jccl.testing.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.AsyncCollectives;

@@ -1,5 +1,6 @@
 package io.jccl.faults;
 
+import static io.jccl.testing.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.internal.os.Host;
@@ -80,7 +81,7 @@ final class Cluster implements AutoCloseable {
 
     /** Waits for a note, and fails with the job's output if the job ends without it. */
     void awaitNote(Notes notes, String name) {
-        Notes.await(
+        eventually(
                 name,
                 () -> notes.has(name)
                         || processes.stream().noneMatch(each -> each.process().isAlive()));

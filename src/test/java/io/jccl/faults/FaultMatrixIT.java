@@ -1,5 +1,6 @@
 package io.jccl.faults;
 
+import static io.jccl.testing.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.faults.Victim.Fault;
@@ -113,7 +114,7 @@ class FaultMatrixIT {
                 killStoppedRank(cell, notes);
             }
             List<Outcome> outcomes = cluster.awaitAll();
-            Notes.await("every rank to end", () -> IntStream.range(0, RANKS)
+            eventually("every rank to end", () -> IntStream.range(0, RANKS)
                     .allMatch(rank -> Cluster.hasEnded(notes, rank)));
             notes.write("ended", "");
             String output = cluster.output();
@@ -152,7 +153,7 @@ class FaultMatrixIT {
         if (cell.phase() == Phase.CLOSE && cell.mpirun()) {
             Ranks.sleep(1000);
         } else {
-            Notes.await("the survivors to end", () -> survivors(cell).allMatch(rank -> Cluster.hasEnded(notes, rank)));
+            eventually("the survivors to end", () -> survivors(cell).allMatch(rank -> Cluster.hasEnded(notes, rank)));
         }
         ProcessHandle.of(Long.parseLong(notes.text("pid." + cell.culprit()))).ifPresent(ProcessHandle::destroyForcibly);
     }

@@ -1,5 +1,6 @@
 package io.jccl.faults;
 
+import static io.jccl.testing.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.Communicator;
@@ -40,7 +41,7 @@ class ListeningIT {
         try (Store file = FileStore.open(notes.folder().resolve("store"));
                 Communicator world = Jccl.init(Options.defaults()
                         .withStore(Rig.watched(file, () -> seen.addAll(listeningAddresses()), () -> {})))) {
-            Notes.await("the port to close", () -> listeningAddresses().isEmpty());
+            eventually("the port to close", () -> listeningAddresses().isEmpty());
             notes.write("addresses." + world.rank(), seen);
         }
     }

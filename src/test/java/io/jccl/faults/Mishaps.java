@@ -1,5 +1,7 @@
 package io.jccl.faults;
 
+import static io.jccl.testing.Conditions.eventually;
+
 import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
@@ -105,7 +107,7 @@ final class Mishaps {
             var unused = world.async().barrier();
             System.exit(0);
         }
-        Notes.await("rank 1 to end", () -> Cluster.hasEnded(notes, 1));
+        eventually("rank 1 to end", () -> Cluster.hasEnded(notes, 1));
         expectFailure(() -> {
             world.barrier();
             world.barrier();
@@ -142,7 +144,7 @@ final class Mishaps {
         WeakReference<DeviceBuffer> buffer = new WeakReference<>(world.allocate(DataType.INT32, 1000));
         world.barrier();
         world = null;
-        Notes.await("the buffer to be collected", () -> {
+        eventually("the buffer to be collected", () -> {
             System.gc();
             return buffer.refersTo(null);
         });

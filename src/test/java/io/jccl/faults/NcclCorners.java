@@ -1,5 +1,6 @@
 package io.jccl.faults;
 
+import static io.jccl.testing.Conditions.eventually;
 import static io.jccl.testing.CudaCalls.succeeds;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -206,7 +207,7 @@ final class NcclCorners {
             world.send(DeviceBuffer.wrap(values), 0);
             System.exit(0);
         }
-        Notes.await("rank 1 to end", () -> Cluster.hasEnded(notes, 1));
+        eventually("rank 1 to end", () -> Cluster.hasEnded(notes, 1));
         // Its sockets close only with its last thread.
         Ranks.sleep(300);
         world.recv(DeviceBuffer.wrap(values), 1);
@@ -247,7 +248,7 @@ final class NcclCorners {
             Runtime.getRuntime().halt(0);
         }
         Ranks.inBackground(() -> {
-            Notes.await("NCCL to connect", () -> Ranks.anyThreadIsInside("ncclGroupEnd"));
+            eventually("NCCL to connect", () -> Ranks.anyThreadIsInside("ncclGroupEnd"));
             notes.write("connecting", "");
         });
         expectFailure(() -> world.recv(DeviceBuffer.wrap(new int[1]), 1));
@@ -264,7 +265,7 @@ final class NcclCorners {
     }
 
     private void awaitNoThreadInNccl() {
-        Notes.await("the stuck thread to end", () -> Thread.getAllStackTraces().keySet().stream()
+        eventually("the stuck thread to end", () -> Thread.getAllStackTraces().keySet().stream()
                 .noneMatch(thread -> thread.getName().startsWith("jccl-nccl-")));
         notes.write("freed", "");
     }

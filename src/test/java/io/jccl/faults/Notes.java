@@ -1,17 +1,16 @@
 package io.jccl.faults;
 
+import static io.jccl.testing.Conditions.eventually;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Duration;
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.BooleanSupplier;
 
 /** Timed notes that ranks leave in a folder, for each other and for the test. They outlive any launcher and any link. */
 record Notes(Path folder) {
-    private static final Duration LIMIT = Duration.ofMinutes(2);
 
     void write(String name, Object text) {
         try {
@@ -39,7 +38,7 @@ record Notes(Path folder) {
     }
 
     void await(String name) {
-        await(name, () -> has(name));
+        eventually(name, () -> has(name));
     }
 
     /** Returns once all of the ranks are here, so that the time a JVM takes to start counts against no timeout. */
@@ -47,16 +46,6 @@ record Notes(Path folder) {
         write("pid." + rank, ProcessHandle.current().pid());
         for (int other = 0; other < size; other++) {
             await("pid." + other);
-        }
-    }
-
-    static void await(String what, BooleanSupplier condition) {
-        long start = System.nanoTime();
-        while (!condition.getAsBoolean()) {
-            if (System.nanoTime() - start > LIMIT.toNanos()) {
-                throw new AssertionError("still waiting for " + what + " after " + LIMIT);
-            }
-            LockSupport.parkNanos(5_000_000);
         }
     }
 

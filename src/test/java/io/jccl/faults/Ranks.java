@@ -1,5 +1,6 @@
 package io.jccl.faults;
 
+import static io.jccl.testing.Conditions.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.jccl.JcclException;
@@ -74,7 +75,7 @@ final class Ranks {
 
     /** Waits until a thread is inside a method of that name. */
     static void awaitInside(Thread thread, String method) {
-        Notes.await(method, () -> isInside(thread, method));
+        eventually(method, () -> isInside(thread, method));
     }
 
     static boolean isInside(Thread thread, String method) {

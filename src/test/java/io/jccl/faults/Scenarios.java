@@ -1,5 +1,7 @@
 package io.jccl.faults;
 
+import static io.jccl.testing.Conditions.eventually;
+
 import io.jccl.BackendKind;
 import io.jccl.Communicator;
 import io.jccl.DataType;
@@ -206,7 +208,7 @@ final class Scenarios {
         try (Communicator half = world.split(rank % 2, rank)) {
             if (rank == 1) {
                 Work work = half.async().allReduce(half.allocate(DataType.INT32, 5), ReduceOp.MAX);
-                Notes.await("the deadline", work::isDone);
+                eventually("the deadline", work::isDone);
                 expectFailure("", half::barrier);
             }
             referee.barrier();

@@ -1,6 +1,7 @@
 package io.jccl.faults;
 
 import static io.jccl.faults.Ranks.anyThreadIsInside;
+import static io.jccl.testing.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -72,20 +73,20 @@ final class Teardowns {
         giveUpConnecting(ranks.get(0), sent);
         sent.free();
         other.free();
-        Notes.await("the other buffer alone to be freed", () -> GpuUse.bytes(0) == before + LARGE);
+        eventually("the other buffer alone to be freed", () -> GpuUse.bytes(0) == before + LARGE);
 
         GpuBackend next = join(1).get(0);
         assertNoRoom(next);
         next.allocate(SMALL).free();
         next.close(0);
-        Notes.await("a later communicator to leave nothing", () -> GpuUse.bytes(0) == before + LARGE);
+        eventually("a later communicator to leave nothing", () -> GpuUse.bytes(0) == before + LARGE);
 
         Allocation received = ranks.get(1).allocate(LARGE);
         GpuBackend.Enqueued late = ranks.get(1).enqueue(call(Kind.RECV, received), OptionalLong.empty(), NEVER);
         ranks.get(1).abort();
         late.discard();
         received.free();
-        Notes.await("both communicators to end", () -> !anyThreadIsInside("tearDown"));
+        eventually("both communicators to end", () -> !anyThreadIsInside("tearDown"));
         assertThat(GpuUse.bytes(0)).isZero();
     }
 
@@ -141,7 +142,7 @@ final class Teardowns {
         arrays.forEach(array -> Arrays.fill(array, 7));
         try (Communicator world = Jccl.init()) {
             Ranks.inBackground(() -> {
-                Notes.await(method, () -> anyThreadIsInside(method));
+                eventually(method, () -> anyThreadIsInside(method));
                 world.abort("enough");
             });
             assertThatThrownBy(() -> {

@@ -1,5 +1,7 @@
 package io.jccl.faults;
 
+import static io.jccl.testing.Conditions.eventually;
+
 import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
@@ -65,7 +67,7 @@ final class Victim {
             strikeWhen(this::awaitLink);
         } else if (phase == Phase.LATE_INIT) {
             Ranks.inBackground(() -> {
-                Notes.await("the link", Victim::hasWatchdog);
+                eventually("the link", Victim::hasWatchdog);
                 notes.write("linked." + rank, "");
             });
         }
@@ -90,7 +92,7 @@ final class Victim {
     private void work(Communicator world) {
         if (guilty && phase == Phase.LATE_INIT) {
             // Init was too quick for the fault, which is on its way.
-            Notes.await("the fault", main::isInterrupted);
+            eventually("the fault", main::isInterrupted);
             throw new IllegalStateException("a planted fault");
         }
         long[] values = new long[phase == Phase.LARGE_CALL ? 8 << 20 : 1];
@@ -120,7 +122,7 @@ final class Victim {
             }
             Thread striker = Ranks.inBackground(this::strike);
             world.close();
-            Notes.await("the fault", () -> !striker.isAlive());
+            eventually("the fault", () -> !striker.isAlive());
         }
     }
 
@@ -160,7 +162,7 @@ final class Victim {
 
     /** A launcher would kill ranks that had yet to connect, before they had anything to say. */
     private void awaitLink() {
-        Notes.await("the link", Victim::hasWatchdog);
+        eventually("the link", Victim::hasWatchdog);
         for (int other = 0; System.getenv("RANK") == null && other < Ranks.size(); other++) {
             if (other != rank) {
                 notes.await("linked." + other);

@@ -20,7 +20,7 @@ import java.util.concurrent.locks.ReentrantLock;
  */
 final class Lifecycle {
     /** It only ever moves forward. */
-    enum State {
+    private enum State {
         OPEN,
         /** Takes no more calls, and has said goodbye. Its work goes on, and an abort still ends that. */
         LEFT,
@@ -62,10 +62,6 @@ final class Lifecycle {
         this.queue = queue;
         this.backend = backend;
         this.onClosed = onClosed;
-    }
-
-    State state() {
-        return state;
     }
 
     /** Takes the number of the call that made the split. */

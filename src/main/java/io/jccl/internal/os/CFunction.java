@@ -2,7 +2,10 @@ package io.jccl.internal.os;
 
 import io.jccl.JcclException;
 
-/** A function of a C library that has no JavaCPP glue, or is called too often to pay for it. Ints, handles and pointers are all passed as longs. */
+/**
+ * A function of a C library that has no JavaCPP glue, or is called too often to pay for it. Ints, handles and pointers are
+ * all passed as longs.
+ */
 public final class CFunction {
     private final String name;
     private final long address;
@@ -23,7 +26,7 @@ public final class CFunction {
     public static long symbol(long library, String name) {
         long address = Linux.findSymbol(library, name);
         if (address == 0) {
-            throw new JcclException("it lacks " + name);
+            throw new JcclException("the library has no symbol " + name);
         }
         return address;
     }

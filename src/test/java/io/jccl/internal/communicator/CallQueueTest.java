@@ -1,5 +1,6 @@
 package io.jccl.internal.communicator;
 
+import static io.jccl.testing.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -9,7 +10,6 @@ import io.jccl.JcclException;
 import io.jccl.JcclException.Reason;
 import io.jccl.ReduceOp;
 import io.jccl.Work;
-import io.jccl.internal.job.LocalJob;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
@@ -31,7 +31,7 @@ class CallQueueTest extends OneRank {
     void workThatNobodyAwaitsStillRuns() {
         backend.gate.release();
         Work work = world.async().barrier();
-        LocalJob.eventually("the work", work::isDone);
+        eventually("the work", work::isDone);
         assertThat(backend.events).containsExactly("begin 1", "end 1");
     }
 
@@ -100,7 +100,7 @@ class CallQueueTest extends OneRank {
                 world.async().allReduce(buffer, ReduceOp.SUM).toFuture();
         backend.error = new JcclException("planted");
         backend.gate.release();
-        LocalJob.eventually("the future", future::isCompletedExceptionally);
+        eventually("the future", future::isCompletedExceptionally);
         assertThatThrownBy(() -> buffer.copyTo(new int[1])).hasMessageEndingWith("planted");
     }
 

@@ -1,5 +1,7 @@
 package io.jccl.internal.communicator;
 
+import static io.jccl.testing.Conditions.eventually;
+
 import io.jccl.Communicator;
 import io.jccl.internal.job.LocalJob;
 import io.jccl.internal.os.NativeLibrary;
@@ -30,7 +32,7 @@ abstract class OneRank {
     }
 
     void awaitEvent(String event) {
-        LocalJob.eventually(event, () -> backend.events.contains(event));
+        eventually(event, () -> backend.events.contains(event));
     }
 
     static CompletableFuture<Void> onAnotherThread(Runnable task) {

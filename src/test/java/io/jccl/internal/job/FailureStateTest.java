@@ -1,6 +1,6 @@
 package io.jccl.internal.job;
 
-import static io.jccl.internal.job.LocalJob.eventually;
+import static io.jccl.testing.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

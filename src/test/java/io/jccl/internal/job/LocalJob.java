@@ -13,8 +13,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.BooleanSupplier;
 
 /** The ranks of a job in one JVM, with a real control link and no back end. Time passes only when a test says so. */
 public final class LocalJob implements AutoCloseable {
@@ -53,15 +51,6 @@ public final class LocalJob implements AutoCloseable {
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
-        }
-    }
-
-    /** Waits, in real time, for what another thread is about to do. */
-    public static void eventually(String what, BooleanSupplier condition) {
-        for (long start = System.nanoTime(); !condition.getAsBoolean(); LockSupport.parkNanos(100_000)) {
-            if (System.nanoTime() - start > PATIENCE.toNanos()) {
-                throw new AssertionError("waited " + PATIENCE + " for " + what);
-            }
         }
     }
 

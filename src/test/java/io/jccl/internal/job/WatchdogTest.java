@@ -1,7 +1,7 @@
 package io.jccl.internal.job;
 
 import static io.jccl.internal.job.LocalJob.TICK;
-import static io.jccl.internal.job.LocalJob.eventually;
+import static io.jccl.testing.Conditions.eventually;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
