@@ -295,21 +295,25 @@
           <argLine>${test.jvm.flags}</argLine>
           <systemPropertyVariables>
             <test.jar>${project.build.directory}/jccl.jar</test.jar>
+            <test.archives>${project.build.directory}/class-archives</test.archives>
             <maven.repository>${settings.localRepository}</maven.repository>
             <!-- Only for the classes that ask for it, whose jobs mostly wait. -->
             <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
           </systemPropertyVariables>
         </configuration>
-        <!-- mpi-launch/test calls these two in turn. Between them they run every class once. -->
+        <!-- mpi-launch/test runs these two side by side. Between them they run every class once. -->
         <executions>
           <execution>
             <id>overlapped</id>
             <phase>none</phase>
             <goals>
               <goal>integration-test</goal>
+              <goal>verify</goal>
             </goals>
             <configuration>
               <groups>overlapped</groups>
+              <summaryFile>${project.build.directory}/failsafe-reports/overlapped-summary.xml</summaryFile>
+              <tempDir>failsafe-overlapped</tempDir>
               <systemPropertyVariables>
                 <junit.jupiter.execution.parallel.mode.classes.default>concurrent</junit.jupiter.execution.parallel.mode.classes.default>
                 <junit.jupiter.execution.parallel.config.strategy>fixed</junit.jupiter.execution.parallel.config.strategy>
@@ -325,6 +329,7 @@
             <phase>none</phase>
             <goals>
               <goal>integration-test</goal>
+              <goal>verify</goal>
             </goals>
             <configuration>
               <excludedGroups>overlapped,${excludedGroups}</excludedGroups>

@@ -17,6 +17,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -37,6 +39,7 @@ import org.junit.platform.launcher.core.LauncherFactory;
  * every kernel in the process, and so would wait for another rank's call.
  */
 @Overlapped
+@Execution(ExecutionMode.CONCURRENT)
 final class ContractIT {
     @TempDir
     private Path folder;
@@ -89,7 +92,6 @@ final class ContractIT {
     }
 
     @Test
-    @Tag("slow")
     void emulatedNcclThatDoesNotBlock() {
         environment.put("NCCL_COMM_BLOCKING", "0");
         onOneMachine(BackendKind.NCCL, 3);
@@ -112,38 +114,21 @@ final class ContractIT {
     }
 
     @ParameterizedTest
-    @CsvSource({"HOST, aaab", "NCCL, abba"})
+    @CsvSource({"HOST, aaab", "HOST, aabb", "NCCL, aaab", "NCCL, abba"})
     void twoHosts(BackendKind backend, String hosts) {
         thoroughIf(backend == BackendKind.HOST && hosts.equals("aaab"));
         onTwoHosts(backend, hosts);
     }
 
-    @Tag("slow")
-    @ParameterizedTest
-    @CsvSource({"HOST, aabb", "NCCL, aaab"})
-    void twoHostsInTheOtherLayout(BackendKind backend, String hosts) {
-        onTwoHosts(backend, hosts);
-    }
-
     @Test
-    @Tag("slow")
     void twoHostsInAProgramThatStartedMpiWithoutThreads() {
         tags.remove(Contract.OWN_MPI);
         onTwoHosts(BackendKind.HOST, "abba");
     }
 
-    @Test
-    void threeMachinesOfOneRank() {
-        onAMachineEach(3);
-    }
-
-    @Test
-    @Tag("slow")
-    void fiveMachinesOfOneRank() {
-        onAMachineEach(5);
-    }
-
-    private void onAMachineEach(int ranks) {
+    @ParameterizedTest
+    @ValueSource(ints = {3, 5})
+    void machinesOfOneRank(int ranks) {
         environment.put("OMPI_MCA_btl", "self,tcp");
         run(BackendKind.HOST, "abcde".substring(0, ranks), job -> job.under(
                         "unshare", "--pid", "--fork", "--mount-proc", "--kill-child")
@@ -192,18 +177,17 @@ final class ContractIT {
         tags.add(backend == BackendKind.NCCL ? Contract.NCCL : Contract.HOST);
         String[] arguments =
                 Stream.concat(Stream.of(folder.toString()), tags.stream()).toArray(String[]::new);
-        // The first compiler starts fastest, and has no escape analysis to hide an allocation.
+        // Jobs run on the first compiler, which has no escape analysis to hide an allocation.
         Job job = launcher.apply(Job.main(RankMain.class, arguments)
-                        .jvm(
-                                "-XX:TieredStopAtLevel=1",
-                                "-XX:-UseDynamicNumberOfCompilerThreads",
-                                "-Xmn24m",
-                                "-Dcontract=" + classes))
+                        .jvm("-XX:-UseDynamicNumberOfCompilerThreads", "-Xmn24m", "-Dcontract=" + classes))
                 .under("prlimit", "--nofile=1024")
                 .env("JCCL_BACKEND", backend.name())
                 .limit(Duration.ofMinutes(10));
         if (backend == BackendKind.NCCL) {
             job.emulatedGpus(machines.length()).env("JCCL_EMULATOR_LEAKS", "fail");
+        }
+        if (!tags.contains(Contract.OWN_MPI)) {
+            job.addToClassPath(Job.mpiFolder().resolve("mpi.jar"));
         }
         environment.forEach(job::env);
 

@@ -25,7 +25,6 @@ final class ManyRanksIT {
     void theBarrierWaitsForEachLateRank(@TempDir Path folder) {
         String output = Job.main(
                         Ranks.class, folder.resolve("rendezvous").toUri().toString())
-                .jvm("-XX:TieredStopAtLevel=1")
                 .emulatedGpus(RANKS)
                 .env("JCCL_EMULATOR_LEAKS", "fail")
                 .run()

@@ -136,7 +136,7 @@ final class OrderContract extends Contract {
     void aGroupsReceiveFromFarMemoryLeavesItsReductionIntact() {
         try (Communicator team = world.split(0, rank);
                 DeviceBuffer sum = filled(100_000, rank + 1);
-                DeviceBuffer far = world.allocate(DataType.INT32, 40 << 20);
+                DeviceBuffer far = world.allocate(DataType.INT32, 17 << 20);
                 DeviceBuffer in = filled(100_000, 0)) {
             DeviceBuffer out = far.slice(far.count() - in.count(), in.count());
             out.copyFrom(sum);

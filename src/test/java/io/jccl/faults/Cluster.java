@@ -29,7 +29,6 @@ final class Cluster implements AutoCloseable {
             all.add(argument.toString());
         }
         return Job.main(main, all.toArray(String[]::new))
-                .jvm("-XX:TieredStopAtLevel=1")
                 .env("OMPI_MCA_hwloc_base_binding_policy", "none")
                 .env("JCCL_BACKEND", "host");
     }

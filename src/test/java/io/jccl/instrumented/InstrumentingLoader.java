@@ -1,4 +1,5 @@
 package io.jccl.instrumented;
+import io.jccl.Jccl;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -7,7 +8,9 @@ import java.util.Arrays;
 
 /** Runs a main class of the tests on a copy of the library that calls {@link Probes}. The tests' own code does not call it. */
 public final class InstrumentingLoader extends ClassLoader {
-    private InstrumentingLoader() {
+    private static final URL LIBRARY = Jccl.class.getProtectionDomain().getCodeSource().getLocation();
+
+private InstrumentingLoader() {
         super(InstrumentingLoader.class.getClassLoader());
     }
 
@@ -33,7 +36,7 @@ public final class InstrumentingLoader extends ClassLoader {
 
     private Class<?> define(String name, URL source) throws ClassNotFoundException {
         try (InputStream in = source.openStream()) {
-            boolean ofLibrary = source.getProtocol().equals("jar");
+            boolean ofLibrary = source.getPath().startsWith(LIBRARY + "!");
             byte[] code = ofLibrary ? ProbeInserter.instrument(in.readAllBytes()) : in.readAllBytes();
             return defineClass(name, code, 0, code.length);
         } catch (IOException e) {

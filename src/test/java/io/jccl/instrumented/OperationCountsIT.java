@@ -12,7 +12,6 @@ class OperationCountsIT {
     @Test
     void tenTimesTheRoundsTakeAboutTenTimesTheOperations() {
         String output = Job.main(InstrumentingLoader.class, OperationCounts.class.getName())
-                .jvm("-XX:TieredStopAtLevel=1")
                 .env("JCCL_BACKEND", "host")
                 .env("JCCL_SOCKET_IFNAME", "lo")
                 .run()

@@ -23,7 +23,7 @@ class OutOfMemoryIT {
     void aHeapThatIsReallyFullDuringABroadcastKillsTheCommunicator(int spareBytes, @TempDir Path folder) {
         String meeting = folder.resolve("meeting").toUri().toString();
         List<Outcome> ranks = Rig.processes(2, rank -> Job.main(FullHeap.class, meeting, "" + rank, "" + spareBytes)
-                .jvm("-Xmx16m", "-XX:TieredStopAtLevel=1")
+                .jvm("-Xmx16m")
                 .env("JCCL_BACKEND", "host")
                 .env("JCCL_SOCKET_IFNAME", "lo"));
         assertThat(ranks.get(1).succeeded()).contains("the first broadcast threw");
@@ -46,7 +46,6 @@ class OutOfMemoryIT {
     }
 
     @Test
-    @Tag("slow")
     void anErrorWhileACallIsPutOnTheStreamDoesNotStopGpuFrees() {
         Job job = sweep("ASYNCHRONOUS", "NcclBackend\\.(enqueue|launchBetween).*", 6, 1);
         assertThat(onEmulatedNccl(job)).containsPattern("caller=[1-9]");
@@ -76,7 +75,6 @@ class OutOfMemoryIT {
                         sites,
                         "" + mostTrialsEach,
                         "" + atOnce)
-                .jvm("-XX:TieredStopAtLevel=1")
                 .env("JCCL_SOCKET_IFNAME", "lo")
                 .limit(Duration.ofMinutes(30));
     }

@@ -212,7 +212,7 @@ class ReleaseIT {
     /** Two ranks of Debian's arm64 JDK and MPI library under QEMU, which this machine's own mpirun starts. */
     private static String onAarch64(Path emulator, String backend, String jar) {
         String java = Peers.file("arm64", "usr/lib/jvm/java-17-openjdk-arm64/bin/java");
-        return Job.command(java, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-jar", jar)
+        return Job.command(java, "-XX:+UseSerialGC", "-jar", jar)
                 .under("qemu-aarch64", "-L", Peers.file("arm64", ""), "-E", "LD_LIBRARY_PATH=" + emulator)
                 .mpirun(2)
                 .env("JCCL_BACKEND", backend)

@@ -32,7 +32,7 @@ class BarrierIT {
     }
 
     private Job latecomers(String backend) {
-        return Jobs.brief(Latecomers.class, folder.toString()).env("JCCL_BACKEND", backend);
+        return Job.main(Latecomers.class, folder.toString()).env("JCCL_BACKEND", backend);
     }
 
     private static void verify(Job job) {

@@ -51,7 +51,7 @@ class ExitingIT {
 
     /** The calls' deadline is far beyond the job's limit, so it cannot be what ends the job. */
     private static Job job(Class<?> main, String... arguments) {
-        return Jobs.brief(main, arguments).mpirun(2).env("JCCL_TIMEOUT", "1h").limit(Duration.ofSeconds(40));
+        return Job.main(main, arguments).mpirun(2).env("JCCL_TIMEOUT", "1h").limit(Duration.ofSeconds(40));
     }
 
     private static void awaitThreadIn(String thread, String method) {

@@ -69,7 +69,7 @@ class GpuChoiceIT {
 
     @Test
     void callsFromFreshThreadsTouchNoOtherRanksGpu() {
-        String output = Jobs.brief(ThreadPerStep.class)
+        String output = Job.main(ThreadPerStep.class)
                 .mpirun(2)
                 .emulatedGpus(2)
                 .env("JCCL_EMULATOR_LEAKS", "fail")

@@ -7,24 +7,12 @@ import java.util.regex.Pattern;
 
 /** What the start-up tests add to {@link Job}. */
 final class Jobs {
-    /** Where Open MPI keeps {@code mpi.jar}. */
-    static final Path MPI_FOLDER = Path.of(Job.command("ompi_info", "--parsable", "--path", "libdir")
-            .run()
-            .succeeded()
-            .strip()
-            .replace("path:libdir:", ""));
-
     private Jobs() {}
-
-    /** A main class that does little enough to be quickest without the optimising compiler. */
-    static Job brief(Class<?> main, String... arguments) {
-        return Job.main(main, arguments).jvm("-XX:TieredStopAtLevel=1");
-    }
 
     /** Runs shell commands first. Under {@code mpirun}, {@code $rank} is the rank. */
     static Job after(String commands, Job job) {
         // mpirun names this folder only when it starts java itself.
-        return job.jvm("-Djava.library.path=" + MPI_FOLDER)
+        return job.jvm("-Djava.library.path=" + Job.mpiFolder())
                 .under("bash", "-ec", "rank=$OMPI_COMM_WORLD_RANK\n" + commands + "\nexec \"$@\"", "bash");
     }
 

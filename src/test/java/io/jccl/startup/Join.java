@@ -28,7 +28,7 @@ final class Join {
     }
 
     static Job with(BackendKind... backends) {
-        return Jobs.brief(Join.class, Stream.of(backends).map(Enum::name).toArray(String[]::new));
+        return Job.main(Join.class, Stream.of(backends).map(Enum::name).toArray(String[]::new));
     }
 
     /** Lines such as "rank 1, local 0 of 1, cuda:0, 127.0.0.1, sum 3". */

@@ -45,7 +45,7 @@ class LeavingIT {
 
     @BeforeAll
     static void startLingering() {
-        lingering = Jobs.brief(Lingering.class).mpirun(2).start();
+        lingering = Job.main(Lingering.class).mpirun(2).start();
     }
 
     @AfterAll
@@ -78,7 +78,7 @@ class LeavingIT {
     void killingEveryRankLeavesNoFileAndNoMemory(@TempDir Path folder) throws IOException {
         // One folder stands in for all the places where a file might be put. Open MPI is kept from putting its own
         // there.
-        Job job = Jobs.brief(Waiting.class)
+        Job job = Job.main(Waiting.class)
                 .jvm("-Djava.io.tmpdir=" + folder, "-Duser.home=" + folder)
                 .under("env", "--chdir", folder.toString());
         job = Jobs.after("", job).mpirun(2).env("OMPI_MCA_btl", "self,tcp").env("JCCL_BACKEND", "host");
@@ -109,7 +109,7 @@ class LeavingIT {
 
     /** The calls' deadline is far beyond the job's limit, so it cannot be what ends the job. */
     private static Job deserting(Exit exit) {
-        return Jobs.brief(Deserting.class, exit.name())
+        return Job.main(Deserting.class, exit.name())
                 .mpirun(2)
                 .env("JCCL_TIMEOUT", "1h")
                 .limit(Duration.ofSeconds(45));

@@ -26,7 +26,7 @@ class MpiProgramIT {
                 File.pathSeparator,
                 classes.toString(),
                 Job.JAR.toString(),
-                Jobs.MPI_FOLDER.resolve("mpi.jar").toString());
+                Job.mpiFolder().resolve("mpi.jar").toString());
         String[] arguments = {"-cp", classPath, "-d", classes.toString(), "src/test/resources/startup/UsesMpi.java"};
         assertThat(ToolProvider.getSystemJavaCompiler().run(null, null, null, arguments))
                 .isZero();
@@ -65,7 +65,7 @@ class MpiProgramIT {
     }
 
     private static Job program(String name) {
-        return Job.command(Job.JAVA, "-cp", classPath, "-XX:TieredStopAtLevel=1", "UsesMpi", name);
+        return Job.command(Job.JAVA, "-cp", classPath, "UsesMpi", name);
     }
 
     private static List<String> reports(String output) {

@@ -12,6 +12,7 @@ import io.jccl.ReduceOp;
 import io.jccl.Work;
 import io.jccl.testing.CudaCalls;
 import io.jccl.testing.Job;
+import io.jccl.testing.Overlapped;
 import java.io.IOException;
 import java.nio.LongBuffer;
 import java.nio.file.Files;
@@ -30,6 +31,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Machines that are short of something: heap, {@code /dev/shm}, a warm cache, a home that can be written. */
+@Overlapped
 class ScarcityIT {
     private static final int BUFFER_BYTES = 256 << 20;
 
@@ -57,7 +59,6 @@ class ScarcityIT {
     }
 
     @Test
-    @Tag("slow")
     void aSmallHeapLimitsNeitherEmulatedGpuBuffersNorCalls() {
         String output = Job.main(SmallHeap.class)
                 .jvm("-Xmx32m")
@@ -72,7 +73,7 @@ class ScarcityIT {
 
     @Test
     void aPipelineThatAlwaysHasACallInFlightNeverFillsAnEmulatedGpu() {
-        String output = Jobs.brief(Pipeline.class)
+        String output = Job.main(Pipeline.class)
                 .mpirun(2)
                 .emulatedGpus(2)
                 .env("JCCL_BACKEND", "nccl")

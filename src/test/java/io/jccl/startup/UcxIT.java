@@ -41,7 +41,7 @@ class UcxIT {
 
     @Test
     void initAndDoctorNoticeThatTheProgramsMpiInitLetUcxTakeSigsegv() {
-        Job job = Job.main(StartsMpi.class).addToClassPath(Jobs.MPI_FOLDER.resolve("mpi.jar"));
+        Job job = Job.main(StartsMpi.class).addToClassPath(Job.mpiFolder().resolve("mpi.jar"));
         assertThat(onUcx(interpreted(job)).mpirun(1).run().succeeded())
                 .containsPattern(WARNING)
                 .containsPattern("warning +signals +UCX has taken SIGSEGV.*\n +-> export UCX_ERROR_SIGNALS= ");

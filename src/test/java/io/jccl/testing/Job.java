@@ -17,6 +17,11 @@ public final class Job {
     public static final Path JAR = ROOT.resolve(System.getProperty("test.jar", "target/jccl.jar"));
     public static final String JAVA = System.getProperty("java.home") + "/bin/java";
 
+    /** The tests' programs end before the optimising compiler pays for itself. */
+    static final String[] QUICK_START = {
+        "--enable-native-access=ALL-UNNAMED", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"
+    };
+
     private final List<String> launcher = new ArrayList<>();
     private final List<String> jvmFlags = new ArrayList<>();
     private final List<String> program = new ArrayList<>();
@@ -37,6 +42,13 @@ public final class Job {
     private Duration limit = Duration.ofMinutes(3);
 
     private Job() {}
+
+    /** Where Open MPI keeps {@code mpi.jar}. */
+    public static Path mpiFolder() {
+        String line =
+                command("ompi_info", "--parsable", "--path", "libdir").run().succeeded();
+        return Path.of(line.strip().replace("path:libdir:", ""));
+    }
 
     /** The JDKs that {@code mpi-launch/test} found, or else only the one that runs the tests. */
     public static List<String> jdks() {
@@ -60,8 +72,8 @@ public final class Job {
 
     /** A main class from the tests, on the packaged jar and the tests' libraries. */
     public static Job main(Class<?> main, String... arguments) {
-        Job job = new Job().jvm("--enable-native-access=ALL-UNNAMED", "-XX:+UseSerialGC", "-XX:-UsePerfData");
-        job.classPath = JAR + File.pathSeparator + System.getProperty("java.class.path");
+        Job job = new Job().jvm(QUICK_START);
+        job.classPath = ClassArchive.CLASS_PATH;
         job.program.add(main.getName());
         job.program.addAll(List.of(arguments));
         return job;
@@ -141,8 +153,10 @@ public final class Job {
         List<String> command = new ArrayList<>(launcher);
         command.add(java);
         if (!classPath.isEmpty()) {
-            // It comes first, because mpirun takes the first argument that contains these letters for the flag.
-            command.addAll(List.of("-cp", classPath));
+            // mpirun takes the first argument that contains these letters for the flag, and puts the working folder in
+            // front of its value. The archive allows no folder there, so a second flag overrides the first.
+            command.addAll(List.of("-cp", classPath, "-cp", classPath));
+            command.addAll(java.equals(JAVA) ? ClassArchive.FLAGS : List.of());
         }
         command.addAll(jvmFlags);
         command.addAll(program);

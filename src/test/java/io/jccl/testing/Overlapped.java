@@ -7,8 +7,8 @@ import java.lang.annotation.Target;
 import org.junit.jupiter.api.Tag;
 
 /**
- * Marks a class of jobs that {@code mpi-launch/test} runs beside other such classes, which fills the time that jobs spend
- * waiting. Leave it off a class that asserts how long something takes, or that measures the machine's free memory.
+ * Marks a class of jobs that {@code mpi-launch/test} runs at the lowest priority, in the time that other jobs spend waiting.
+ * Leave it off a class that asserts how long something takes, or that measures the machine's free memory.
  */
 @Tag("overlapped")
 @Target(ElementType.TYPE)

@@ -11,6 +11,7 @@ import io.jccl.ReduceOp;
 import io.jccl.internal.os.Host;
 import io.jccl.internal.os.Linux;
 import io.jccl.testing.Job;
+import io.jccl.testing.Overlapped;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -22,6 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The host back end under the kernel's limits on a process's address space and mappings. */
+@Overlapped
 class HostLimitsIT {
     private static final long MIB = 1 << 20;
 
@@ -81,7 +83,7 @@ class HostLimitsIT {
 
     private static Job small(Class<?> main, String... arguments) {
         return Job.main(main, arguments)
-                .jvm("-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:CompressedClassSpaceSize=64m")
+                .jvm("-Xmx256m", "-XX:CompressedClassSpaceSize=64m")
                 .env("MALLOC_ARENA_MAX", "2")
                 .env("JCCL_BACKEND", "host");
     }

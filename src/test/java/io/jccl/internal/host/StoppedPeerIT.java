@@ -23,7 +23,6 @@ class StoppedPeerIT {
     @Tag("slow")
     void aPeerThatResumesAfterTheCallHasThrownChangesNothing() {
         String output = Job.main(Ranks.class)
-                .jvm("-XX:TieredStopAtLevel=1")
                 .env("JCCL_BACKEND", "host")
                 .mpirun(2)
                 .run()

@@ -28,7 +28,6 @@ class WrappingIT {
         String output = Job.command(
                         jdk + "/bin/java",
                         "--enable-native-access=ALL-UNNAMED",
-                        "-XX:TieredStopAtLevel=1",
                         "-cp",
                         Job.JAR.toString(),
                         "src/test/resources/memory/ClosedArena.java")

@@ -65,6 +65,6 @@ class DoctorIT {
     }
 
     private static Job doctor() {
-        return Job.jar("doctor").jvm("-XX:TieredStopAtLevel=1");
+        return Job.jar("doctor");
     }
 }

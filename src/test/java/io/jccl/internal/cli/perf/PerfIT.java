@@ -80,7 +80,6 @@ class PerfIT {
                         "scatter -r 2 -d int8" + sizes,
                         "alltoall" + sizes,
                         "sendrecv" + sizes)
-                .jvm("-XX:TieredStopAtLevel=1")
                 .env("JCCL_BACKEND", backend)
                 .mpirun(RANKS);
         String output =
