@@ -12,7 +12,6 @@ import io.jccl.ReduceOp;
 import io.jccl.Work;
 import io.jccl.testing.CudaCalls;
 import io.jccl.testing.Job;
-import io.jccl.testing.Overlapped;
 import java.io.IOException;
 import java.nio.LongBuffer;
 import java.nio.file.Files;
@@ -31,7 +30,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Machines that are short of something: heap, {@code /dev/shm}, a warm cache, a home that can be written. */
-@Overlapped
 class ScarcityIT {
     private static final int BUFFER_BYTES = 256 << 20;
 
