@@ -1,4 +1,5 @@
 package io.jccl.internal.communicator;
+import io.jccl.internal.communicator.comparing.ComparingBackend;
 
 import io.jccl.AsyncCollectives;
 import io.jccl.BackendKind;
@@ -14,7 +15,7 @@ import io.jccl.internal.memory.DefaultBuffer;
 import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Allocation;
 import io.jccl.internal.spi.Backend;
-import io.jccl.internal.spi.GpuBackend;
+
 import io.jccl.internal.spi.Kind;
 import io.jccl.internal.spi.Misuse;
 import java.net.InetAddress;
@@ -190,15 +191,10 @@ public final class DefaultCommunicator extends BlockingCalls {
     }
 
     private static Backend comparedIfWanted(Backend backend, CommunicatorStatus status) {
-        if (!status.members.job().comparesCalls()) {
-            return backend;
-        }
-        return backend instanceof GpuBackend gpu
-                ? new ComparingGpuBackend(gpu, status)
-                : new ComparingBackend(backend, status);
-    }
+        return status.members.job().comparesCalls() ? ComparingBackend.around(backend, status) : backend;
+}
 
-    /** The ranks that chose this colour, by key and then by rank. */
+/** The ranks that chose this colour, by key and then by rank. */
     private int[] membersOf(int color, int key) {
         byte[][] choices = byteCalls.allGather(
                 ByteBuffer.allocate(2 * Integer.BYTES).putInt(color).putInt(key).array());

@@ -1,4 +1,5 @@
-package io.jccl.internal.communicator;
+package io.jccl.internal.communicator.comparing;
+import io.jccl.internal.spi.GpuBackend;
 
 import io.jccl.BackendKind;
 import io.jccl.DataType;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * A back end under {@code JCCL_CHECK=1}: before each collective, the ranks all-gather its signature and compare. Sends and
  * receives are left to the back end, since the host's messages always carry theirs.
  */
-class ComparingBackend implements Backend {
+public class ComparingBackend implements Backend {
     final CommunicatorStatus status;
 
     private final Backend backend;
@@ -26,6 +27,12 @@ class ComparingBackend implements Backend {
     ComparingBackend(Backend backend, CommunicatorStatus status) {
         this.backend = backend;
         this.status = status;
+    }
+
+    public static Backend around(Backend backend, CommunicatorStatus status) {
+        return backend instanceof GpuBackend gpu
+                ? new ComparingGpuBackend(gpu, status)
+                : new ComparingBackend(backend, status);
     }
 
     @Override

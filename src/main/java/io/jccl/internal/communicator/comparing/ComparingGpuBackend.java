@@ -1,4 +1,4 @@
-package io.jccl.internal.communicator;
+package io.jccl.internal.communicator.comparing;
 
 import io.jccl.internal.job.CommunicatorStatus;
 import io.jccl.internal.os.Backoff;
