@@ -133,6 +133,20 @@ public interface AsyncCollectives {
     Work recv(DeviceBuffer buffer, int peer);
 
     /**
+     * Starts {@link Communicator#sendRecv(DeviceBuffer, int, DeviceBuffer, int)}.
+     *
+     * @param send the elements to send; it may be null if {@code to} is {@link Communicator#NO_RANK}
+     * @param to the rank that receives them, or {@code NO_RANK}
+     * @param recv where the other elements go, not overlapping {@code send}; it may be null if {@code from} is {@code NO_RANK}
+     * @param from the rank that sends those, or {@code NO_RANK}
+     * @return the running call
+     * @throws UnsupportedOperationException only from an implementation that is not JCCL's
+     */
+    default Work sendRecv(@Nullable DeviceBuffer send, int to, @Nullable DeviceBuffer recv, int from) {
+        throw new UnsupportedOperationException("sendRecv");
+    }
+
+    /**
      * Records the body's calls and issues them together once it returns, so that exchanges cannot deadlock. A body that
      * throws sends nothing. The calls may run at the same time, so none may write what another reads or writes. Ranks
      * must group their collectives alike. Waiting inside the body is an {@link IllegalStateException}.

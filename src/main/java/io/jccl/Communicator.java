@@ -2,6 +2,7 @@ package io.jccl;
 
 import java.net.InetAddress;
 import java.time.Duration;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +14,9 @@ import org.jspecify.annotations.Nullable;
  * {@link #device()}.
  */
 public interface Communicator extends AutoCloseable {
+    /** In place of a rank in {@link #sendRecv}: leaves that side out, as at the edge of a grid. It is {@code MPI_PROC_NULL}. */
+    int NO_RANK = -2;
+
     /** {@return this rank's number, from 0} */
     int rank();
 
@@ -140,8 +144,8 @@ public interface Communicator extends AutoCloseable {
     void scatter(@Nullable DeviceBuffer send, DeviceBuffer recv, int root);
 
     /**
-     * Sends to one rank, as {@code ncclSend} does. It may wait until the peer receives, so exchanges belong in a
-     * {@linkplain AsyncCollectives#group group}. Messages match in order per peer.
+     * Sends to one rank, as {@code ncclSend} does. It may wait until the peer receives, so exchanges belong in
+     * {@link #sendRecv} or a {@linkplain AsyncCollectives#group group}. Messages match in order per peer.
      *
      * @param buffer the elements to send
      * @param peer the rank that receives the same type and count
@@ -155,6 +159,20 @@ public interface Communicator extends AutoCloseable {
      * @param peer the rank that sends the same type and count
      */
     void recv(DeviceBuffer buffer, int peer);
+
+    /**
+     * Sends to one rank while receiving from one, as {@code MPI_Sendrecv} does. It is a
+     * {@linkplain AsyncCollectives#group group} of a {@link #send} and a {@link #recv}, so every rank may call it at once.
+     *
+     * @param send the elements to send; it may be null if {@code to} is {@link Communicator#NO_RANK}
+     * @param to the rank that receives them, or {@code NO_RANK}
+     * @param recv where the other elements go, not overlapping {@code send}; it may be null if {@code from} is {@code NO_RANK}
+     * @param from the rank that sends those, or {@code NO_RANK}
+     * @throws UnsupportedOperationException only from an implementation that is not JCCL's
+     */
+    default void sendRecv(@Nullable DeviceBuffer send, int to, @Nullable DeviceBuffer recv, int from) {
+        throw new UnsupportedOperationException("sendRecv");
+    }
 
     /**
      * Combines one {@code double} from every rank.
@@ -222,6 +240,19 @@ public interface Communicator extends AutoCloseable {
      * @throws IllegalStateException on the host back end
      */
     AsyncCollectives async(long cudaStream);
+
+    /**
+     * Records and checks a {@linkplain AsyncCollectives#group group} of calls, to be run many times. It sends nothing, and
+     * other ranks take no part.
+     *
+     * @param body makes calls on the object that it is given; using a {@link Work} that those return is an
+     *     {@link IllegalStateException}
+     * @return the plan
+     * @throws UnsupportedOperationException only from an implementation that is not JCCL's
+     */
+    default Plan plan(Consumer<AsyncCollectives> body) {
+        throw new UnsupportedOperationException("plan");
+    }
 
     /**
      * Sets how long each of this rank's later calls may wait, on this communicator and on those split from it later. Other

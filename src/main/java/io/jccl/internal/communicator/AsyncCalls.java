@@ -1,5 +1,7 @@
 package io.jccl.internal.communicator;
 
+import static io.jccl.Communicator.NO_RANK;
+
 import io.jccl.AsyncCollectives;
 import io.jccl.DeviceBuffer;
 import io.jccl.ReduceOp;
@@ -18,7 +20,8 @@ abstract class AsyncCalls implements AsyncCollectives {
         this.queue = queue;
     }
 
-    abstract Work issue(Request request);
+    /** Takes one call, or the sides of a {@code sendRecv}. */
+    abstract Work issue(String method, Request... requests);
 
     @Override
     public final Work allReduce(DeviceBuffer send, DeviceBuffer recv, ReduceOp op) {
@@ -63,7 +66,7 @@ abstract class AsyncCalls implements AsyncCollectives {
     @Override
     public final Work allToAll(DeviceBuffer send, long[] sendCounts, DeviceBuffer recv, long[] recvCounts) {
         try {
-            return issue(new Request(members).set(send, sendCounts, recv, recvCounts));
+            return issue("allToAll", new Request(members).set(send, sendCounts, recv, recvCounts));
         } catch (OutOfMemoryError e) {
             throw queue.fail(e);
         }
@@ -81,20 +84,43 @@ abstract class AsyncCalls implements AsyncCollectives {
 
     @Override
     public final Work send(DeviceBuffer buffer, int peer) {
-        return call(Kind.SEND, buffer, null, ReduceOp.SUM, peer);
+        return transfer(Kind.SEND, buffer, peer);
     }
 
     @Override
     public final Work recv(DeviceBuffer buffer, int peer) {
-        return call(Kind.RECV, null, buffer, ReduceOp.SUM, peer);
+        return transfer(Kind.RECV, buffer, peer);
+    }
+
+    @Override
+    public final Work sendRecv(@Nullable DeviceBuffer send, int to, @Nullable DeviceBuffer recv, int from) {
+        try {
+            Request out = to == NO_RANK ? null : new Request(members).setTransfer(Kind.SEND, send, to, true);
+            Request in = from == NO_RANK ? null : new Request(members).setTransfer(Kind.RECV, recv, from, true);
+            if (out != null && in != null) {
+                Groups.refuseOverlap(out, in);
+                return issue("sendRecv", out, in);
+            }
+            Request side = out != null ? out : in;
+            return side == null ? issue("sendRecv") : issue("sendRecv", side);
+        } catch (OutOfMemoryError e) {
+            throw queue.fail(e);
+        }
+    }
+
+    private Work transfer(Kind side, DeviceBuffer buffer, int peer) {
+        try {
+            return issue(side.method(), new Request(members).setTransfer(side, buffer, peer, false));
+        } catch (OutOfMemoryError e) {
+            throw queue.fail(e);
+        }
     }
 
     private Work call(Kind kind, @Nullable DeviceBuffer send, @Nullable DeviceBuffer recv, ReduceOp op, int root) {
         try {
-            return issue(new Request(members).set(kind, send, recv, op, root));
+            return issue(kind.method(), new Request(members).set(kind, send, recv, op, root));
         } catch (OutOfMemoryError e) {
-            // Nothing may have been sent, but the program cannot know that, and would go on one call ahead of its
-            // peers.
+            // The program cannot know that nothing was sent, and would go on one call ahead of its peers.
             throw queue.fail(e);
         }
     }

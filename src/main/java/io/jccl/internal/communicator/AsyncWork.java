@@ -30,6 +30,7 @@ final class AsyncWork implements Work, PendingWork {
                 return thread;
             });
 
+    final Batch batch;
     final Request[] requests;
     final long timeoutNanos;
 
@@ -44,14 +45,20 @@ final class AsyncWork implements Work, PendingWork {
     AsyncWork earlierFailed;
 
     private final CallQueue queue;
-    private final CountDownLatch finished = new CountDownLatch(1);
-    private int retained;
-    private volatile boolean succeeded;
+    private boolean succeeded;
+
+    /** It publishes {@link #succeeded}. */
+    private volatile boolean finished;
+
+    /** Made by the first thread that sleeps until the end. */
+    private volatile @Nullable CountDownLatch end;
+
     private volatile @Nullable Queue<CompletableFuture<Void>> futures;
 
-    AsyncWork(CallQueue queue, Request[] requests, long timeoutNanos) {
+    AsyncWork(CallQueue queue, Batch batch, long timeoutNanos) {
         this.queue = queue;
-        this.requests = requests;
+        this.batch = batch;
+        requests = batch.requests;
         this.timeoutNanos = timeoutNanos;
     }
 
@@ -74,9 +81,7 @@ final class AsyncWork implements Work, PendingWork {
 
     @Override
     public boolean isDone() {
-        if (!isFinished()) {
-            queue.assist();
-        }
+        queue.hurry(this);
         return isOver();
     }
 
@@ -93,6 +98,7 @@ final class AsyncWork implements Work, PendingWork {
             waiting.add(future);
             futures = waiting;
         }
+        queue.hurry(this);
         if (isOver()) {
             completeFutures();
         }
@@ -102,7 +108,7 @@ final class AsyncWork implements Work, PendingWork {
     @Override
     public void join() {
         queue.await(this);
-        if (!succeeded) {
+        if (!hasSucceeded()) {
             throw queue.failure.report();
         }
     }
@@ -112,8 +118,15 @@ final class AsyncWork implements Work, PendingWork {
         return isFinished() && (succeeded || queue.failure.isReported());
     }
 
+    @Override
+    public void listUses(MemoryUses into) {
+        for (Request request : requests) {
+            request.listUses(into);
+        }
+    }
+
     boolean isFinished() {
-        return finished.getCount() == 0;
+        return finished;
     }
 
     /** Whether it has finished, or is stuck in a communicator that has failed. */
@@ -121,37 +134,25 @@ final class AsyncWork implements Work, PendingWork {
         return isFinished() || queue.failure.isStuck();
     }
 
-    /** Keeps all of the buffers, or throws and keeps none. */
-    void retainBuffers() {
-        try {
-            for (; retained < requests.length; retained++) {
-                requests[retained].retain();
-            }
-        } catch (RuntimeException | Error e) {
-            releaseBuffers();
-            throw e;
-        }
-    }
-
-    void releaseBuffers() {
-        while (retained > 0) {
-            requests[--retained].release();
-        }
-    }
-
     void finish(boolean success) {
         succeeded = success;
-        finished.countDown();
         if (success) {
             uses.clear();
+            batch.forgetBuffers();
+        }
+        finished = true;
+        CountDownLatch sleepers = end;
+        if (sleepers != null) {
+            sleepers.countDown();
         }
         completeFutures();
     }
 
     /** Sleeps for that long at most, or until the end. */
     void sleep(long nanos) {
+        CountDownLatch latch = endLatch();
         try {
-            boolean unused = finished.await(nanos, TimeUnit.NANOSECONDS);
+            boolean unused = finished || latch.await(nanos, TimeUnit.NANOSECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
@@ -173,6 +174,16 @@ final class AsyncWork implements Work, PendingWork {
         }
     }
 
+    private boolean hasSucceeded() {
+        return finished && succeeded;
+    }
+
+    private synchronized CountDownLatch endLatch() {
+        CountDownLatch latch = end != null ? end : new CountDownLatch(1);
+        end = latch;
+        return latch;
+    }
+
     /** A future that was dropped for lack of memory would never complete. */
     private boolean tryToHandOver(CompletableFuture<Void> future) {
         try {
@@ -185,7 +196,7 @@ final class AsyncWork implements Work, PendingWork {
 
     private void complete(CompletableFuture<Void> future) {
         try {
-            if (succeeded) {
+            if (hasSucceeded()) {
                 future.complete(null);
             } else if (!future.isCancelled()) {
                 // Nobody may be looking at the future, so a copy or close must still throw.

@@ -14,7 +14,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
-/** A communicator's blocking calls. They reuse one request, and allocate nothing. */
+/** A communicator's blocking calls. They reuse their requests, and allocate nothing. */
 abstract class BlockingCalls implements Communicator {
     final Members members;
     final CallQueue queue;
@@ -23,7 +23,12 @@ abstract class BlockingCalls implements Communicator {
     final ByteCalls byteCalls;
 
     private final Request reused;
-    private final Request[] alone;
+    private final Batch alone;
+
+    /** The two sides of a {@code sendRecv}. With one side only, it runs {@link #alone}. */
+    private final Batch exchange;
+
+    private final Batch nothing = new Batch();
     private final ByteBuffer scalar = ByteBuffer.allocateDirect(Long.BYTES).order(ByteOrder.nativeOrder());
     private final DeviceBuffer scalarAsDouble = Wrappers.ofOwn(scalar, DataType.FLOAT64);
     private final DeviceBuffer scalarAsLong = Wrappers.ofOwn(scalar, DataType.INT64);
@@ -34,9 +39,10 @@ abstract class BlockingCalls implements Communicator {
         queue = new CallQueue(lock, status, backend);
         runner = backend instanceof GpuBackend gpu ? new StreamRunner(queue, gpu) : new HostRunner(queue);
         reused = new Request(members);
-        alone = new Request[] {reused};
-        byteCalls = new ByteCalls(
-                members, (kind, send, recv, root) -> run(reused.set(kind, send, recv, ReduceOp.SUM, root)));
+        alone = new Batch(reused);
+        exchange = new Batch(reused, new Request(members));
+        byteCalls =
+                new ByteCalls(members, (kind, send, recv, root) -> runCollective(kind, send, recv, ReduceOp.SUM, root));
     }
 
     @Override
@@ -81,9 +87,10 @@ abstract class BlockingCalls implements Communicator {
 
     @Override
     public final void allToAll(DeviceBuffer send, long[] sendCounts, DeviceBuffer recv, long[] recvCounts) {
-        Request request = enter(Kind.ALL_TO_ALL_V);
+        enter(Kind.ALL_TO_ALL_V);
         try {
-            run(request.set(send, sendCounts, recv, recvCounts));
+            reused.set(send, sendCounts, recv, recvCounts);
+            run(alone);
         } catch (OutOfMemoryError e) {
             throw queue.fail(e);
         } finally {
@@ -103,12 +110,24 @@ abstract class BlockingCalls implements Communicator {
 
     @Override
     public final void send(DeviceBuffer buffer, int peer) {
-        call(Kind.SEND, buffer, null, ReduceOp.SUM, peer);
+        transfer(Kind.SEND, buffer, peer);
     }
 
     @Override
     public final void recv(DeviceBuffer buffer, int peer) {
-        call(Kind.RECV, null, buffer, ReduceOp.SUM, peer);
+        transfer(Kind.RECV, buffer, peer);
+    }
+
+    @Override
+    public final void sendRecv(@Nullable DeviceBuffer send, int to, @Nullable DeviceBuffer recv, int from) {
+        lock.enter("sendRecv");
+        try {
+            Batch batch = sidesOf(send, to, recv, from);
+            Groups.pairSelfTransfers("sendRecv", batch.requests);
+            run(batch);
+        } finally {
+            lock.leave();
+        }
     }
 
     @Override
@@ -147,14 +166,14 @@ abstract class BlockingCalls implements Communicator {
 
     /** A barrier for a thread that is already past the lock. */
     final void barrierInsideCall() {
-        run(reused.set(Kind.BARRIER, null, null, ReduceOp.SUM, 0));
+        runCollective(Kind.BARRIER, null, null, ReduceOp.SUM, 0);
     }
 
     private long allReduceBits(DeviceBuffer typed, long bits, ReduceOp op) {
-        Request request = enter(Kind.ALL_REDUCE);
+        enter(Kind.ALL_REDUCE);
         try {
             scalar.putLong(0, bits);
-            run(request.set(Kind.ALL_REDUCE, typed, typed, op, 0));
+            runCollective(Kind.ALL_REDUCE, typed, typed, op, 0);
             return scalar.getLong(0);
         } finally {
             lock.leave();
@@ -162,28 +181,60 @@ abstract class BlockingCalls implements Communicator {
     }
 
     private void call(Kind kind, @Nullable DeviceBuffer send, @Nullable DeviceBuffer recv, ReduceOp op, int root) {
-        Request request = enter(kind);
+        enter(kind);
         try {
-            run(request.set(kind, send, recv, op, root));
+            runCollective(kind, send, recv, op, root);
         } finally {
             lock.leave();
         }
     }
 
-    private Request enter(Kind kind) {
-        lock.enter(kind.method());
-        return reused;
+    private void transfer(Kind side, DeviceBuffer buffer, int peer) {
+        enter(side);
+        try {
+            reused.setTransfer(side, buffer, peer, false);
+            Groups.pairSelfTransfers(side.method(), alone.requests);
+            run(alone);
+        } finally {
+            lock.leave();
+        }
     }
 
-    private void run(Request request) {
-        Groups.refuseLoneSelfTransfer(request);
-        request.retain();
+    private Batch sidesOf(@Nullable DeviceBuffer send, int to, @Nullable DeviceBuffer recv, int from) {
+        if (to == NO_RANK && from == NO_RANK) {
+            return nothing;
+        }
+        if (to == NO_RANK) {
+            reused.setTransfer(Kind.RECV, recv, from, true);
+            return alone;
+        }
+        reused.setTransfer(Kind.SEND, send, to, true);
+        if (from == NO_RANK) {
+            return alone;
+        }
+        Groups.refuseOverlap(reused, exchange.requests[1].setTransfer(Kind.RECV, recv, from, true));
+        return exchange;
+    }
+
+    private void enter(Kind kind) {
+        lock.enter(kind.method());
+    }
+
+    private void runCollective(
+            Kind kind, @Nullable DeviceBuffer send, @Nullable DeviceBuffer recv, ReduceOp op, int root) {
+        reused.set(kind, send, recv, op, root);
+        run(alone);
+    }
+
+    private void run(Batch batch) {
+        batch.retain();
         try {
-            runner.run(alone);
+            runner.run(batch.requests);
         } catch (OutOfMemoryError e) {
             throw queue.fail(e);
         } finally {
-            request.release();
+            batch.release();
+            batch.forgetBuffers();
         }
     }
 }

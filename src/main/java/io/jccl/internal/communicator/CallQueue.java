@@ -5,29 +5,27 @@ import io.jccl.internal.job.CallMonitor;
 import io.jccl.internal.job.CommunicatorStatus;
 import io.jccl.internal.job.FailureState;
 import io.jccl.internal.job.Failures;
+import io.jccl.internal.memory.MemoryUses;
 import io.jccl.internal.os.Backoff;
-import io.jccl.internal.os.Daemon;
 import io.jccl.internal.spi.Backend;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.GpuBackend.Enqueued;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Runs one communicator's calls on its back end, in the order of issue.
  *
- * <p>A blocking call runs on its caller's thread, once earlier work has finished. Asynchronous work joins the queue, whose
- * head is run by a worker thread, or by a thread that would otherwise only wait for it.
+ * <p>A blocking call runs on its caller's thread, once earlier work has finished. Asynchronous work joins the queue. A
+ * thread that waits for work runs the queue up to it, and the {@link Worker} runs what nobody waits for.
  *
  * <p>Issuing needs the {@link IssueLock}; waiting does not. Once a call has its number, the other ranks count on it, so
  * whatever is thrown after that fails the communicator.
  */
-final class CallQueue {
-    private static final long WORKER_END_NANOS = 1_000_000_000L;
+final class CallQueue implements Worker.Source {
 
     final IssueLock lock;
     final FailureState failure;
@@ -40,8 +38,8 @@ final class CallQueue {
 
     private final AtomicBoolean headTaken = new AtomicBoolean();
     private volatile @Nullable AsyncWork last;
-    private volatile @Nullable Daemon worker;
-    private volatile boolean stopped;
+    private final Worker worker = new Worker(this);
+    private final MemoryUses.Sequence uses = new MemoryUses.Sequence();
 
     /** The head of a list of the work that has failed, whose memory {@link #stop} lets go of. */
     private @Nullable AsyncWork lastFailed;
@@ -52,6 +50,10 @@ final class CallQueue {
         this.backend = backend;
         failure = status.failure;
         status.stallHints = backend::explainStall;
+        status.hasUnfinishedWork = () -> {
+            AsyncWork work = last;
+            return work != null && !work.isFinished();
+        };
         status.onStuck = () -> queue.forEach(AsyncWork::completeFutures);
     }
 
@@ -69,34 +71,32 @@ final class CallQueue {
     }
 
     /** Takes what puts the calls on a GPU's stream at once, or null to run them when their turn comes. */
-    AsyncWork submit(Request[] requests, @Nullable Function<Deadline, Enqueued> enqueue) {
-        AsyncWork work = new AsyncWork(this, requests, status.timeoutNanos);
-        work.retainBuffers();
+    AsyncWork submit(Batch batch, @Nullable Function<Deadline, Enqueued> enqueue) {
+        AsyncWork work = new AsyncWork(this, batch, status.timeoutNanos);
+        batch.retain();
         try {
             failure.requireAlive();
-            if (worker == null) {
-                worker = Daemon.start("worker", this::work);
-            }
-            status.issue(requests);
+            worker.startIfAbsent();
+            status.issue(batch.requests);
             if (enqueue != null) {
                 work.enqueued = enqueue(work, enqueue);
             }
-            for (Request request : requests) {
-                request.noteUseBy(work.uses);
-            }
-            add(work);
+            uses.add(work.uses);
+            queue.add(work);
+            last = work;
         } catch (RuntimeException | Error e) {
             status.fail(e);
             finish(work, false);
             throw failure.report();
         }
-        LockSupport.unpark(worker);
+        worker.onIssue(enqueue != null);
         return work;
     }
 
     /** Returns when the work has finished, or when the communicator has failed and the work is stuck. */
     void await(AsyncWork work) {
-        if (work.isFinished()) {
+        worker.onAwait();
+        if (work.isFinished() || (runHeadUnlessFinished(work) && work.isFinished())) {
             return;
         }
         for (Backoff backoff = new Backoff(); !work.isOver(); ) {
@@ -109,6 +109,7 @@ final class CallQueue {
     /** The same for a limited time, and so without running anything. Tells whether the work is over. */
     boolean await(AsyncWork work, long nanos) {
         long start = System.nanoTime();
+        hurry(work);
         Backoff backoff = new Backoff();
         for (long left = nanos; !work.isOver(); left = nanos - (System.nanoTime() - start)) {
             pause(work, backoff, left);
@@ -119,8 +120,24 @@ final class CallQueue {
         return true;
     }
 
-    void assist() {
-        backend.assist();
+    /** For a thread that wants some work's end, but will not run it. */
+    void hurry(AsyncWork work) {
+        if (!work.isFinished()) {
+            if (!headTaken.get()) {
+                worker.urge();
+            }
+            backend.assist();
+        }
+    }
+
+    @Override
+    public @Nullable Object untaken() {
+        return headTaken.get() ? null : queue.peek();
+    }
+
+    @Override
+    public boolean runNext() {
+        return runHeadUnlessFinished(null);
     }
 
     boolean advancesInBackground() {
@@ -133,13 +150,9 @@ final class CallQueue {
         if (work != null) {
             await(work);
         }
-        stopped = true;
-        Daemon thread = worker;
-        LockSupport.unpark(thread);
         boolean idle = work == null || work.isFinished();
-        if (idle && thread != null) {
-            thread.awaitEnd(WORKER_END_NANOS);
-        }
+        worker.stop(idle);
+        uses.close();
         forgetFailedWork();
         return idle;
     }
@@ -170,12 +183,6 @@ final class CallQueue {
         }
     }
 
-    private void add(AsyncWork work) {
-        queue.add(work);
-        status.unfinishedWork.incrementAndGet();
-        last = work;
-    }
-
     private void pause(AsyncWork work, Backoff backoff, long mostNanos) {
         if (Thread.currentThread().isInterrupted() && failure.isAlive()) {
             failure.fail(Failures.interrupted(status.members, "while waiting for", work.requests), null);
@@ -184,15 +191,6 @@ final class CallQueue {
         long nanos = mostNanos > 0 ? backoff.yieldOrSleepNanos() : 0;
         if (nanos > 0) {
             work.sleep(Math.min(nanos, mostNanos));
-        }
-    }
-
-    /** Whoever lets go of the head wakes the worker, so it can rest whenever it finds nothing to take. */
-    private void work() {
-        while (!stopped) {
-            if (!runHeadUnlessFinished(null)) {
-                LockSupport.park(this);
-            }
         }
     }
 
@@ -210,14 +208,14 @@ final class CallQueue {
             Enqueued enqueued = head.enqueued;
             head.enqueued = ran ? null : enqueued;
             boolean succeeded = ran && execute(head.requests, enqueued, head.timeoutNanos);
-            status.unfinishedWork.decrementAndGet();
+
             finish(head, succeeded);
             queue.remove();
             return true;
         } finally {
             headTaken.set(false);
             if (awaited != null && !queue.isEmpty()) {
-                LockSupport.unpark(worker);
+                worker.onLeftOver();
             }
         }
     }
@@ -231,7 +229,7 @@ final class CallQueue {
             if (work.enqueued != null) {
                 work.enqueued.discard();
             }
-            work.releaseBuffers();
+            work.batch.release();
         } catch (RuntimeException | Error e) {
             status.fail(e);
         }

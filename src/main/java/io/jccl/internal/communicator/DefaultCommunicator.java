@@ -1,5 +1,4 @@
 package io.jccl.internal.communicator;
-import io.jccl.internal.communicator.comparing.ComparingBackend;
 
 import io.jccl.AsyncCollectives;
 import io.jccl.BackendKind;
@@ -7,7 +6,9 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.Device;
 import io.jccl.DeviceBuffer;
+import io.jccl.Plan;
 import io.jccl.ReduceOp;
+import io.jccl.internal.communicator.comparing.ComparingBackend;
 import io.jccl.internal.job.CommunicatorStatus;
 import io.jccl.internal.job.Job;
 import io.jccl.internal.memory.BufferMemory;
@@ -15,7 +16,6 @@ import io.jccl.internal.memory.DefaultBuffer;
 import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Allocation;
 import io.jccl.internal.spi.Backend;
-
 import io.jccl.internal.spi.Kind;
 import io.jccl.internal.spi.Misuse;
 import java.net.InetAddress;
@@ -25,6 +25,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The one {@link Communicator}. Its collectives are in {@link BlockingCalls}; here is the rest, and how it splits. */
@@ -53,7 +54,7 @@ public final class DefaultCommunicator extends BlockingCalls {
         this.status = status;
         this.backend = backend;
         this.master = master;
-        async = new AsyncIssuer(members, queue, runner::submit);
+        async = new AsyncIssuer(members, queue, runner);
         lifecycle = new Lifecycle(status, queue, backend, onClosed);
         int before = 0;
         int all = 0;
@@ -142,7 +143,19 @@ public final class DefaultCommunicator extends BlockingCalls {
     @Override
     public AsyncCollectives async(long cudaStream) {
         lock.requireOpen("async");
-        return new AsyncIssuer(members, queue, runner.onStream(cudaStream));
+        return new AsyncIssuer(members, queue, runner.onStream("async", cudaStream));
+    }
+
+    @Override
+    public Plan plan(Consumer<AsyncCollectives> body) {
+        Recording recording = new Recording(members, queue, runner, Recording.PLAN);
+        lock.enter("plan");
+        try {
+            recording.record(body);
+            return new DefaultPlan(recording.arrange(), queue, runner, lifecycle.plans);
+        } finally {
+            lock.leave();
+        }
     }
 
     @Override
@@ -192,9 +205,9 @@ public final class DefaultCommunicator extends BlockingCalls {
 
     private static Backend comparedIfWanted(Backend backend, CommunicatorStatus status) {
         return status.members.job().comparesCalls() ? ComparingBackend.around(backend, status) : backend;
-}
+    }
 
-/** The ranks that chose this colour, by key and then by rank. */
+    /** The ranks that chose this colour, by key and then by rank. */
     private int[] membersOf(int color, int key) {
         byte[][] choices = byteCalls.allGather(
                 ByteBuffer.allocate(2 * Integer.BYTES).putInt(color).putInt(key).array());

@@ -16,13 +16,14 @@ final class HostRunner implements CallRunner {
     }
 
     @Override
-    public Work submit(Request[] requests) {
-        return queue.submit(requests, null);
+    public Work submit(Batch batch) {
+        return queue.submit(batch, null);
     }
 
     @Override
-    public Submitter onStream(long cudaStream) {
+    public Submitter onStream(String method, long cudaStream) {
         throw new IllegalStateException(
-                "async: a CUDA stream needs the NCCL back end, and this communicator runs on the host; use async()");
+                method + ": a CUDA stream needs the NCCL back end, and this communicator runs on the host; use "
+                        + method + "()");
     }
 }

@@ -1,5 +1,6 @@
 package io.jccl.internal.communicator;
 
+import io.jccl.Plan;
 import io.jccl.internal.job.CommunicatorStatus;
 import io.jccl.internal.job.Failures;
 import io.jccl.internal.memory.BufferMemory;
@@ -13,7 +14,7 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
- * Closes a communicator, with its splits and its buffers. Any thread may close or abort it, any number of times.
+ * Closes a communicator, with its splits, plans and buffers. Any thread may close or abort it, any number of times.
  *
  * <p>The whole tree of splits leaves before any of it waits, because this rank's work may be waiting for a rank that needs
  * one of the goodbyes.
@@ -39,6 +40,9 @@ final class Lifecycle {
 
     /** The buffers that are open. Each removes itself when it is closed. */
     final Set<BufferMemory> buffers = ConcurrentHashMap.newKeySet();
+
+    /** The same for plans. */
+    final Set<Plan> plans = ConcurrentHashMap.newKeySet();
 
     private final CommunicatorStatus status;
     private final CallQueue queue;
@@ -137,6 +141,7 @@ final class Lifecycle {
             status.failure.announce();
             state = State.CLOSED;
             // Before the back end, so that what must wait for a GPU's last user does so within its bounded close.
+            List.copyOf(plans).forEach(plan -> cleanup.run(plan::close));
             List.copyOf(buffers).forEach(buffer -> cleanup.run(buffer::close));
             long start = System.nanoTime();
             closeBackend(cleanup, leftNanos);

@@ -10,4 +10,11 @@ record Members(int rank, int size, Device device) {
             throw Misuse.argument(method, name, value, "a rank from 0 to " + (size - 1));
         }
     }
+
+    /** For a side of {@code sendRecv} that is not left out. */
+    void requireRankOrNone(String name, int value) {
+        if (value < 0 || value >= size) {
+            throw Misuse.argument("sendRecv", name, value, "a rank from 0 to " + (size - 1) + ", or NO_RANK");
+        }
+    }
 }

@@ -21,14 +21,19 @@ final class Request extends Call {
     @Nullable
     DefaultBuffer recvBuffer;
 
+    /** Whether it is one side of a {@code sendRecv}, whose name and arguments its errors then use. */
+    private boolean inSendRecv;
+
     Request(Members members) {
         this.members = members;
     }
 
+    /** Sets a collective. */
     Request set(Kind newKind, @Nullable DeviceBuffer from, @Nullable DeviceBuffer to, ReduceOp newOp, int newRoot) {
         String method = newKind.method();
         Misuse.requireNonNull(method, "op", newOp, "a ReduceOp");
-        members.requireRank(method, newKind.isCollective() ? "root" : "peer", newRoot);
+        members.requireRank(method, "root", newRoot);
+        inSendRecv = false;
         kind = newKind;
         op = newOp;
         root = newRoot;
@@ -44,12 +49,28 @@ final class Request extends Call {
         if (in != null && out != null) {
             checkPair(in, out);
         }
-        exposed = (in != null && in.memory.isExposed()) || (out != null && out.memory.isExposed());
-        sendBuffer = in;
-        recvBuffer = out;
-        send = in == null ? Region.NONE : in.region;
-        recv = out == null ? Region.NONE : out.region;
-        return this;
+        return use(in, out);
+    }
+
+    /** Sets a send or a receive, which may be one side of a {@code sendRecv}. */
+    Request setTransfer(Kind side, @Nullable DeviceBuffer argument, int peer, boolean ofSendRecv) {
+        kind = side;
+        inSendRecv = ofSendRecv;
+        boolean sending = side == Kind.SEND;
+        if (ofSendRecv) {
+            members.requireRankOrNone(sending ? "to" : "from", peer);
+        } else {
+            members.requireRank(method(), "peer", peer);
+        }
+        DefaultBuffer buffer = usable(sending ? sendName() : recvName(), argument);
+        if (!sending) {
+            buffer.requireWritable(method(), recvName());
+        }
+        op = ReduceOp.SUM;
+        root = peer;
+        type = buffer.type();
+        count = buffer.count();
+        return sending ? use(buffer, null) : use(null, buffer);
     }
 
     /** Sets an all-to-all of varying counts, which it copies. */
@@ -66,45 +87,69 @@ final class Request extends Call {
         return this;
     }
 
+    /** The name that the program called it by. */
+    String method() {
+        return inSendRecv ? "sendRecv" : kind.method();
+    }
+
     /** Keeps the buffers' memory until {@link #release}, even if they are closed. */
     void retain() {
-        if (sendBuffer != null) {
-            sendBuffer.retain(kind.method(), sendName());
+        DefaultBuffer in = sendBuffer;
+        if (in != null) {
+            in.retain(method(), sendName());
         }
         try {
             if (recvBuffer != null) {
-                recvBuffer.retain(kind.method(), recvName());
+                recvBuffer.retain(method(), recvName());
             }
-        } catch (IllegalStateException e) {
-            recvBuffer = null;
-            release();
+        } catch (RuntimeException | Error e) {
+            if (in != null) {
+                in.memory.release();
+            }
             throw e;
         }
     }
 
-    /** Also forgets the buffers, so that a reused request keeps no array alive. */
     void release() {
-        DefaultBuffer in = sendBuffer;
-        DefaultBuffer out = recvBuffer;
+        try {
+            if (sendBuffer != null) {
+                sendBuffer.memory.release();
+            }
+        } finally {
+            if (recvBuffer != null) {
+                recvBuffer.memory.release();
+            }
+        }
+    }
+
+    /** Drops the references to the buffers, so that a request which outlives its call keeps no array alive. */
+    void forgetBuffers() {
         sendBuffer = null;
         recvBuffer = null;
         send = Region.NONE;
         recv = Region.NONE;
-        if (in != null) {
-            in.memory.release();
-        }
-        if (out != null) {
-            out.memory.release();
-        }
     }
 
-    /** Makes copies of the buffers wait for the work that this call is part of. */
-    void noteUseBy(MemoryUses uses) {
+    /** Takes in what the program may have done since a plan's last run: closed an arena, or asked for an address. */
+    void recheck() {
         if (sendBuffer != null) {
-            uses.addRead(sendBuffer.memory, send);
+            sendBuffer.memory.requireOpenArena(method(), sendName());
         }
         if (recvBuffer != null) {
-            uses.addWrite(recvBuffer.memory, recv);
+            recvBuffer.memory.requireOpenArena(method(), recvName());
+        }
+        noteExposure();
+    }
+
+    /** Makes copies of the buffers wait for the work that this call is part of. Any thread may call it, at any time. */
+    void listUses(MemoryUses uses) {
+        DefaultBuffer in = sendBuffer;
+        DefaultBuffer out = recvBuffer;
+        if (in != null) {
+            uses.addRead(in.memory, in.region);
+        }
+        if (out != null) {
+            uses.addWrite(out.memory, out.region);
         }
     }
 
@@ -112,26 +157,40 @@ final class Request extends Call {
         boolean sendsFromHost = sendBuffer != null && !send.onGpu();
         if (sendsFromHost || (recvBuffer != null && !recv.onGpu())) {
             throw Misuse.argument(
-                    kind.method(),
+                    method(),
                     sendsFromHost ? sendName() : recvName(),
                     "on the host",
                     "on " + members.device() + " for a call on the program's stream");
         }
     }
 
+    private Request use(@Nullable DefaultBuffer in, @Nullable DefaultBuffer out) {
+        sendBuffer = in;
+        recvBuffer = out;
+        send = in == null ? Region.NONE : in.region;
+        recv = out == null ? Region.NONE : out.region;
+        noteExposure();
+        return this;
+    }
+
+    private void noteExposure() {
+        exposed = (sendBuffer != null && sendBuffer.memory.isExposed())
+                || (recvBuffer != null && recvBuffer.memory.isExposed());
+    }
+
     private String sendName() {
-        return kind == Kind.BROADCAST || kind == Kind.SEND ? "buffer" : "send";
+        return kind == Kind.BROADCAST || (kind == Kind.SEND && !inSendRecv) ? "buffer" : "send";
     }
 
     private String recvName() {
-        return kind == Kind.BROADCAST || kind == Kind.RECV ? "buffer" : "recv";
+        return kind == Kind.BROADCAST || (kind == Kind.RECV && !inSendRecv) ? "buffer" : "recv";
     }
 
     private DefaultBuffer usable(String name, @Nullable DeviceBuffer argument) {
-        DefaultBuffer buffer = DefaultBuffer.require(kind.method(), name, argument);
+        DefaultBuffer buffer = DefaultBuffer.require(method(), name, argument);
         if (buffer.region.onGpu() && !buffer.device().equals(members.device())) {
             throw Misuse.argument(
-                    kind.method(),
+                    method(),
                     name,
                     "on " + buffer.device(),
                     members.device().isHost()

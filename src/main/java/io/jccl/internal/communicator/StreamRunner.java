@@ -35,23 +35,23 @@ final class StreamRunner implements CallRunner {
     }
 
     @Override
-    public Work submit(Request[] requests) {
-        followDefaultStream(requests);
-        if ((lastQueued == null || lastQueued.isFinished()) && backend.enqueuesAtOnce(requests)) {
-            return enqueue(requests, OptionalLong.empty());
+    public Work submit(Batch batch) {
+        followDefaultStream(batch.requests);
+        if ((lastQueued == null || lastQueued.isFinished()) && backend.enqueuesAtOnce(batch.requests)) {
+            return enqueue(batch, OptionalLong.empty());
         }
-        AsyncWork work = queue.submit(requests, null);
+        AsyncWork work = queue.submit(batch, null);
         lastQueued = work;
         return work;
     }
 
     @Override
-    public Submitter onStream(long cudaStream) {
+    public Submitter onStream(String method, long cudaStream) {
         return new Submitter() {
             @Override
-            public Work submit(Request[] requests) {
+            public Work submit(Batch batch) {
                 backend.checkStream(cudaStream);
-                return enqueue(requests, OptionalLong.of(cudaStream));
+                return enqueue(batch, OptionalLong.of(cudaStream));
             }
 
             @Override
@@ -66,7 +66,7 @@ final class StreamRunner implements CallRunner {
         backend.setTimeout(nanos);
     }
 
-    private Work enqueue(Request[] requests, OptionalLong stream) {
+    private Work enqueue(Batch batch, OptionalLong stream) {
         if (lastQueued != null) {
             queue.await(lastQueued);
             lastQueued = null;
@@ -74,7 +74,7 @@ final class StreamRunner implements CallRunner {
         if (lastEnqueued.size() == MAX_ENQUEUED) {
             queue.await(lastEnqueued.remove());
         }
-        AsyncWork work = queue.submit(requests, deadline -> backend.enqueue(requests, stream, deadline));
+        AsyncWork work = queue.submit(batch, deadline -> backend.enqueue(batch.requests, stream, deadline));
         lastEnqueued.add(work);
         return work;
     }

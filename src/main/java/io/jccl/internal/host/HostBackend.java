@@ -30,6 +30,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs calls on the CPU: a group's transfers are all posted first, and advance while its collectives run in order. */
 final class HostBackend implements Backend {
+    /** A round over the network costs as much as copying this twice. */
+    private static final int FUSED_BYTES_BETWEEN_MACHINES = 64 << 10;
+
     private final List<RankLocation> locations;
     private final Topology topology;
     private final @Nullable Endpoint endpoint;
@@ -42,6 +45,7 @@ final class HostBackend implements Backend {
     private final Waiter waiter;
     private final StepProtocol steps;
     private final Collectives collectives;
+    private final Fusion fusion;
     private final PendingTransfers transfers;
 
     HostBackend(
@@ -68,6 +72,7 @@ final class HostBackend implements Backend {
         collectives = endpoint == null
                 ? new LocalCollectives(steps, tuning)
                 : new HierarchicalCollectives(topology, steps, tuning, endpoint, addresses, waiter);
+        fusion = new Fusion(collectives, endpoint == null ? tuning.fusedBytes() : FUSED_BYTES_BETWEEN_MACHINES);
         transfers = new PendingTransfers(topology, this::openQueue, endpoint);
         waiter.alsoAdvance(transfers);
     }
@@ -98,10 +103,10 @@ final class HostBackend implements Backend {
                     transferring = true;
                 }
             }
-            for (Call call : calls) {
-                if (call.kind.isCollective()) {
-                    collectives.run(call);
-                }
+            if (calls.length > 1) {
+                fusion.run(calls);
+            } else if (calls.length == 1 && calls[0].kind.isCollective()) {
+                collectives.run(calls[0]);
             }
             if (transferring) {
                 finishTransfers();
@@ -140,6 +145,7 @@ final class HostBackend implements Backend {
         if (endpoint != null) {
             endpoint.close();
         }
+        fusion.free();
         arenas.close();
         segment.close();
     }

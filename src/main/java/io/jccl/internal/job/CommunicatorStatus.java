@@ -5,7 +5,6 @@ import io.jccl.internal.job.trace.CallTracer;
 import io.jccl.internal.job.trace.Timeline;
 import io.jccl.internal.spi.Call;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -36,8 +35,8 @@ public final class CommunicatorStatus {
     /** A thread that is putting calls on a stream or building a communicator, perhaps beside the other. */
     public final CallMonitor issuing;
 
-    /** Asynchronous calls that have been issued and have not ended, whether or not a thread has taken them up. */
-    public final AtomicInteger unfinishedWork = new AtomicInteger();
+    /** Whether any asynchronous call has not ended, whether or not a thread has taken it up. */
+    public volatile BooleanSupplier hasUnfinishedWork = () -> false;
 
     /** For the calls that are issued from now on. */
     public volatile long timeoutNanos;

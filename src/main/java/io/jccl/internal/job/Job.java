@@ -143,7 +143,7 @@ public final class Job {
             CallMonitor monitor = status.busyMonitor();
             if (monitor != null) {
                 world.failure.fail(Failures.exitedDuring(status.members, Call.describe(monitor.calls())), null);
-            } else if (status.unfinishedWork.get() > 0) {
+            } else if (status.hasUnfinishedWork.getAsBoolean()) {
                 // A goodbye would count those calls as made, and leave the other ranks waiting for them.
                 world.failure.fail(Failures.exitedDuring(status.members, "asynchronous work"), null);
             }

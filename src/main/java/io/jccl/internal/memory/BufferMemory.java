@@ -84,7 +84,7 @@ public final class BufferMemory {
         return state.get() == CLOSED;
     }
 
-    void requireOpenArena(String method, String name) {
+    public void requireOpenArena(String method, String name) {
         if (segment != null && !segment.isAlive()) {
             throw new IllegalStateException(
                     method + ": " + name + " is memory of an arena that is closed; the arena must be open");

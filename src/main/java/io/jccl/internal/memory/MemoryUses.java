@@ -3,7 +3,10 @@ package io.jccl.internal.memory;
 import io.jccl.internal.os.Region;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,9 +15,54 @@ import org.jspecify.annotations.Nullable;
  * <p>All of a process's uses are indexed by the memory itself, because any number of wrappers may lead to it. A copy that
  * reads does not wait for work that only reads through another wrapper: ranks may be threads that share a constant array,
  * and one rank's work may be waiting for the rank that copies.
+ *
+ * <p>Most work ends before any copy is made. So issuing only links the work into its queue's {@link Sequence}, and the first
+ * copy to come enters it in the index.
  */
 public final class MemoryUses {
-    /** Guards everything here. */
+    /** The uses of one queue's work, which ends in the order in which one thread at a time adds it. */
+    public static final class Sequence {
+        private volatile @Nullable MemoryUses newest;
+
+        /** Whether the next copy will look at it. */
+        private volatile boolean listed;
+
+        public void add(MemoryUses uses) {
+            uses.previous = newest;
+            newest = uses;
+            if (!listed) {
+                synchronized (LOCK) {
+                    UNINDEXED.add(this);
+                    anyInProcess = true;
+                    listed = true;
+                }
+            }
+        }
+
+        /** No more work is added, and copies need not wait for any that is left. */
+        public void close() {
+            synchronized (LOCK) {
+                newest = null;
+                UNINDEXED.remove(this);
+                noteWhetherAny();
+            }
+        }
+
+        /** If it runs out of memory, it may be repeated. */
+        private void index() {
+            // First, so that work which is added from now on is either seen below or lists this again.
+            listed = false;
+            MemoryUses top = newest;
+            for (MemoryUses uses = top; uses != null; uses = uses.previous) {
+                uses.index();
+            }
+            if (top != null) {
+                top.previous = null;
+            }
+        }
+    }
+
+    /** Guards everything here that is not volatile. */
     private static final Object LOCK = new Object();
 
     /** Stands for all memory that has an address. Host and GPU addresses never clash. */
@@ -26,15 +74,25 @@ public final class MemoryUses {
     /** The same, and each once more by the {@link BufferMemory} that it was made through. */
     private static final IdentityHashMap<Object, IntervalTree<Use>> READS = new IdentityHashMap<>();
 
+    private static final Set<Sequence> UNINDEXED = new LinkedHashSet<>();
+
     private static volatile boolean anyInProcess;
 
     private final PendingWork work;
     private @Nullable Use latest;
 
+    /** The uses of the work before, until this has ended or a copy has passed here. Only a loss of it can be seen late. */
+    private @Nullable MemoryUses previous;
+
+    private volatile boolean ended;
+    private volatile boolean mayBeIndexed;
+    private boolean indexed;
+
     public MemoryUses(PendingWork work) {
         this.work = work;
     }
 
+    /** This and {@link #addWrite} are for {@link PendingWork#listUses} to call. */
     public void addRead(BufferMemory memory, Region region) {
         add(READS, spaceOf(region), memory, region);
         add(READS, memory, memory, region);
@@ -46,6 +104,11 @@ public final class MemoryUses {
 
     /** Ends all of them. It is repeatable, and allocates nothing. */
     public void clear() {
+        previous = null;
+        ended = true;
+        if (!mayBeIndexed) {
+            return;
+        }
         synchronized (LOCK) {
             for (Use use = latest; use != null; use = use.earlier) {
                 IntervalTree<Use> tree = use.index.get(use.key);
@@ -57,7 +120,7 @@ public final class MemoryUses {
                 }
             }
             latest = null;
-            anyInProcess = !WRITES.isEmpty() || !READS.isEmpty();
+            noteWhetherAny();
         }
     }
 
@@ -68,6 +131,10 @@ public final class MemoryUses {
         }
         List<Use> earlier = new ArrayList<>();
         synchronized (LOCK) {
+            for (Iterator<Sequence> sequences = UNINDEXED.iterator(); sequences.hasNext(); sequences.remove()) {
+                sequences.next().index();
+            }
+            noteWhetherAny();
             find(WRITES.get(spaceOf(source)), source, earlier);
             find(READS.get(sourceMemory), source, earlier);
             find(WRITES.get(spaceOf(target)), target, earlier);
@@ -84,16 +151,25 @@ public final class MemoryUses {
         }
     }
 
-    private void add(IdentityHashMap<Object, IntervalTree<Use>> index, Object key, BufferMemory memory, Region region) {
-        if (region.bytes() == 0) {
-            return;
+    private void index() {
+        // This side writes and then reads, and clear does the opposite. One of them must see the other.
+        mayBeIndexed = true;
+        if (!indexed && !ended) {
+            work.listUses(this);
+            indexed = true;
         }
-        synchronized (LOCK) {
+    }
+
+    private void add(IdentityHashMap<Object, IntervalTree<Use>> index, Object key, BufferMemory memory, Region region) {
+        if (region.bytes() > 0) {
             Use use = new Use(index, key, memory, region, latest);
             index.computeIfAbsent(key, unused -> new IntervalTree<>()).add(use.node);
             latest = use;
-            anyInProcess = true;
         }
+    }
+
+    private static void noteWhetherAny() {
+        anyInProcess = !UNINDEXED.isEmpty() || !WRITES.isEmpty() || !READS.isEmpty();
     }
 
     private static void find(@Nullable IntervalTree<Use> tree, Region region, List<Use> found) {

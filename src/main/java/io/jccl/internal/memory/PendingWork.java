@@ -7,4 +7,7 @@ public interface PendingWork {
 
     /** Waits for the end, and throws unless it was a success. */
     void join();
+
+    /** Adds what it reads and writes. Any thread may ask, also while the work is ending. */
+    void listUses(MemoryUses into);
 }

@@ -48,6 +48,11 @@ public class Call {
     /** What the call must wait for. Only the back end sets and clears it. */
     public GpuBackend.@Nullable StreamPosition after;
 
+    /** In an allreduce that a back end has fused from several: how many, and the {@link Signature#digest} of their counts. */
+    public int fusedCalls;
+
+    public long fusedDigest;
+
     public long[] sendCounts = NO_COUNTS;
     public long[] recvCounts = NO_COUNTS;
 
@@ -71,11 +76,16 @@ public class Call {
     }
 
     public final int code() {
-        return Signature.code(kind, type, op, root);
+        return Signature.code(kind, type, op, root + fusedCalls);
+    }
+
+    /** What the ranks compare beside the {@link #code}. */
+    public final long comparedCount() {
+        return count | fusedDigest;
     }
 
     public final Signature signature() {
-        return new Signature(code(), count);
+        return new Signature(code(), comparedCount());
     }
 
     /** The size of one rank's block. */

@@ -8,6 +8,9 @@ import io.jccl.ReduceOp;
 /**
  * What ranks must agree on in a call. The kind, type, op and root pack into one {@code int}, the code, so that they can
  * ride in a flag's cache line beside the count.
+ *
+ * <p>An allreduce that is fused from several has their number in place of a root. Its count is their total, with a digest of
+ * their single counts in the bits above.
  */
 @SuppressWarnings("EnumOrdinal") // Codes pass only between ranks of one version, which start-up checks.
 public record Signature(int code, long count) {
@@ -16,8 +19,23 @@ public record Signature(int code, long count) {
     private static final int OP_SHIFT = TYPE_SHIFT + bitsFor(DataType.values());
     private static final int ROOT_SHIFT = OP_SHIFT + bitsFor(ReduceOp.values());
 
+    /** Every fused allreduce has fewer elements than this. */
+    public static final long MAX_FUSED_COUNT = 1 << 20;
+
     public static int code(Kind kind, DataType type, ReduceOp op, int root) {
         return kind.ordinal() | type.ordinal() << TYPE_SHIFT | op.ordinal() << OP_SHIFT | root << ROOT_SHIFT;
+    }
+
+    /** Adds one more count to a running hash, which starts at 0. */
+    public static long mix(long hash, long count) {
+        long mixed = (hash + count + 1) * 0x9e3779b97f4a7c15L;
+        mixed = (mixed ^ (mixed >>> 32)) * 0xd6e8feb86659fd93L;
+        return mixed ^ (mixed >>> 32);
+    }
+
+    /** The 43 bits of such a hash that a fused count has room for. */
+    public static long digest(long hash) {
+        return hash & Long.MAX_VALUE & -MAX_FUSED_COUNT;
     }
 
     public Kind kind() {
@@ -36,12 +54,19 @@ public record Signature(int code, long count) {
 
     /** The error for two ranks whose calls differ. The lower rank comes first, so that both tell it alike. */
     public static JcclException mismatch(int rank, Signature call, int otherRank, Signature otherCall) {
-        return rank > otherRank
-                ? mismatch(otherRank, otherCall, rank, call)
-                : mismatch(
-                        "rank " + rank + " called " + call + " but rank " + otherRank + " called " + otherCall,
-                        rank,
-                        otherRank);
+        if (rank > otherRank) {
+            return mismatch(otherRank, otherCall, rank, call);
+        }
+        String other = otherCall.toString().equals(call.toString()) && call.isFused()
+                ? "the same with other counts"
+                : otherCall.toString();
+        String advice = call.isFused() || otherCall.isFused()
+                ? "; all ranks must group their allreduces alike, and JCCL_CHECK=1 names the first call whose counts differ"
+                : "";
+        return mismatch(
+                "rank " + rank + " called " + call + " but rank " + otherRank + " called " + other + advice,
+                rank,
+                otherRank);
     }
 
     /** The error for a block of an all-to-all with varying counts, whose two ends differ. */
@@ -62,6 +87,10 @@ public record Signature(int code, long count) {
         return Integer.SIZE - Integer.numberOfLeadingZeros(constants.length - 1);
     }
 
+    private boolean isFused() {
+        return kind() == Kind.ALL_REDUCE && code >>> ROOT_SHIFT != 0;
+    }
+
     private int field(int shift, int nextShift) {
         return (code & ((1 << nextShift) - 1)) >>> shift;
     }
@@ -73,7 +102,10 @@ public record Signature(int code, long count) {
         }
         DataType type = DataType.values()[field(TYPE_SHIFT, OP_SHIFT)];
         int root = code >>> ROOT_SHIFT;
-        return " (" + (count < 0 ? "varying counts of " : count + " x ") + type
+        String elements = isFused()
+                ? root + " calls of a group, with " + count % MAX_FUSED_COUNT + " x " + type + " in all"
+                : (count < 0 ? "varying counts of " : count + " x ") + type;
+        return " (" + elements
                 + (kind.reduces() ? ", " + ReduceOp.values()[field(OP_SHIFT, ROOT_SHIFT)] : "")
                 + (kind.hasRoot() ? ", root " + root : "")
                 + (kind == Kind.SEND ? ", to rank " + root : "")

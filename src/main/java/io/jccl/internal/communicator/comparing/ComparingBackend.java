@@ -1,5 +1,4 @@
 package io.jccl.internal.communicator.comparing;
-import io.jccl.internal.spi.GpuBackend;
 
 import io.jccl.BackendKind;
 import io.jccl.DataType;
@@ -11,6 +10,7 @@ import io.jccl.internal.spi.Allocation;
 import io.jccl.internal.spi.Backend;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.GpuBackend;
 import io.jccl.internal.spi.Kind;
 import io.jccl.internal.spi.Signature;
 import org.jspecify.annotations.Nullable;

@@ -91,7 +91,7 @@ public final class StepProtocol {
 
     public void begin(Call call) {
         code = call.code();
-        count = call.count;
+        count = call.comparedCount();
     }
 
     /** Where to put a payload of that size for the coming step. */

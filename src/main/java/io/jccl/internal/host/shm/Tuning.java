@@ -8,8 +8,10 @@ package io.jccl.internal.host.shm;
  * @param oneStepBytes up to this size, every rank reduces the whole payload itself, which takes one step
  * @param pieceBytes what one rank sends to each other in one step
  * @param chunkBytes what one rank sends to all the others in one step
+ * @param fusedBytes up to this size, the allreduces of a group are fused
  */
-public record Tuning(long lendBytes, long lendBlockBytes, long oneStepBytes, int pieceBytes, int chunkBytes) {
+public record Tuning(
+        long lendBytes, long lendBlockBytes, long oneStepBytes, int pieceBytes, int chunkBytes, int fusedBytes) {
     /** An output of this size would push everything else out of the caches, and not stay there itself. */
     static final long UNCACHED_BYTES = 16 << 20;
 
@@ -24,6 +26,7 @@ public record Tuning(long lendBytes, long lendBlockBytes, long oneStepBytes, int
                 Math.min(32 << 10, slotBytes / ranks),
                 (crowded ? 128 << 10 : 32 << 10) / ranks,
                 Math.min(limit, slotBytes / ranks) & -512,
-                limit);
+                limit,
+                crowded ? 32 << 10 : 4 << 10);
     }
 }

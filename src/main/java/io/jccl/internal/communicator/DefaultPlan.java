@@ -1,0 +1,128 @@
+package io.jccl.internal.communicator;
+
+import io.jccl.Plan;
+import io.jccl.Work;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * The one {@link Plan}. It retains its buffers once, for its whole life. So as a {@link Batch}, it is retained and released
+ * only to mark the start and the end of a run.
+ */
+final class DefaultPlan extends Batch implements Plan {
+    private static final int RUNNING = 1;
+    private static final int CLOSED = 2;
+
+    private final CallQueue queue;
+    private final CallRunner runner;
+    private final Set<Plan> siblings;
+    private final AtomicInteger state = new AtomicInteger();
+
+    /** It stays in its communicator's set until it is closed. */
+    DefaultPlan(Request[] requests, CallQueue queue, CallRunner runner, Set<Plan> siblings) {
+        super(requests);
+        this.queue = queue;
+        this.runner = runner;
+        this.siblings = siblings;
+        super.retain();
+        try {
+            siblings.add(this);
+        } catch (OutOfMemoryError e) {
+            close();
+            throw e;
+        }
+    }
+
+    @Override
+    public void run() {
+        queue.lock.enter("run");
+        try {
+            prepare("run");
+            retain();
+            try {
+                runner.run(requests);
+            } finally {
+                release();
+            }
+        } catch (OutOfMemoryError e) {
+            throw queue.fail(e);
+        } finally {
+            queue.lock.leave();
+        }
+    }
+
+    @Override
+    public Work start() {
+        return startWith(runner);
+    }
+
+    @Override
+    public Work start(long cudaStream) {
+        try {
+            return startWith(runner.onStream("start", cudaStream));
+        } catch (OutOfMemoryError e) {
+            throw queue.fail(e);
+        }
+    }
+
+    @Override
+    public void close() {
+        int before = state.get();
+        while (!state.compareAndSet(before, before | CLOSED)) {
+            before = state.get();
+        }
+        if (before == 0) {
+            super.release();
+        }
+        siblings.remove(this);
+    }
+
+    /** Only another thread's {@link #close} can have come between {@link #prepare} and this. */
+    @Override
+    void retain() {
+        if (!state.compareAndSet(0, RUNNING)) {
+            throw new IllegalStateException("the plan was closed while it was being started");
+        }
+    }
+
+    @Override
+    void release() {
+        if (state.addAndGet(-RUNNING) == CLOSED) {
+            super.release();
+        }
+    }
+
+    /** The next run needs them. */
+    @Override
+    void forgetBuffers() {}
+
+    private Work startWith(Submitter submitter) {
+        queue.lock.enter("start");
+        try {
+            prepare("start");
+            for (Request request : requests) {
+                submitter.check(request);
+            }
+            return submitter.submit(this);
+        } catch (OutOfMemoryError e) {
+            throw queue.fail(e);
+        } finally {
+            queue.lock.leave();
+        }
+    }
+
+    private void prepare(String method) {
+        int seen = state.get();
+        if ((seen & CLOSED) != 0) {
+            throw new IllegalStateException(method + ": the plan is closed");
+        }
+        if (seen == RUNNING) {
+            queue.failure.requireAlive();
+            throw new IllegalStateException(
+                    method + ": the plan is still running; first await the Work that its last start returned");
+        }
+        for (Request request : requests) {
+            request.recheck();
+        }
+    }
+}
