@@ -80,10 +80,11 @@ struct InterleavedBfloat16 {
   }
 };
 
-// Sources are mostly in another core's cache. Converting 16-bit floats fills the CPU's window, so that it has few lines
-// on their way until its own prefetcher has started. Prefetching beyond that start only slows that one down.
-inline void PrefetchStart(const char* source, size_t bytes) {
-  for (size_t at = 0; at < bytes && at < 2048; at += 64) {
+// Sources are mostly in another core's cache, which the CPU's own prefetcher does not read far enough ahead for.
+constexpr size_t kPrefetchBytes = 2048;
+
+inline void Prefetch(const char* source, size_t bytes) {
+  for (size_t at = 0; at < bytes; at += 64) {
     __builtin_prefetch(source + at);
   }
 }
@@ -114,10 +115,15 @@ struct Vectorized {
       const int divisor = operands.divisor;
       const size_t end = operands.elements / kStep * kStep;
 
-      for (int s = 0; s < source_count && sizeof(Source) == 2; s++) {
-        PrefetchStart(sources[s], end * sizeof(Source));
+      const size_t source_bytes = end * sizeof(Source);
+      for (int s = 0; s < source_count; s++) {
+        Prefetch(sources[s], source_bytes < kPrefetchBytes ? source_bytes : kPrefetchBytes);
       }
       for (size_t i = 0; i < end; i += kStep) {
+        const size_t ahead = i * sizeof(Source) + kPrefetchBytes;
+        for (int s = 0; s < source_count && ahead < source_bytes; s++) {
+          Prefetch(sources[s] + ahead, kStep * sizeof(Source));
+        }
         Vector result[4];
         LoadStep(sources[0], i, result);
         for (int s = 1; s < source_count; s++) {

@@ -40,6 +40,9 @@ final class AsyncWork implements Work, PendingWork {
     /** Set while the calls are on a GPU's stream, and nobody has waited for them yet. */
     GpuBackend.@Nullable Enqueued enqueued;
 
+    /** The work that was issued next, until that has ended too. */
+    volatile @Nullable AsyncWork next;
+
     /** A link in its queue's list of failed work, which must grow even on a full heap. */
     @Nullable
     AsyncWork earlierFailed;

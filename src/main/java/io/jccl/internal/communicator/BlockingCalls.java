@@ -123,7 +123,9 @@ abstract class BlockingCalls implements Communicator {
         lock.enter("sendRecv");
         try {
             Batch batch = sidesOf(send, to, recv, from);
-            Groups.pairSelfTransfers("sendRecv", batch.requests);
+            if (to == members.rank() || from == members.rank()) {
+                Groups.pairSelfTransfers("sendRecv", batch.requests);
+            }
             run(batch);
         } finally {
             lock.leave();
@@ -193,7 +195,9 @@ abstract class BlockingCalls implements Communicator {
         enter(side);
         try {
             reused.setTransfer(side, buffer, peer, false);
-            Groups.pairSelfTransfers(side.method(), alone.requests);
+            if (peer == members.rank()) {
+                Groups.pairSelfTransfers(side.method(), alone.requests);
+            }
             run(alone);
         } finally {
             lock.leave();

@@ -10,9 +10,9 @@ import io.jccl.internal.os.Backoff;
 import io.jccl.internal.spi.Backend;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.GpuBackend.Enqueued;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -33,11 +33,15 @@ final class CallQueue implements Worker.Source {
     private final CommunicatorStatus status;
     private final Backend backend;
 
-    /** The head stays in it until it has finished. */
-    private final Queue<AsyncWork> queue = new ConcurrentLinkedQueue<>();
+    /** The latest work that has ended, or a stand-in. The queue is the chain of {@link AsyncWork#next} after it. */
+    private volatile AsyncWork ended;
 
+    /** The latest work that has been issued, or that stand-in. */
+    private final AtomicReference<AsyncWork> last;
+
+    /** Whether a thread is running the head of the queue.  */
     private final AtomicBoolean headTaken = new AtomicBoolean();
-    private volatile @Nullable AsyncWork last;
+
     private final Worker worker = new Worker(this);
     private final MemoryUses.Sequence uses = new MemoryUses.Sequence();
 
@@ -50,18 +54,17 @@ final class CallQueue implements Worker.Source {
         this.backend = backend;
         failure = status.failure;
         status.stallHints = backend::explainStall;
-        status.hasUnfinishedWork = () -> {
-            AsyncWork work = last;
-            return work != null && !work.isFinished();
-        };
-        status.onStuck = () -> queue.forEach(AsyncWork::completeFutures);
+        ended = new AsyncWork(this, new Batch(), 0);
+        ended.finish(true);
+        last = new AtomicReference<>(ended);
+        status.hasUnfinishedWork = () -> !last().isFinished();
+        status.onStuck = this::completeFutures;
     }
 
     void runBlocking(Request[] requests) {
-        AsyncWork earlier = last;
-        if (earlier != null) {
+        AsyncWork earlier = last();
+        if (!earlier.isFinished()) {
             await(earlier);
-            last = earlier.isFinished() ? null : earlier;
         }
         failure.requireAlive();
         status.issue(requests);
@@ -82,8 +85,9 @@ final class CallQueue implements Worker.Source {
                 work.enqueued = enqueue(work, enqueue);
             }
             uses.add(work.uses);
-            queue.add(work);
-            last = work;
+            AsyncWork before = last();
+            last.setRelease(work);
+            before.next = work;
         } catch (RuntimeException | Error e) {
             status.fail(e);
             finish(work, false);
@@ -132,7 +136,7 @@ final class CallQueue implements Worker.Source {
 
     @Override
     public @Nullable Object untaken() {
-        return headTaken.get() ? null : queue.peek();
+        return headTaken.get() ? null : ended.next;
     }
 
     @Override
@@ -146,11 +150,9 @@ final class CallQueue implements Worker.Source {
 
     /** Finishes all work and ends the worker. Returns false if something is stuck in the back end. */
     boolean stop() {
-        AsyncWork work = last;
-        if (work != null) {
-            await(work);
-        }
-        boolean idle = work == null || work.isFinished();
+        AsyncWork work = last();
+        await(work);
+        boolean idle = work.isFinished();
         worker.stop(idle);
         uses.close();
         forgetFailedWork();
@@ -159,8 +161,7 @@ final class CallQueue implements Worker.Source {
 
     /** Whether work has failed that the program has not been told of. */
     boolean hasUnreportedFailure() {
-        AsyncWork work = last;
-        return work != null && !work.isSettled() && !failure.isReported();
+        return !last().isSettled() && !failure.isReported();
     }
 
     /** Makes the error the communicator's failure, stops the back end, and returns what to throw. */
@@ -168,6 +169,17 @@ final class CallQueue implements Worker.Source {
         status.fail(error);
         backend.abort();
         return failure.report();
+    }
+
+    private AsyncWork last() {
+        return Objects.requireNonNull(last.get());
+    }
+
+    /** For work that is stuck, so that the queue stands still. */
+    private void completeFutures() {
+        for (AsyncWork work = ended.next; work != null; work = work.next) {
+            work.completeFutures();
+        }
     }
 
     private Enqueued enqueue(AsyncWork work, Function<Deadline, Enqueued> enqueue) {
@@ -200,7 +212,7 @@ final class CallQueue implements Worker.Source {
             return false;
         }
         try {
-            AsyncWork head = queue.peek();
+            AsyncWork head = ended.next;
             if (head == null || (awaited != null && awaited.isFinished())) {
                 return head != null;
             }
@@ -210,11 +222,14 @@ final class CallQueue implements Worker.Source {
             boolean succeeded = ran && execute(head.requests, enqueued, head.timeoutNanos);
 
             finish(head, succeeded);
-            queue.remove();
+            // So that a Work which the program keeps does not keep all later ones.
+            AsyncWork before = ended;
+            ended = head;
+            before.next = null;
             return true;
         } finally {
             headTaken.set(false);
-            if (awaited != null && !queue.isEmpty()) {
+            if (awaited != null && ended.next != null) {
                 worker.onLeftOver();
             }
         }

@@ -29,6 +29,7 @@ final class Groups {
     /**
      * Checks a group, and sorts its calls into the order that back ends expect. The collectives that are made of transfers
      * come before the program's own sends and receives, so that the two never match each other, however each rank mixed them.
+     * Sends come before receives, so that they leave before anything waits.
      */
     static Request[] arrange(String method, Request[] calls) {
         pairSelfTransfers(method, calls);
@@ -67,7 +68,7 @@ final class Groups {
     }
 
     private static int turn(Request call) {
-        return !call.kind.isTransfers() ? 2 : call.kind.isCollective() ? 0 : 1;
+        return call.kind == Kind.SEND ? 1 : call.kind == Kind.RECV ? 2 : call.kind.isTransfers() ? 0 : 3;
     }
 
     private static int nextToSelf(Request[] calls, Kind side, int from) {

@@ -9,7 +9,8 @@ final class IssueLock {
     private final Runnable onEnter;
     private final AtomicInteger taken = new AtomicInteger();
     private volatile boolean closed;
-    private volatile @Nullable Thread inGroupBody;
+    /** Not volatile, because a thread only asks whether it is that thread itself. */
+    private @Nullable Thread inGroupBody;
 
     IssueLock(Runnable onEnter) {
         this.onEnter = onEnter;

@@ -21,7 +21,7 @@ final class Recording extends AsyncCalls implements Work {
     private final Submitter submitter;
     private final String purpose;
     private final List<Request> requests = new ArrayList<>();
-    private volatile boolean over;
+    private boolean over;
     private volatile @Nullable Work issued;
 
     /** Takes {@link #GROUP} or {@link #PLAN}. */

@@ -9,6 +9,8 @@ import io.jccl.internal.host.common.Topology;
 import io.jccl.internal.host.net.HierarchicalCollectives;
 import io.jccl.internal.host.net.RemoteQueue;
 import io.jccl.internal.host.shm.Arena;
+import io.jccl.internal.host.shm.ChannelReceiver;
+import io.jccl.internal.host.shm.ChannelSender;
 import io.jccl.internal.host.shm.LocalChannel;
 import io.jccl.internal.host.shm.LocalCollectives;
 import io.jccl.internal.host.shm.PeerArenas;
@@ -22,6 +24,7 @@ import io.jccl.internal.spi.Allocation;
 import io.jccl.internal.spi.Backend;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Kind;
 import io.jccl.internal.transport.Endpoint;
 import io.jccl.internal.transport.Endpoint.Context;
 import io.jccl.internal.transport.Transport;
@@ -46,6 +49,11 @@ final class HostBackend implements Backend {
     private final StepProtocol steps;
     private final Collectives collectives;
     private final Fusion fusion;
+
+    /** The channels for the program's messages to and from this machine's other ranks, once they have been used. */
+    private final @Nullable ChannelSender[] senders;
+
+    private final @Nullable ChannelReceiver[] receivers;
     private final PendingTransfers transfers;
 
     HostBackend(
@@ -72,6 +80,8 @@ final class HostBackend implements Backend {
         collectives = endpoint == null
                 ? new LocalCollectives(steps, tuning)
                 : new HierarchicalCollectives(topology, steps, tuning, endpoint, addresses, waiter);
+        senders = new ChannelSender[topology.size];
+        receivers = new ChannelReceiver[topology.size];
         fusion = new Fusion(collectives, endpoint == null ? tuning.fusedBytes() : FUSED_BYTES_BETWEEN_MACHINES);
         transfers = new PendingTransfers(topology, this::openQueue, endpoint);
         waiter.alsoAdvance(transfers);
@@ -96,20 +106,12 @@ final class HostBackend implements Backend {
     public void run(Call[] calls, Deadline deadline) {
         waiter.begin(deadline);
         try {
-            boolean transferring = false;
-            for (Call call : calls) {
-                if (collectives.usesTransfers(call)) {
-                    call.forEachTransfer(topology.rank, topology.size, transfers);
-                    transferring = true;
-                }
+            int first = 0;
+            while (first < calls.length && finishAtOnce(calls, first)) {
+                first++;
             }
-            if (calls.length > 1) {
-                fusion.run(calls);
-            } else if (calls.length == 1 && calls[0].kind.isCollective()) {
-                collectives.run(calls[0]);
-            }
-            if (transferring) {
-                finishTransfers();
+            if (first < calls.length) {
+                runTogether(calls, first);
             }
         } catch (RuntimeException | Error e) {
             giveUp(calls);
@@ -150,6 +152,36 @@ final class HostBackend implements Backend {
         segment.close();
     }
 
+    /** Most messages are short, and queueing one would take as long as moving it. */
+    private boolean finishAtOnce(Call[] calls, int index) {
+        Call call = calls[index];
+        if (call.kind == Kind.SEND) {
+            ChannelSender sender = senders[call.root];
+            return sender != null && sender.sendAtOnce(call, calls.length > 1);
+        }
+        ChannelReceiver receiver = call.kind == Kind.RECV && index == calls.length - 1 ? receivers[call.root] : null;
+        return receiver != null && receiver.receiveInOnePiece(call);
+    }
+
+    private void runTogether(Call[] calls, int first) {
+        boolean transferring = false;
+        transfers.begin(calls.length > 1);
+        for (int i = first; i < calls.length; i++) {
+            if (collectives.usesTransfers(calls[i])) {
+                calls[i].forEachTransfer(topology.rank, topology.size, transfers);
+                transferring = true;
+            }
+        }
+        if (calls.length > 1) {
+            fusion.run(calls);
+        } else if (calls[0].kind.isCollective()) {
+            collectives.run(calls[0]);
+        }
+        if (transferring) {
+            finishTransfers();
+        }
+    }
+
     private void finishTransfers() {
         transfers.advance();
         transfers.copyOwn();
@@ -179,9 +211,15 @@ final class HostBackend implements Backend {
             return new RemoteQueue(endpoint, addresses[peer], context, waiter, sending, topology, peer);
         }
         int local = topology.localRankOf(peer);
-        return sending
-                ? new LocalChannel(segment, tuning, topology.localRank, local, collective).sending(arena)
-                : new LocalChannel(segment, tuning, local, topology.localRank, collective)
-                        .receiving(topology, arenas, waiter);
+        if (sending) {
+            LocalChannel channel = new LocalChannel(segment, topology.localRank, local, collective);
+            ChannelSender sender = new ChannelSender(channel, tuning, arena);
+            senders[peer] = collective ? senders[peer] : sender;
+            return sender;
+        }
+        LocalChannel channel = new LocalChannel(segment, local, topology.localRank, collective);
+        ChannelReceiver receiver = new ChannelReceiver(channel, topology, arenas, waiter);
+        receivers[peer] = collective ? receivers[peer] : receiver;
+        return receiver;
     }
 }

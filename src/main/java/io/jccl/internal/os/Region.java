@@ -52,6 +52,11 @@ public record Region(@Nullable Object array, long address, long bytes, boolean o
         Memory.copy(null, source, array, address + offset, length);
     }
 
+    /** The same, past the caches. */
+    public void writeUncached(long offset, long source, long length) {
+        Memory.copyUncached(null, source, array, address + offset, length);
+    }
+
     /** Copies between host regions that are the same memory or do not overlap. */
     public void copyTo(long offset, Region target, long targetOffset, long length) {
         long from = address + offset;

@@ -8,8 +8,8 @@ import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
 
 /**
- * Copies between regions and one stretch of native memory. Short copies of Java arrays are made in Java, because pinning
- * an array costs more than they do. Offsets, addresses and lengths are multiples of the array's element size.
+ * Copies between regions and one stretch of native memory. Short copies are made in Java, because calling native
+ * code and pinning an array cost more than they do. Offsets, addresses and lengths are multiples of the array's element size.
  */
 public final class RegionCopier {
     /** Up to this size, an array is cheaper to copy than to pin. */
@@ -36,11 +36,18 @@ public final class RegionCopier {
     /** Copies from a host region to an address in that stretch. */
     public void put(Region source, long offset, long address, long length) {
         Object array = source.array();
+        long from = source.address() + offset;
+        if (array == null && AddressWindows.read(from, bytes, (int) (address - base), length)) {
+            return;
+        }
         if (array == null || length > UNPINNED_BYTES) {
             source.read(offset, address, length);
             return;
         }
-        long from = source.address() + offset;
+        putArray(array, from, address, length);
+    }
+
+    private void putArray(Object array, long from, long address, long length) {
         int at = (int) (address - base);
         int count = (int) length;
         if (array instanceof float[] typed) {
@@ -61,11 +68,18 @@ public final class RegionCopier {
     /** Copies from an address in that stretch to a host region. */
     public void get(long address, Region target, long offset, long length) {
         Object array = target.array();
+        long to = target.address() + offset;
+        if (array == null && AddressWindows.write(bytes, (int) (address - base), to, length)) {
+            return;
+        }
         if (array == null || length > UNPINNED_BYTES) {
             target.write(offset, address, length);
             return;
         }
-        long to = target.address() + offset;
+        getArray(address, array, to, length);
+    }
+
+    private void getArray(long address, Object array, long to, long length) {
         int at = (int) (address - base);
         int count = (int) length;
         if (array instanceof float[] typed) {

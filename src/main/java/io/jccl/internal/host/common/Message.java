@@ -5,6 +5,7 @@ import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Kind;
 import io.jccl.internal.spi.Signature;
+import org.jspecify.annotations.Nullable;
 
 /** One send or receive in progress. Instances are reused. */
 public final class Message {
@@ -22,6 +23,13 @@ public final class Message {
     /** Whether the first part has been; an empty message has one too. */
     boolean started;
 
+    /** Whether other calls run together with its own. */
+    public boolean inGroup;
+
+    /** The next in its queue, or among the spare ones. */
+    @Nullable
+    Message next;
+
     private int callCode;
 
     void set(Call call, int receiver, Region buffer, long bufferOffset, long elements) {
@@ -30,9 +38,14 @@ public final class Message {
         count = elements;
         bytes = elements * call.type.bytes();
         callCode = call.code();
-        code = call.kind.isCollective() ? callCode : Signature.code(Kind.SEND, call.type, ReduceOp.SUM, receiver);
+        code = call.kind.isCollective() ? callCode : codeOfSend(call, receiver);
         done = 0;
         started = false;
+    }
+
+    /** The code of the send that matches a send or receive of the program's. */
+    public static int codeOfSend(Call call, int receiver) {
+        return Signature.code(Kind.SEND, call.type, ReduceOp.SUM, receiver);
     }
 
     public boolean isFinished() {

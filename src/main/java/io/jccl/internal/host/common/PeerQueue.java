@@ -1,11 +1,7 @@
 package io.jccl.internal.host.common;
 
-import java.util.ArrayDeque;
-import java.util.Queue;
-
 /** The messages to or from one peer, which move one after another and never wait. */
-public abstract class PeerQueue {
-    final Queue<Message> messages = new ArrayDeque<>();
+public abstract class PeerQueue extends MessageQueue {
 
     /** Does the next thing that can be done now for the first message, and tells whether there was any. */
     protected abstract boolean step(Message message);

@@ -3,10 +3,7 @@ package io.jccl.internal.host.common;
 import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.transport.Endpoint;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Queue;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,10 +24,15 @@ public final class PendingTransfers implements Call.TransferSink {
     private final @Nullable PeerQueue[] outgoing;
 
     private final @Nullable PeerQueue[] incoming;
-    private final List<PeerQueue> busy = new ArrayList<>();
-    private final Queue<Message> spare = new ArrayDeque<>();
-    private final Queue<Message> ownSends = new ArrayDeque<>();
-    private final Queue<Message> ownRecvs = new ArrayDeque<>();
+    /** The queues that have messages, at the start of an array that has room for all that are open. */
+    private PeerQueue[] busy = {};
+
+    private int busyCount;
+    private int openCount;
+    private @Nullable Message spare;
+    private final MessageQueue ownSends = new MessageQueue();
+    private final MessageQueue ownRecvs = new MessageQueue();
+    private boolean inGroup;
 
     public PendingTransfers(Topology topology, QueueFactory queues, @Nullable Endpoint endpoint) {
         this.queues = queues;
@@ -38,6 +40,11 @@ public final class PendingTransfers implements Call.TransferSink {
         rank = topology.rank;
         outgoing = new PeerQueue[2 * topology.size];
         incoming = new PeerQueue[2 * topology.size];
+    }
+
+    /** Says whether the coming messages are those of several calls. */
+    public void begin(boolean ofGroup) {
+        inGroup = ofGroup;
     }
 
     @Override
@@ -62,34 +69,32 @@ public final class PendingTransfers implements Call.TransferSink {
     }
 
     public boolean arePending() {
-        return !busy.isEmpty();
+        return busyCount > 0;
     }
 
     /** Does what can be done without waiting, and tells whether there was anything. */
     public boolean advance() {
-        if (busy.isEmpty()) {
-            return false;
-        }
         boolean moved = false;
-        for (int i = busy.size() - 1; i >= 0; i--) {
-            PeerQueue queue = busy.get(i);
-            Message first = queue.messages.element();
-            moved |= queue.step(first);
-            if (queue.isComplete(first)) {
-                recycle(queue.messages.remove());
-                if (queue.messages.isEmpty()) {
-                    busy.set(i, busy.get(busy.size() - 1));
-                    busy.remove(busy.size() - 1);
+        for (int i = 0; i < busyCount; i++) {
+            PeerQueue queue = busy[i];
+            Message first = queue.first();
+            if (queue.step(first)) {
+                moved = true;
+                if (queue.isComplete(first)) {
+                    recycle(queue.remove());
+                }
+                if (queue.isEmpty()) {
+                    busy[i--] = busy[--busyCount];
                 }
             }
         }
-        if (endpoint != null && !busy.isEmpty()) {
+        if (endpoint != null && busyCount > 0) {
             endpoint.poll();
         }
         return moved;
     }
 
-    private Queue<Message> queueFor(Call call, int peer, boolean sending) {
+    private MessageQueue queueFor(Call call, int peer, boolean sending) {
         if (peer == rank) {
             return sending ? ownSends : ownRecvs;
         }
@@ -98,23 +103,30 @@ public final class PendingTransfers implements Call.TransferSink {
         int index = 2 * peer + (collective ? 1 : 0);
         PeerQueue queue = side[index];
         if (queue == null) {
+            if (openCount == busy.length) {
+                busy = Arrays.copyOf(busy, 2 * openCount + 2);
+            }
             queue = queues.open(peer, sending, collective);
             side[index] = queue;
+            openCount++;
         }
-        if (queue.messages.isEmpty()) {
-            busy.add(queue);
+        if (queue.isEmpty()) {
+            busy[busyCount++] = queue;
         }
-        return queue.messages;
+        return queue;
     }
 
     private Message message(Call call, int receiver, Region region, long offset, long count) {
-        Message message = spare.isEmpty() ? new Message() : spare.remove();
+        Message message = spare != null ? spare : new Message();
+        spare = message.next;
+        message.inGroup = inGroup;
         message.set(call, receiver, region, offset, count);
         return message;
     }
 
     private void recycle(Message message) {
         message.region = Region.NONE;
-        spare.add(message);
+        message.next = spare;
+        spare = message;
     }
 }

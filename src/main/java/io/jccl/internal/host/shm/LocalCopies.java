@@ -122,7 +122,7 @@ public final class LocalCopies {
     }
 
     private void fetch(long box, Region target, long at, long bytes) {
-        if (staysCached(target)) {
+        if (Tuning.staysCached(target)) {
             steps.get(box, target, at, bytes);
         } else {
             copyNative(box, target, at, bytes);
@@ -130,7 +130,7 @@ public final class LocalCopies {
     }
 
     private static void copyOwn(Region source, long from, Region target, long at, long bytes) {
-        if (staysCached(target)) {
+        if (Tuning.staysCached(target)) {
             source.copyTo(from, target, at, bytes);
         } else if (!source.startsAt(target, at - from)) {
             Memory.copyUncached(source.array(), source.address() + from, target.array(), target.address() + at, bytes);
@@ -142,14 +142,10 @@ public final class LocalCopies {
         if (target.array() == null && target.address() + at == source) {
             return;
         }
-        if (staysCached(target)) {
+        if (Tuning.staysCached(target)) {
             target.write(at, source, bytes);
         } else {
-            Memory.copyUncached(null, source, target.array(), target.address() + at, bytes);
+            target.writeUncached(at, source, bytes);
         }
-    }
-
-    private static boolean staysCached(Region target) {
-        return target.bytes() < Tuning.UNCACHED_BYTES;
     }
 }

@@ -30,7 +30,7 @@ import java.nio.ByteOrder;
 public final class Segment {
     static final int EVERYONE = -1;
 
-    static final int SCRATCH_BYTES = 4096;
+    private static final int SCRATCH_BYTES = 4096;
 
     private static final int BELL = 0;
     private static final int SLEEPERS = 128;
@@ -105,10 +105,11 @@ public final class Segment {
         INT.setRelease(memory, offset, value);
     }
 
-    /** Wakes the sleepers that the mask meets, after a store that they may be waiting for. */
+    /**
+     * Wakes the sleepers that the mask meets, after a store that they may be waiting for. No fence holds the caller until that
+     * store has arrived. So it may miss a rank that announces itself at this very moment, whose first sleep is therefore short.
+     */
     void ring(int mask) {
-        // The sleeper announces itself and then looks; this side stores and then looks. One of them must see the other.
-        VarHandle.fullFence();
         if (getAcquire(SLEEPERS) != 0) {
             add(BELL, 1);
             Linux.futexWake(base + BELL, mask);

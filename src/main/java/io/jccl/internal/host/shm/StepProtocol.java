@@ -60,10 +60,6 @@ public final class StepProtocol {
     /** Made beforehand, because a call may fail for lack of heap. */
     private final Backoff withdrawing = new Backoff();
 
-    /** A tiny payload gathers here, so that the line which the others are polling is taken from them only once. */
-    private final int draft;
-
-    private int draftBytes;
     private int step;
     private int code;
     private long count;
@@ -82,7 +78,7 @@ public final class StepProtocol {
         shared = segment.memory;
         rank = topology.localRank;
         size = topology.localSize();
-        draft = segment.scratch(rank);
+
         lentSend = new long[size];
         lentRecv = new long[size];
         sendExtents = new long[size];
@@ -96,11 +92,9 @@ public final class StepProtocol {
 
     /** Where to put a payload of that size for the coming step. */
     long outbox(long bytes) {
-        if (bytes <= INLINE_BYTES) {
-            draftBytes = (int) bytes;
-            return segment.base + draft;
-        }
-        return box(rank, step + 1);
+        return bytes > INLINE_BYTES
+                ? box(rank, step + 1)
+                : segment.base + segment.header(rank, (step + 1) & 1) + INLINE;
     }
 
     /** Where another rank's payload of that size is, in the step just taken. */
@@ -118,7 +112,7 @@ public final class StepProtocol {
 
     /** {@link RegionCopier#UNPINNED_BYTES} of this rank's own, which {@link #put} and {@link #get} reach. */
     long scratch() {
-        return segment.base + draft + Segment.SCRATCH_BYTES - RegionCopier.UNPINNED_BYTES;
+        return segment.base + segment.scratch(rank);
     }
 
     /** Copies from a region into a box. */
@@ -141,10 +135,6 @@ public final class StepProtocol {
         int parity = ++step & 1;
         int filled = 2 * step + 1;
         int mine = segment.header(rank, parity);
-        for (int at = 0; at < draftBytes; at += Long.BYTES) {
-            shared.putLong(mine + INLINE + at, shared.getLong(draft + at));
-        }
-        draftBytes = 0;
         raise(mine, filled);
         for (int peer = 0; peer < size; peer++) {
             if (peer != rank) {
@@ -337,6 +327,7 @@ public final class StepProtocol {
     private void awaitFilled(int header, int filled, int peer) {
         boolean refused = false;
         for (int flag; (flag = segment.getAcquire(header)) != filled; waiter.pause()) {
+
             if (flag == filled - 1 && !refused) {
                 // That rank offers a loan, and may be asleep waiting for the answer that this rank's flag gives.
                 refused = true;

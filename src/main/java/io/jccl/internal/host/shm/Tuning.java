@@ -1,5 +1,7 @@
 package io.jccl.internal.host.shm;
 
+import io.jccl.internal.os.Region;
+
 /**
  * The sizes at which the algorithms within a machine change. They depend only on what all of its ranks agree on.
  *
@@ -9,11 +11,18 @@ package io.jccl.internal.host.shm;
  * @param pieceBytes what one rank sends to each other in one step
  * @param chunkBytes what one rank sends to all the others in one step
  * @param fusedBytes up to this size, the allreduces of a group are fused
+ * @param crowded whether the machine has more of the job's ranks than cores
  */
 public record Tuning(
-        long lendBytes, long lendBlockBytes, long oneStepBytes, int pieceBytes, int chunkBytes, int fusedBytes) {
+        long lendBytes,
+        long lendBlockBytes,
+        long oneStepBytes,
+        int pieceBytes,
+        int chunkBytes,
+        int fusedBytes,
+        boolean crowded) {
     /** An output of this size would push everything else out of the caches, and not stay there itself. */
-    static final long UNCACHED_BYTES = 16 << 20;
+    private static final long UNCACHED_BYTES = 16 << 20;
 
     /** Small enough for a rank's boxes to stay in its second-level cache. */
     private static final int CACHED_BYTES = 64 << 10;
@@ -27,6 +36,11 @@ public record Tuning(
                 (crowded ? 128 << 10 : 32 << 10) / ranks,
                 Math.min(limit, slotBytes / ranks) & -512,
                 limit,
-                crowded ? 32 << 10 : 4 << 10);
+                crowded ? 32 << 10 : 4 << 10,
+                crowded);
+    }
+
+    static boolean staysCached(Region target) {
+        return target.bytes() < UNCACHED_BYTES;
     }
 }

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * the group's sends and receives, and the transport, since the rank that it waits for may be waiting for those.
  */
 public final class Waiter {
-    private static final int SPINS = 2_000;
+    private static final int SPINS = 4_000;
     private static final long YIELD_NANOS = 2_000_000;
 
     /** The bell ends a sleep early; this only bounds how late a deadline or a failure is noticed. */
@@ -32,6 +32,7 @@ public final class Waiter {
     private boolean onOperation;
     private @Nullable Deadline deadline;
     private boolean announced;
+    private boolean slept;
     private int bell;
 
     /** With more ranks than cores, spinning would only keep the awaited rank from running. */
@@ -142,10 +143,12 @@ public final class Waiter {
             return;
         }
         if (announced) {
-            segment.sleep(bell, topology.localRank, dependsOnTransport() ? nanos : BELL_SLEEP_NANOS);
+            segment.sleep(bell, topology.localRank, !slept || dependsOnTransport() ? nanos : BELL_SLEEP_NANOS);
+            slept = true;
         } else {
             // The caller looks at its condition once more before the first sleep.
             announced = true;
+            slept = false;
             segment.addSleepers(1);
         }
         bell = segment.bell();
