@@ -111,6 +111,8 @@
             </goals>
             <configuration>
               <outputFile>${project.build.directory}/class-path</outputFile>
+              <!-- setup.sh adds the build that is to be timed. -->
+              <excludeArtifactIds>jccl</excludeArtifactIds>
             </configuration>
           </execution>
         </executions>

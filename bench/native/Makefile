@@ -11,13 +11,18 @@ NCCL := $(OUT)/instant/libnccl.so.2
 STAND_IN = mkdir -p $(@D) && $(CC) $(CFLAGS) -Wno-unused-parameter -shared -fPIC -Wl,-soname,$(@F) -o $@ $<
 
 .PHONY: all
-all: $(OUT)/open-mpi $(OUT)/nccl $(if $(MPICH),$(OUT)/mpich)
+all: $(OUT)/open-mpi $(OUT)/nccl $(if $(MPICH),$(OUT)/mpich) $(if $(INTEL_MPI),$(OUT)/intel-mpi)
 
 $(OUT)/open-mpi: mpi.c $(PLAYER)
 	mkdir -p $(@D) && mpicc $(CFLAGS) -o $@ $(filter %.c,$^)
 
 $(OUT)/mpich: mpi.c $(PLAYER)
 	mkdir -p $(@D) && MPICH_CC=$(CC) '$(MPICH)/bin/mpicc' $(CFLAGS) -o $@ $(filter %.c,$^) -Wl,-rpath,'$(MPICH)/lib'
+
+# Intel MPI's runtime comes without a header, and has MPICH's ABI.
+$(OUT)/intel-mpi: mpi.c $(PLAYER)
+	mkdir -p $(@D) && $(CC) $(CFLAGS) -I'$(MPICH)/include' -o $@ $(filter %.c,$^) '$(INTEL_MPI)/lib/libmpi.so.12' \
+	  -Wl,-rpath,'$(INTEL_MPI)/lib'
 
 # It records only the libraries' names, so the same program runs on NVIDIA's.
 $(OUT)/nccl: nccl.c nvidia.h $(PLAYER) $(RUNTIME) $(NCCL)

@@ -48,7 +48,24 @@ static void enqueue(const Call* call) {
       }
       CHECK(ncclGroupEnd());
       break;
-    default:
+    case EXCHANGE:
+      CHECK(ncclGroupStart());
+      CHECK(ncclSend(call->send, count, ncclFloat32, call->next, comm, stream));
+      CHECK(ncclRecv(call->recv, count, ncclFloat32, call->previous, comm, stream));
+      CHECK(ncclGroupEnd());
+      break;
+    case BATCH:
+      CHECK(ncclGroupStart());
+      for (size_t at = 0; at < (size_t)call->calls * count; at += count) {
+        CHECK(ncclAllReduce(call->send + at, call->recv + at, count, ncclFloat32, ncclSum, comm, stream));
+      }
+      CHECK(ncclGroupEnd());
+      break;
+    case PING_PONG:
+    case ASYNC_ALL_REDUCE:
+      require(false, "that operation is not timed on NCCL");
+      break;
+    case BARRIER:
       CHECK(ncclGroupStart());
       for (int root = 0; root < ranks; root++) {
         CHECK(ncclBroadcast(barrierSlots + root, barrierSlots + root, 1, ncclUint8, root, comm, stream));

@@ -9,8 +9,25 @@
 
 enum { PATTERN_FLOATS = 512, CLOCK_BATCHES = 4, CLOCK_READS = 64 };
 
-static const char* const NAMES[OPERATIONS] = {"allreduce",      "broadcast", "allgather",
-                                              "reduce-scatter", "alltoall",  "barrier"};
+/// Several of JCCL's ways to make a call have the same rival.
+static const struct {
+  const char* name;
+  Operation operation;
+} NAMES[] = {
+    {"allreduce", ALL_REDUCE},
+    {"broadcast", BROADCAST},
+    {"allgather", ALL_GATHER},
+    {"reduce-scatter", REDUCE_SCATTER},
+    {"alltoall", ALL_TO_ALL},
+    {"barrier", BARRIER},
+    {"ping-pong", PING_PONG},
+    {"sendrecv", EXCHANGE},
+    {"exchange-plan", EXCHANGE},
+    {"exchange-group", EXCHANGE},
+    {"async-allreduce", ASYNC_ALL_REDUCE},
+    {"allreduce-group", BATCH},
+    {"allreduce-plan", BATCH},
+};
 
 typedef struct {
   const Library* library;
@@ -51,28 +68,33 @@ static double clockNanos(void) {
 static float input(int rank, int phase) { return (float)(1 + rank % 4 + phase); }
 
 static Operation parseOperation(const char* name) {
-  int index = 0;
-  while (index < OPERATIONS && strcmp(name, NAMES[index]) != 0) {
+  size_t count = sizeof NAMES / sizeof NAMES[0];
+  size_t index = 0;
+  while (index < count && strcmp(name, NAMES[index].name) != 0) {
     index++;
   }
-  require(index < OPERATIONS, "unknown operation");
-  return (Operation)index;
+  require(index < count, "unknown operation");
+  return NAMES[index].operation;
 }
 
-static void prepare(Workload* work, Operation operation, long bytes) {
+static void prepare(Workload* work, Operation operation, long bytes, int calls) {
   const Library* library = work->library;
   bool blocks = operation == ALL_GATHER || operation == REDUCE_SCATTER || operation == ALL_TO_ALL;
   size_t parts = blocks ? (size_t)library->size : 1;
   size_t count = (size_t)bytes / sizeof(float) / parts;
+  size_t all = count * parts * (size_t)calls;
   work->bytes = bytes;
-  work->sendFloats = operation == ALL_GATHER ? count : count * parts;
-  work->recvFloats = operation == BROADCAST ? 0 : operation == REDUCE_SCATTER ? count : count * parts;
+  work->sendFloats = operation == ALL_GATHER ? count : all;
+  work->recvFloats = operation == BROADCAST ? 0 : operation == REDUCE_SCATTER ? count : all;
   library->release(work->call.send);
   library->release(work->call.recv);
   work->call = (Call){.operation = operation,
                       .send = library->allocate(work->sendFloats * sizeof(float)),
                       .recv = library->allocate(work->recvFloats * sizeof(float)),
-                      .count = (int)count};
+                      .count = (int)count,
+                      .calls = calls,
+                      .next = (library->rank + 1) % library->size,
+                      .previous = (library->rank + library->size - 1) % library->size};
 }
 
 /// Rewrites the input and moves the root on.
@@ -86,20 +108,37 @@ static void advance(Workload* work) {
   }
 }
 
+static float expected(const Workload* work) {
+  float sum = 0;
+  switch (work->call.operation) {
+    case BROADCAST:
+      return input(work->call.root, work->phase);
+    case PING_PONG:
+    case EXCHANGE:
+      return input(work->call.previous, work->phase);
+    case ALL_GATHER:
+    case ALL_TO_ALL:
+      return input(work->library->size - 1, work->phase);
+    default:
+      for (int rank = 0; rank < work->library->size; rank++) {
+        sum += input(rank, work->phase);
+      }
+      return sum;
+  }
+}
+
+/// Checks the result's last element, for each call of a batch.
 static void verify(const Workload* work) {
   const Call* call = &work->call;
   if (!work->library->onHost || call->count == 0) {
     return;
   }
   bool broadcast = call->operation == BROADCAST;
-  float expected = input(broadcast ? call->root : work->library->size - 1, work->phase);
-  if (call->operation == ALL_REDUCE || call->operation == REDUCE_SCATTER) {
-    for (int rank = 0; rank < work->library->size - 1; rank++) {
-      expected += input(rank, work->phase);
-    }
+  const float* result = broadcast ? call->send : call->recv;
+  size_t floats = broadcast ? work->sendFloats : work->recvFloats;
+  for (size_t end = floats; end > 0; end -= floats / (size_t)call->calls) {
+    require(result[end - 1] == expected(work), "the result is wrong");
   }
-  float last = broadcast ? call->send[work->sendFloats - 1] : call->recv[work->recvFloats - 1];
-  require(last == expected, "the result is wrong");
 }
 
 static int64_t timeCalls(Workload* work, int calls) {
@@ -131,12 +170,13 @@ void play(const Library* library, const char* folder) {
 
   char name[32];
   long bytes;
+  int calls;
   int untimed;
   int timed;
-  while (fscanf(turns, " time %31s FLOAT32 %ld %d %d", name, &bytes, &untimed, &timed) == 4) {
+  while (fscanf(turns, " time %31s FLOAT32 %ld %d %d %d", name, &bytes, &calls, &untimed, &timed) == 5) {
     Operation operation = parseOperation(name);
-    if (operation != work.call.operation || bytes != work.bytes) {
-      prepare(&work, operation, bytes);
+    if (operation != work.call.operation || bytes != work.bytes || calls != work.call.calls) {
+      prepare(&work, operation, bytes, calls);
     }
     double clock = clockNanos();
     timeCalls(&work, untimed);

@@ -4,7 +4,21 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-typedef enum { ALL_REDUCE, BROADCAST, ALL_GATHER, REDUCE_SCATTER, ALL_TO_ALL, BARRIER, OPERATIONS } Operation;
+/// A send goes to the next rank, and a receive is from the previous one.
+typedef enum {
+  ALL_REDUCE,
+  BROADCAST,
+  ALL_GATHER,
+  REDUCE_SCATTER,
+  ALL_TO_ALL,
+  BARRIER,
+  PING_PONG,
+  /// A send and a receive at once.
+  EXCHANGE,
+  ASYNC_ALL_REDUCE,
+  /// Many allreduces, each on its own slice of the buffers.
+  BATCH
+} Operation;
 
 /// The arguments of a call on float32 elements. A broadcast has only `send`.
 typedef struct {
@@ -13,7 +27,11 @@ typedef struct {
   float* recv;
   /// The elements in one rank's block, or in all for an operation without blocks.
   int count;
+  /// The allreduces of a batch; 1 for anything else.
+  int calls;
   int root;
+  int next;
+  int previous;
 } Call;
 
 /// What is timed.

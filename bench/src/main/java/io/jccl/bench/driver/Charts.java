@@ -23,14 +23,14 @@ import org.knowm.xchart.style.Styler;
 import org.knowm.xchart.style.XYStyler;
 import org.knowm.xchart.style.lines.SeriesLines;
 
-/** Draws the two-rank tables against size, one panel for each operation. */
+/** Draws the two-rank tables against size, with a panel for each collective and one for {@code sendRecv}. */
 final class Charts {
     private static final int PANEL_COLUMNS = 2;
 
     /** Okabe and Ito's colours, which the colour-blind can tell apart: cool for JCCL and warm for its rivals. */
     private static final List<Color> OURS = List.of(new Color(0x0072B2), new Color(0x56B4E9), new Color(0x009E73));
 
-    private static final List<Color> RIVALS = List.of(new Color(0xD55E00), new Color(0xE69F00));
+    private static final List<Color> RIVALS = List.of(new Color(0xD55E00), new Color(0xE69F00), new Color(0xCC79A7));
 
     /** The vertical axis: a value from a row's cell and a time in microseconds. */
     private record Axis(String file, String title, boolean logarithmic, ToDoubleBiFunction<Cell, Double> value) {}
@@ -40,7 +40,7 @@ final class Charts {
     static void draw(List<Table> tables, Path folder) throws IOException {
         List<Table> swept = tables.stream()
                 .filter(table -> table.title().startsWith(TwoRanks.AGAINST_C))
-                .filter(table -> table.rows().get(0).cell().operation() != Operation.BARRIER)
+                .filter(table -> isDrawn(table.rows().get(0).cell().operation()))
                 .toList();
         if (swept.isEmpty()) {
             throw new IOException("nothing to draw: --draw needs the section \"table\" and an operation with sizes");
@@ -59,6 +59,11 @@ final class Charts {
             ImageIO.write(
                     grid(panels, columns), "png", folder.resolve(axis.file()).toFile());
         }
+    }
+
+    private static boolean isDrawn(Operation operation) {
+        return operation == Operation.SEND_RECV
+                || (operation != Operation.BARRIER && Operation.COLLECTIVES.contains(operation));
     }
 
     private static XYChart panel(Table table, Axis axis) {

@@ -131,7 +131,7 @@ final class Contender implements AutoCloseable {
     }
 
     private static String words(Cell cell) {
-        return cell.operation() + " " + cell.type() + " " + cell.bytes();
+        return cell.operation() + " " + cell.type() + " " + cell.bytes() + " " + cell.calls();
     }
 
     /** Opening a pipe for both reading and writing does not wait for its other user. */

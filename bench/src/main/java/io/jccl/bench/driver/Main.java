@@ -25,22 +25,29 @@ import picocli.CommandLine.Parameters;
             "Times JCCL against its rivals, and prints each target as met or missed, in Markdown. Every round's values"
                     + " go to bench/target/results.json. Run it on an idle machine; it installs what it needs.",
             "",
-            "  table     two ranks, every operation, against C Open MPI and C MPICH",
+            "  table     two ranks, every blocking collective, against C Open MPI, MPICH and Intel MPI",
+            "  patterns  the same for exchanges, asynchronous calls, groups and plans",
             "  bindings  allreduce against Open MPI's Java bindings",
             "  half      bfloat16 and float16 allreduce against float32",
             "  crowded   allreduce with 4 and 8 ranks on 2 cores, against C Open MPI",
-            "  hosts     the same with 2+2 ranks on two hosts (needs root)",
-            "  nccl      what a call costs beyond NCCL's own, in time and heap, on a stand-in library",
+            "  hosts     the same with 2+2 ranks on two hosts, and a group and a plan with 1+1 (needs root)",
+            "  nccl      what a call or plan costs beyond NCCL's own, in time and heap, on a stand-in library",
             "  gpu       bus bandwidth against a C program on NCCL, if there is a real GPU",
             "  startup   a job with one barrier, against the bare Java bindings",
-            "  scaling   64 MiB against 640 MiB, in time and the library's memory",
+            "  scaling   64 MiB against 640 MiB, in time and the library's memory; 1,000 calls against 10,000",
             "  jmh       JCCL alone under JMH; it has no target, and runs only if named",
             ""
         },
-        footer = {"", "Example: bench/run table --op allreduce --size 16K --buffers allocated"})
+        footer = {
+            "",
+            "BENCH_JAR=FILE times that build of the library, instead of building target/jccl.jar.",
+            "",
+            "Example: bench/run table --op allreduce --size 16K --buffers allocated"
+        })
 public final class Main implements Callable<Integer> {
     enum Section {
         TABLE,
+        PATTERNS,
         BINDINGS,
         HALF,
         CROWDED,
@@ -52,8 +59,7 @@ public final class Main implements Callable<Integer> {
         JMH
     }
 
-    private static final List<Section> OF_ALL_REDUCE =
-            List.of(Section.BINDINGS, Section.HALF, Section.CROWDED, Section.HOSTS, Section.SCALING);
+    private static final int MOST_CALLS = 100_000;
 
     @Parameters(paramLabel = "SECTION", description = "The sections to run (all with a target).")
     List<Section> sections = List.of();
@@ -61,7 +67,9 @@ public final class Main implements Callable<Integer> {
     @Mixin
     Settings settings = new Settings();
 
-    @Option(names = "--draw", description = "Draw the section \"table\" into docs/latency.png and docs/bandwidth.png.")
+    @Option(
+            names = "--draw",
+            description = "Draw the collectives and sendrecv into docs/latency.png and docs/bandwidth.png.")
     boolean draw;
 
     @Option(
@@ -84,6 +92,10 @@ public final class Main implements Callable<Integer> {
             System.err.println("bench/run: --rounds is " + settings.rounds + "; expected 1 or more");
             return CommandLine.ExitCode.USAGE;
         }
+        if (settings.calls(1) < 1 || settings.calls(1) > MOST_CALLS) {
+            System.err.println("bench/run: --calls is " + settings.calls + "; expected 1 to " + MOST_CALLS);
+            return CommandLine.ExitCode.USAGE;
+        }
         try {
             measure();
             return CommandLine.ExitCode.OK;
@@ -97,7 +109,7 @@ public final class Main implements Callable<Integer> {
         Report report = new Report();
         report.note(settings.smoke ? "A smoke run: its figures and verdicts mean nothing." : machine());
         for (Section section : chosen()) {
-            if (settings.operations.contains(Operation.ALL_REDUCE) || !OF_ALL_REDUCE.contains(section)) {
+            if (settings.operations.stream().anyMatch(operation -> times(section, operation))) {
                 long start = System.nanoTime();
                 run(section, report);
                 System.err.printf(
@@ -118,13 +130,33 @@ public final class Main implements Callable<Integer> {
         }
         // The others are made of the same parts, and would only start more JVMs.
         return settings.smoke
-                ? List.of(Section.TABLE, Section.BINDINGS, Section.NCCL, Section.STARTUP, Section.SCALING, Section.JMH)
+                ? List.of(
+                        Section.TABLE,
+                        Section.PATTERNS,
+                        Section.BINDINGS,
+                        Section.NCCL,
+                        Section.STARTUP,
+                        Section.SCALING,
+                        Section.JMH)
                 : List.copyOf(EnumSet.complementOf(EnumSet.of(Section.JMH)));
+    }
+
+    private static boolean times(Section section, Operation operation) {
+        boolean collective = Operation.COLLECTIVES.contains(operation);
+        return switch (section) {
+            case TABLE, GPU, STARTUP -> collective;
+            case PATTERNS -> !collective;
+            case BINDINGS, HALF, CROWDED -> operation == Operation.ALL_REDUCE;
+            case HOSTS, SCALING -> operation == Operation.ALL_REDUCE || Operation.BATCHES.contains(operation);
+            case NCCL -> collective || OnNccl.PLANS.contains(operation);
+            case JMH -> true;
+        };
     }
 
     private void run(Section section, Report report) throws IOException {
         switch (section) {
-            case TABLE -> new TwoRanks(settings, report).againstC();
+            case TABLE -> new TwoRanks(settings, report).collectives();
+            case PATTERNS -> new TwoRanks(settings, report).patterns();
             case BINDINGS -> new TwoRanks(settings, report).againstBindings();
             case HALF -> new TwoRanks(settings, report).halfFloats();
             case CROWDED -> new ManyRanks(settings, report).crowded();

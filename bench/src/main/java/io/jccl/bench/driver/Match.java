@@ -55,7 +55,7 @@ final class Match implements AutoCloseable {
     void preview(List<Cell> cells) throws IOException {
         for (Contender contender : contenders) {
             for (Cell cell : cells) {
-                if (contender.jit && !settings.smoke && cell.bytes() <= COMPILER_MATTERS_BYTES) {
+                if (contender.jit && !settings.smoke && cell.totalBytes() <= COMPILER_MATTERS_BYTES) {
                     contender.time(cell, 0, PREVIEW_CALLS);
                 }
             }

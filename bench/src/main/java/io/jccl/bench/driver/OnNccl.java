@@ -19,9 +19,12 @@ import java.util.stream.Stream;
 record OnNccl(Settings settings, Report report) {
     private static final Map<String, String> NCCL_BACK_END = Map.of("JCCL_BACKEND", "nccl");
 
+    static final List<Operation> PLANS = List.of(Operation.EXCHANGE_PLAN, Operation.ALL_REDUCE_PLAN);
+
     void overhead() throws IOException {
         Placement placement = Placement.pair().with(NCCL_BACK_END).with(instantLibraries());
-        List<Cell> cells = settings.cells(List.of(Operation.values()), List.of(Sizes.KIB));
+        List<Cell> cells = new ArrayList<>(settings.cells(Operation.COLLECTIVES, List.of(Sizes.KIB)));
+        cells.addAll(settings.cells(PLANS, List.of(Targets.BATCH_BYTES), Targets.BATCH_CALLS));
         List<Table.Row> times = new ArrayList<>();
         List<Table.Row> garbage = new ArrayList<>();
         try (Match match = new Match(settings)) {
@@ -30,14 +33,19 @@ record OnNccl(Settings settings, Report report) {
             match.preview(cells);
             for (Cell cell : cells) {
                 Scores scores = match.play(cell);
-                Series ours = scores.micros(jccl).times(1e3);
-                Series theirs = scores.micros(c).times(1e3);
-                times.add(new Table.Row(cell, "", List.of(ours, theirs), ours.minus(theirs), Target.atMost(250)));
-                garbage.add(new Table.Row(cell, "", List.of(), scores.heapBytes(jccl), Target.atMost(0)));
+                int calls = cell.operation() == Operation.EXCHANGE_PLAN ? 2 : cell.calls();
+                boolean plan = PLANS.contains(cell.operation());
+                String variant = plan ? "each of " + calls + " calls" : "";
+                Series ours = scores.micros(jccl).times(1e3 / calls);
+                Series theirs = scores.micros(c).times(1e3 / calls);
+                times.add(new Table.Row(
+                        cell, variant, List.of(ours, theirs), ours.minus(theirs), Target.atMost(plan ? 100 : 250)));
+                garbage.add(new Table.Row(
+                        cell, variant, List.of(), scores.heapBytes(jccl).times(1.0 / calls), Target.atMost(0)));
             }
             match.finish();
         }
-        String title = " of a blocking call, on a stand-in NCCL that returns at once";
+        String title = " of a blocking or planned call, on a stand-in NCCL that returns at once";
         report.add(new Table("The cost" + title, List.of("JCCL, ns", "C, ns"), "JCCL - C, ns", times));
         report.add(new Table("The garbage" + title, List.of(), "Heap bytes per call", garbage));
     }
@@ -54,7 +62,7 @@ record OnNccl(Settings settings, Report report) {
         }
         Placement placement = Placement.unbound(gpus).with(NCCL_BACK_END);
         List<Cell> cells = settings.cells(
-                Stream.of(Operation.values())
+                Operation.COLLECTIVES.stream()
                         .filter(each -> each != Operation.BARRIER)
                         .toList(),
                 List.of(Sizes.MIB, 16 * Sizes.MIB, 256 * Sizes.MIB));

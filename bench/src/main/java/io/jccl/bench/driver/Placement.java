@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +34,35 @@ record Placement(int ranks, List<String> launcher, Map<String, String> environme
                 Map.of("UCX_TLS", "self,sm", "UCX_NET_DEVICES", "lo", "FI_PROVIDER", "tcp", "FI_TCP_IFACE", "lo"));
     }
 
+    /** Intel MPI exists only for x86-64. */
+    static boolean hasIntelMpi() {
+        return !System.getProperty("bench.intelmpi").isEmpty();
+    }
+
+    /**
+     * The same under Intel MPI, on shared memory. Its launcher listens on every address and wants one other than
+     * 127.0.0.1, so it gets a network of its own that has only loopback.
+     */
+    static Placement intelPair() {
+        String home = System.getProperty("bench.intelmpi");
+        String network = "ip link set lo up; ip address add 127.0.0.2/8 dev lo; hostname localhost; exec \"$@\"";
+        List<String> launcher =
+                new ArrayList<>(List.of("unshare", "--map-root-user", "--net", "--uts", "sh", "-ec", network, "sh"));
+        launcher.addAll(List.of(home + "/bin/mpiexec.hydra", "-bootstrap", "fork", "-np", "2"));
+        return new Placement(
+                2,
+                launcher,
+                Map.of(
+                        "I_MPI_ROOT",
+                        home,
+                        "I_MPI_FABRICS",
+                        "shm",
+                        "I_MPI_PIN_DOMAIN",
+                        "core",
+                        "I_MPI_PIN_ORDER",
+                        "compact"));
+    }
+
     /** Unbound ranks, as a program with threads of its own would be started. */
     static Placement unbound(int ranks) {
         return new Placement(
@@ -46,11 +76,11 @@ record Placement(int ranks, List<String> launcher, Map<String, String> environme
         return unbound(ranks).onTwoCores().with(Map.of("OMPI_MCA_mpi_yield_when_idle", "1"));
     }
 
-    /** Two ranks on each of two network namespaces, all on two cores. */
-    static Placement twoHosts() {
+    /** As many ranks on each of two network namespaces, all on two cores. */
+    static Placement twoHosts(int each) {
         return new Placement(
-                        4,
-                        List.of(Programs.ROOT.resolve("mpi-launch/two-hosts").toString(), "2+2"),
+                        2 * each,
+                        List.of(Programs.ROOT.resolve("mpi-launch/two-hosts").toString(), each + "+" + each),
                         Map.of("JCCL_SOCKET_IFNAME", "net0", "NCCL_SOCKET_IFNAME", "net0"))
                 .onTwoCores();
     }

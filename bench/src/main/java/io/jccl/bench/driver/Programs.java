@@ -44,7 +44,7 @@ final class Programs {
                 Stream.concat(placement.launcher().stream(), program.stream()).toList());
         Map<String, String> environment = builder.environment();
         // The rivals run as they were installed, whatever this shell has set for other work.
-        environment.keySet().removeIf(name -> name.matches("(OMPI_MCA|MPIR_CVAR|UCX|FI)_.*"));
+        environment.keySet().removeIf(name -> name.matches("(OMPI_MCA|MPIR_CVAR|I_MPI|UCX|FI)_.*"));
         environment.putAll(ENVIRONMENT);
         environment.putAll(placement.environment());
         // Launchers that start together would race to make the same session folder.

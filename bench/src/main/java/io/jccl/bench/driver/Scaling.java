@@ -1,5 +1,6 @@
 package io.jccl.bench.driver;
 
+import io.jccl.DataType;
 import io.jccl.bench.rank.Buffers;
 import io.jccl.bench.rank.Cell;
 import io.jccl.bench.rank.Library;
@@ -9,7 +10,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The section that times ten times the payload, and looks at what that does to the library's memory. */
+/** The section that times ten times the payload and ten times the calls, and looks at the library's memory. */
 record Scaling(Settings settings, Report report) {
     private static final int FACTOR = 10;
 
@@ -18,34 +19,55 @@ record Scaling(Settings settings, Report report) {
 
     void measure() throws IOException {
         long bytes = settings.smoke ? Sizes.MIB : 64 * Sizes.MIB;
-        Cell small = new Cell(Operation.ALL_REDUCE, bytes);
-        Cell large = new Cell(Operation.ALL_REDUCE, FACTOR * bytes);
-        List<Table.Row> times = new ArrayList<>();
+        int calls = settings.calls(settings.smoke ? 10 : 1000);
+        List<Table.Row> byPayload = new ArrayList<>();
         List<Table.Row> memory = new ArrayList<>();
+        List<Table.Row> byCalls = new ArrayList<>();
         for (Buffers buffers : settings.buffers(Buffers.ALLOCATED, Buffers.ARRAY)) {
             try (Match match = new Match(settings)) {
-                Contender staying = match.addJava("JCCL", Placement.pair(), Library.Kind.JCCL, buffers);
+                match.addJava("JCCL", Placement.pair(), Library.Kind.JCCL, buffers);
                 Contender growing = match.addJava("JCCL", Placement.pair(), Library.Kind.JCCL, buffers);
-                Series first = growthMib(growing, small, 16);
-                Series further = growthMib(growing, large, 2);
-                memory.add(new Table.Row(large, buffers.label(), List.of(first), further, Target.atMost(NOISE_MIB)));
-
-                Scores scores = match.play(job -> job.equals(growing) ? large : small, settings.rounds(4));
-                Series before = scores.micros(staying).times(1e-3);
-                Series after = scores.micros(growing).times(1e-3);
-                times.add(new Table.Row(
-                        large, buffers.label(), List.of(before, after), after.over(before), Target.atMost(12)));
+                if (settings.operations.contains(Operation.ALL_REDUCE)) {
+                    Cell small = new Cell(Operation.ALL_REDUCE, bytes);
+                    Cell large = new Cell(Operation.ALL_REDUCE, FACTOR * bytes);
+                    Series first = growthMib(growing, small, 16);
+                    Series further = growthMib(growing, large, 2);
+                    memory.add(
+                            new Table.Row(large, buffers.label(), List.of(first), further, Target.atMost(NOISE_MIB)));
+                    Scores scores = match.play(job -> job.equals(growing) ? large : small, settings.rounds(4));
+                    byPayload.add(growth(scores, large, buffers, 12));
+                }
+                for (Operation operation : Operation.BATCHES) {
+                    if (settings.operations.contains(operation)) {
+                        Cell few = new Cell(operation, DataType.FLOAT32, Targets.BATCH_BYTES, calls);
+                        Cell many = new Cell(operation, DataType.FLOAT32, Targets.BATCH_BYTES, FACTOR * calls);
+                        Scores scores = match.play(job -> job.equals(growing) ? many : few, settings.rounds(1));
+                        byCalls.add(growth(scores, many, buffers, 25));
+                    }
+                }
                 match.finish();
             }
         }
-        String from = Sizes.format(small.bytes());
-        String to = Sizes.format(large.bytes());
-        report.add(new Table("Ten times the payload: time", List.of(from + ", ms", to + ", ms"), "Ratio", times));
+        String from = Sizes.format(bytes);
+        String to = Sizes.format(FACTOR * bytes);
+        report.add(new Table("Ten times the payload: time", List.of(from + ", ms", to + ", ms"), "Ratio", byPayload));
         report.add(new Table(
                 "Ten times the payload: both ranks' memory beyond their buffers",
                 List.of("Taken by the first calls, at " + from + ", MiB"),
                 "Added at " + to + ", MiB",
                 memory));
+        report.add(new Table(
+                "Ten times the calls: time",
+                List.of(calls + " calls, ms", FACTOR * calls + " calls, ms"),
+                "Ratio",
+                byCalls));
+    }
+
+    /** The second contender's time over the first's. */
+    private static Table.Row growth(Scores scores, Cell larger, Buffers buffers, double most) {
+        Series before = scores.micros().get(0).times(1e-3);
+        Series after = scores.micros().get(1).times(1e-3);
+        return new Table.Row(larger, buffers.label(), List.of(before, after), after.over(before), Target.atMost(most));
     }
 
     private static Series growthMib(Contender contender, Cell cell, int calls) throws IOException {

@@ -4,27 +4,31 @@ import io.jccl.bench.rank.Buffers;
 import io.jccl.bench.rank.Cell;
 import io.jccl.bench.rank.Operation;
 import io.jccl.bench.rank.Sizes;
-import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** What the command line says to measure, and how hard. */
 final class Settings {
     private static final List<Long> SMOKE_SIZES = List.of(1024L);
 
-    @Option(
-            names = "--op",
-            split = ",",
-            paramLabel = "NAME",
-            description = "Only these: allreduce, broadcast, allgather, reduce-scatter, alltoall, barrier.")
+    @Option(names = "--op", split = ",", paramLabel = "NAME", description = "Only these: ${COMPLETION-CANDIDATES}.")
     List<Operation> operations = List.of(Operation.values());
 
     @Option(
             names = "--size",
             split = ",",
             paramLabel = "BYTES",
-            description = "These sizes instead of each section's own, such as 8,16K,4M.")
+            description =
+                    "These sizes instead of each section's own, such as 8,16K,4M. A group or plan of over 64M in all is left out.")
     List<Long> sizes = List.of();
+
+    @Option(
+            names = "--calls",
+            paramLabel = "N",
+            description = "The allreduces in a group or plan, instead of each section's own.")
+    @Nullable
+    Integer calls;
 
     @Option(
             names = "--buffers",
@@ -44,7 +48,7 @@ final class Settings {
 
     @Option(
             names = "--smoke",
-            description = "Only prove that the harness works: one tiny round, no warm-up and no MPICH.")
+            description = "Only prove that the harness works: one tiny round, no warm-up, and no MPI but Open MPI.")
     boolean smoke;
 
     /** The rounds of a section whose turns are that many times as dear as usual. */
@@ -57,20 +61,23 @@ final class Settings {
     }
 
     List<Long> sizes(List<Long> usual) {
-        return !sizes.isEmpty() ? sizes : smoke ? SMOKE_SIZES : usual;
+        return !sizes.isEmpty() ? sizes : smoke && usual.size() > 1 ? SMOKE_SIZES : usual;
+    }
+
+    int calls(int usual) {
+        return calls == null ? usual : calls;
     }
 
     /** The selected cells among those, by operation and then size. */
     List<Cell> cells(List<Operation> offered, List<Long> usualSizes) {
-        List<Cell> cells = new ArrayList<>();
-        for (Operation operation : offered) {
-            if (operations.contains(operation)) {
-                for (long bytes : operation == Operation.BARRIER ? List.of(0L) : sizes(usualSizes)) {
-                    cells.add(new Cell(operation, bytes));
-                }
-            }
-        }
-        return cells;
+        return cells(offered, usualSizes, 1);
+    }
+
+    List<Cell> cells(List<Operation> offered, List<Long> usualSizes, int usualCalls) {
+        return offered.stream()
+                .filter(operations::contains)
+                .flatMap(operation -> Cell.of(operation, sizes(usualSizes), calls(usualCalls)).stream())
+                .toList();
     }
 
     /** The selected kinds among those. A smoke run starts fewer JVMs by taking the first alone. */

@@ -20,9 +20,14 @@ record Table(String title, List<String> columns, String figure, List<Row> rows) 
         boolean isMet() {
             return target.isMetBy(figure.median());
         }
+
+        boolean isMissed() {
+            return target.exists() && !isMet();
+        }
     }
 
     private static final MathContext DIGITS = new MathContext(3);
+    private static final String MISSED = "†";
 
     String markdown() {
         List<String> heading = new ArrayList<>(List.of("Work", "Size"));
@@ -33,25 +38,32 @@ record Table(String title, List<String> columns, String figure, List<Row> rows) 
         for (Row row : rows) {
             text.append(line(fields(row)));
         }
+        if (rows.stream().anyMatch(Row::isMissed)) {
+            text.append("\n" + MISSED + " marks a figure that misses its target.\n");
+        }
         return text.toString();
     }
 
     private static List<String> fields(Row row) {
         List<String> fields = new ArrayList<>();
         fields.add(row.cell().operation() + (row.variant().isEmpty() ? "" : ", " + row.variant()));
-        fields.add(row.cell().bytes() == 0 ? "" : Sizes.format(row.cell().bytes()));
+        fields.add(size(row.cell()));
         row.values().forEach(value -> fields.add(number(value.median())));
         Series figure = row.figure();
-        fields.add(number(figure.median()) + " (" + number(figure.quantile(0.25)) + " to "
-                + number(figure.quantile(0.75)) + ")");
+        fields.add(number(figure.median()) + (row.isMissed() ? MISSED : "") + " (" + number(figure.quantile(0.25))
+                + " to " + number(figure.quantile(0.75)) + ")");
         Target target = row.target();
         if (target.exists()) {
             fields.add((target.side() == Target.Side.AT_LEAST ? "≥ " : "≤ ") + number(target.bound()));
-            fields.add(row.isMet() ? "met" : "**missed**");
+            fields.add(row.isMet() ? "met" : "missed");
         } else {
             fields.addAll(Collections.nCopies(2, ""));
         }
         return fields;
+    }
+
+    private static String size(Cell cell) {
+        return cell.bytes() == 0 ? "" : (cell.calls() > 1 ? cell.calls() + " × " : "") + Sizes.format(cell.bytes());
     }
 
     private static String line(List<String> fields) {

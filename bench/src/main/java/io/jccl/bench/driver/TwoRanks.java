@@ -27,16 +27,32 @@ record TwoRanks(Settings settings, Report report) {
     private static final List<Long> FEW_SIZES = List.of(8L, KIB, 16 * KIB, 256 * KIB, 4 * MIB, 64 * MIB);
     private static final List<Operation> ALL_REDUCE = List.of(Operation.ALL_REDUCE);
 
-    void againstC() throws IOException {
-        List<Cell> cells = settings.cells(List.of(Operation.values()), SIZES);
+    void collectives() throws IOException {
+        againstC(settings.cells(Operation.COLLECTIVES, SIZES), settings.buffers(Buffers.values()));
+    }
+
+    void patterns() throws IOException {
+        List<Cell> cells = new ArrayList<>(settings.cells(Operation.EXCHANGES, SIZES));
+        cells.addAll(settings.cells(List.of(Operation.ASYNC_ALL_REDUCE), SIZES));
+        cells.addAll(settings.cells(Operation.BATCHES, List.of(Targets.BATCH_BYTES), Targets.BATCH_CALLS));
+        againstC(cells, settings.buffers(Buffers.DIRECT, Buffers.ALLOCATED));
+    }
+
+    private void againstC(List<Cell> cells, List<Buffers> kinds) throws IOException {
+        if (cells.isEmpty() || kinds.isEmpty()) {
+            return;
+        }
         try (Match match = new Match(settings)) {
             Map<Buffers, Contender> ours = new EnumMap<>(Buffers.class);
-            for (Buffers buffers : settings.buffers(Buffers.values())) {
+            for (Buffers buffers : kinds) {
                 ours.put(buffers, match.addJava("JCCL", Placement.pair(), Library.Kind.JCCL, buffers));
             }
             List<Contender> rivals = new ArrayList<>(List.of(match.addC("Open MPI", Placement.pair(), "open-mpi")));
             if (!settings.smoke) {
                 rivals.add(match.addC("MPICH", Placement.mpichPair(), "mpich"));
+            }
+            if (!settings.smoke && Placement.hasIntelMpi()) {
+                rivals.add(match.addC("Intel MPI", Placement.intelPair(), "intel-mpi"));
             }
             List<String> columns = new ArrayList<>(List.of("JCCL, µs"));
             rivals.forEach(rival -> columns.add(rival.name + ", µs"));
@@ -46,12 +62,12 @@ record TwoRanks(Settings settings, Report report) {
                 for (Cell cell : cells) {
                     if (cell.operation() == operation) {
                         Scores scores = match.play(cell);
-                        ours.forEach((buffers, jccl) ->
-                                rows.add(scores.speedUp(cell, buffers.label(), jccl, rivals, target(cell, buffers))));
+                        ours.forEach((buffers, jccl) -> rows.add(
+                                scores.speedUp(cell, buffers.label(), jccl, rivals, Targets.againstC(cell, buffers))));
                     }
                 }
                 rows.sort(Comparator.comparing(Table.Row::variant));
-                report.add(new Table(AGAINST_C + operation, columns, "Faster rival / JCCL", rows));
+                report.add(new Table(AGAINST_C + operation, columns, "Fastest rival / JCCL", rows));
             }
             match.finish();
         }
@@ -93,8 +109,7 @@ record TwoRanks(Settings settings, Report report) {
                 List<Contender> jobs = List.copyOf(types.keySet());
                 for (Cell cell : cells) {
                     Scores scores = match.play(
-                            job -> new Cell(cell.operation(), Objects.requireNonNull(types.get(job)), cell.bytes()),
-                            settings.rounds(cell));
+                            job -> cell.withType(Objects.requireNonNull(types.get(job))), settings.rounds(cell));
                     for (Contender half : jobs.subList(1, jobs.size())) {
                         String variant =
                                 String.valueOf(types.get(half)).toLowerCase(Locale.ROOT) + ", " + buffers.label();
@@ -107,25 +122,5 @@ record TwoRanks(Settings settings, Report report) {
         rows.sort(Comparator.comparing(Table.Row::variant));
         report.add(new Table(
                 "16-bit floats, two ranks", List.of("16-bit, µs", "float32, µs"), "Share of float32's bytes/s", rows));
-    }
-
-    private static Target target(Cell cell, Buffers buffers) {
-        if (cell.operation() == Operation.BARRIER) {
-            return Target.atLeast(1.5);
-        }
-        if (cell.operation() != Operation.ALL_REDUCE) {
-            return bySize(cell.bytes(), 1.2, 1.5, 1.1);
-        }
-        return buffers == Buffers.ALLOCATED ? bySize(cell.bytes(), 1.5, 4, 1.5) : bySize(cell.bytes(), 1.3, 2, 1.3);
-    }
-
-    private static Target bySize(long bytes, double small, double middle, double large) {
-        if (bytes <= KIB) {
-            return Target.atLeast(small);
-        }
-        if (bytes >= 16 * KIB && bytes <= 4 * MIB) {
-            return Target.atLeast(middle);
-        }
-        return bytes == 64 * MIB ? Target.atLeast(large) : Target.NONE;
     }
 }

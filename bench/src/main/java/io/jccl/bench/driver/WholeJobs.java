@@ -3,6 +3,7 @@ package io.jccl.bench.driver;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
+import io.jccl.DataType;
 import io.jccl.bench.jmh.Harness;
 import io.jccl.bench.rank.BindingsStartup;
 import io.jccl.bench.rank.Buffers;
@@ -48,6 +49,7 @@ record WholeJobs(Settings settings, Report report) {
         arguments.add("--op=" + commas(settings.operations));
         arguments.add("--size=" + commas(settings.sizes(List.of(8L, 16 * Sizes.KIB, 4 * Sizes.MIB))));
         arguments.add("--buffers=" + commas(settings.buffers));
+        arguments.add("--calls=" + settings.calls(Targets.BATCH_CALLS));
         if (settings.smoke) {
             arguments.add("--batch=2");
         }
@@ -74,7 +76,9 @@ record WholeJobs(Settings settings, Report report) {
         JsonObject parameters = result.getAsJsonObject("params");
         Cell cell = new Cell(
                 Operation.parse(parameters.get("operation").getAsString()),
-                parameters.get("bytes").getAsLong());
+                DataType.FLOAT32,
+                parameters.get("bytes").getAsLong(),
+                parameters.get("calls").getAsInt());
         JsonObject slowest = result.getAsJsonObject("secondaryMetrics").getAsJsonObject("slowest");
         Series micros = new Series(slowest.getAsJsonArray("rawData").get(0).getAsJsonArray().asList().stream()
                 .map(JsonElement::getAsDouble)

@@ -35,11 +35,14 @@ public class Collectives {
     @Param("8")
     public long bytes;
 
+    @Param("1")
+    public int calls;
+
     private Workload work;
 
     @Setup(Level.Trial)
     public void prepare() {
-        work = Harness.library().prepare(new Cell(Operation.parse(operation), type, bytes), buffers);
+        work = Harness.library().prepare(new Cell(Operation.parse(operation), type, bytes, calls), buffers);
     }
 
     /** Takes the ranks out of JMH's bookkeeping together, so that none counts another's as waiting. */

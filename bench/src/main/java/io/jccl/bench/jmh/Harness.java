@@ -2,6 +2,7 @@ package io.jccl.bench.jmh;
 
 import io.jccl.DataType;
 import io.jccl.bench.rank.Buffers;
+import io.jccl.bench.rank.Cell;
 import io.jccl.bench.rank.Library;
 import io.jccl.bench.rank.Operation;
 import io.jccl.bench.rank.Sizes;
@@ -26,7 +27,7 @@ import picocli.CommandLine.Option;
 /** Runs JMH inside every rank of a job. The launcher made the processes, so JMH forks none. */
 @Command(
         name = "mpirun -np N bench/jmh",
-        description = "Times collectives with JMH, on the back end that JCCL_BACKEND names. Lists take commas.",
+        description = "Times calls with JMH, on the back end that JCCL_BACKEND names. Lists take commas.",
         showDefaultValues = true,
         sortOptions = false)
 public final class Harness implements Callable<Integer> {
@@ -38,11 +39,14 @@ public final class Harness implements Callable<Integer> {
     @Option(names = "--library", description = "jccl, or bindings for Open MPI's Java bindings.")
     Library.Kind kind = Library.Kind.JCCL;
 
-    @Option(names = "--op", split = ",", description = "Operations.")
-    List<Operation> operations = List.of(Operation.values());
+    @Option(names = "--op", split = ",", description = "Any of ${COMPLETION-CANDIDATES}.")
+    List<Operation> operations = Operation.COLLECTIVES;
 
     @Option(names = "--size", split = ",", description = "Sizes of a rank's larger buffer, such as 16K.")
     List<Long> sizes = List.of(8L, 16 * Sizes.KIB, 4 * Sizes.MIB);
+
+    @Option(names = "--calls", description = "The allreduces in allreduce-group and allreduce-plan.")
+    int calls = 50;
 
     @Option(names = "--buffers", split = ",", description = "allocated, array, direct.")
     List<Buffers> buffers = List.of(Buffers.values());
@@ -87,15 +91,15 @@ public final class Harness implements Callable<Integer> {
         }
         boolean floats =
                 List.of(DataType.FLOAT32, DataType.FLOAT16, DataType.BFLOAT16).containsAll(types);
-        if (buffers.isEmpty() || !floats || iterations < 1 || mostCalls < 1) {
+        if (buffers.isEmpty() || !floats || iterations < 1 || mostCalls < 1 || calls < 1) {
             System.err.println("Expected buffers that the library has, a type that --help lists, and positive counts.");
             return CommandLine.ExitCode.USAGE;
         }
         join(kind);
         List<RunResult> results = new ArrayList<>();
         for (Operation operation : operations) {
-            for (long bytes : operation == Operation.BARRIER ? List.of(0L) : sizes) {
-                results.addAll(measure(operation, bytes));
+            for (Cell cell : Cell.of(operation, sizes, calls)) {
+                results.addAll(measure(cell));
             }
         }
         if (library().rank() == 0) {
@@ -113,14 +117,16 @@ public final class Harness implements Callable<Integer> {
         library = kind.join(true);
     }
 
-    private Collection<RunResult> measure(Operation operation, long bytes) throws RunnerException {
+    private Collection<RunResult> measure(Cell cell) throws RunnerException {
         int ranks = library().size();
         // Every rank is the root equally often.
-        int batch = ranks * (int) Math.max(1, Math.min(mostCalls, BATCH_BYTES / Math.max(1, bytes)) / ranks);
+        int batch =
+                ranks * (int) Math.max(1, Math.min(mostCalls, BATCH_BYTES / Math.max(1, cell.totalBytes())) / ranks);
         return new Runner(new OptionsBuilder()
                         .include(Collectives.class.getName())
-                        .param("operation", operation.toString())
-                        .param("bytes", String.valueOf(bytes))
+                        .param("operation", cell.operation().toString())
+                        .param("bytes", String.valueOf(cell.bytes()))
+                        .param("calls", String.valueOf(cell.calls()))
                         .param("buffers", buffers.stream().map(Buffers::name).toArray(String[]::new))
                         .param("type", types.stream().map(DataType::name).toArray(String[]::new))
                         .forks(0)

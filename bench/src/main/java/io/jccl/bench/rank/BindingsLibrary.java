@@ -7,6 +7,8 @@ import mpi.MPIException;
 
 /** Open MPI's Java bindings. */
 final class BindingsLibrary implements Library {
+    private static final int TAG = 0;
+
     private final int rank;
     private final int size;
 
@@ -44,6 +46,8 @@ final class BindingsLibrary implements Library {
         Object send = input.memory();
         Object recv = output.memory();
         int count = cell.count(size);
+        int next = next();
+        int previous = previous();
         Intracomm world = MPI.COMM_WORLD;
         Workload.Call call =
                 switch (cell.operation()) {
@@ -53,6 +57,22 @@ final class BindingsLibrary implements Library {
                     case REDUCE_SCATTER -> root -> world.reduceScatterBlock(send, recv, count, MPI.FLOAT, MPI.SUM);
                     case ALL_TO_ALL -> root -> world.allToAll(send, count, MPI.FLOAT, recv, count, MPI.FLOAT);
                     case BARRIER -> root -> world.barrier();
+                    case PING_PONG ->
+                        root -> {
+                            if (rank == 0) {
+                                world.send(send, count, MPI.FLOAT, next, TAG);
+                            }
+                            world.recv(recv, count, MPI.FLOAT, previous, TAG);
+                            if (rank != 0) {
+                                world.send(send, count, MPI.FLOAT, next, TAG);
+                            }
+                        };
+                    case SEND_RECV ->
+                        root -> world.sendRecv(
+                                send, count, MPI.FLOAT, next, TAG, recv, count, MPI.FLOAT, previous, TAG);
+                    case EXCHANGE_PLAN, EXCHANGE_GROUP, ASYNC_ALL_REDUCE, ALL_REDUCE_GROUP, ALL_REDUCE_PLAN ->
+                        throw new IllegalArgumentException(
+                                "only blocking calls are timed on the Java bindings, and not " + cell.operation());
                 };
         return new Workload(cell, this, input, output, call, () -> {});
     }

@@ -1,15 +1,39 @@
 package io.jccl.bench.rank;
 
 import io.jccl.DataType;
+import java.util.List;
 
 /**
  * One thing to time.
  *
- * @param bytes the size of a rank's larger buffer, as in nccl-tests
+ * @param bytes the size of a rank's larger buffer in one call, as in nccl-tests
+ * @param calls the allreduces of a {@linkplain Operation#BATCHES batch}; 1 for anything else
  */
-public record Cell(Operation operation, DataType type, long bytes) {
+public record Cell(Operation operation, DataType type, long bytes, int calls) {
+    private static final long MOST_BATCH_BYTES = 64 * Sizes.MIB;
+
     public Cell(Operation operation, long bytes) {
-        this(operation, DataType.FLOAT32, bytes);
+        this(operation, DataType.FLOAT32, bytes, 1);
+    }
+
+    /** An operation's cells of those sizes, without any that it cannot take. */
+    public static List<Cell> of(Operation operation, List<Long> sizes, int batchCalls) {
+        if (operation == Operation.BARRIER) {
+            return List.of(new Cell(operation, 0));
+        }
+        int calls = Operation.BATCHES.contains(operation) ? batchCalls : 1;
+        return sizes.stream()
+                .map(bytes -> new Cell(operation, DataType.FLOAT32, bytes, calls))
+                .filter(Cell::isPossible)
+                .toList();
+    }
+
+    public Cell withType(DataType other) {
+        return new Cell(operation, other, bytes, calls);
+    }
+
+    public long totalBytes() {
+        return bytes * calls;
     }
 
     /** The elements in one rank's block, or in all for an operation without blocks. */
@@ -18,15 +42,19 @@ public record Cell(Operation operation, DataType type, long bytes) {
     }
 
     int sendCount(int ranks) {
-        return operation == Operation.ALL_GATHER ? count(ranks) : count(ranks) * parts(ranks);
+        return operation == Operation.ALL_GATHER ? count(ranks) : count(ranks) * parts(ranks) * calls;
     }
 
     int recvCount(int ranks) {
         return switch (operation) {
             case BROADCAST -> 0;
             case REDUCE_SCATTER -> count(ranks);
-            default -> count(ranks) * parts(ranks);
+            default -> count(ranks) * parts(ranks) * calls;
         };
+    }
+
+    private boolean isPossible() {
+        return calls == 1 || totalBytes() <= MOST_BATCH_BYTES;
     }
 
     private int parts(int ranks) {

@@ -1,10 +1,16 @@
 package io.jccl.bench.rank;
 
+import io.jccl.AsyncCollectives;
 import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
+import io.jccl.Plan;
 import io.jccl.ReduceOp;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** JCCL, on the back end that its settings choose. */
@@ -29,6 +35,13 @@ final class JcclLibrary implements Library {
         Operand output = operand(buffers, cell.type(), cell.recvCount(size()));
         DeviceBuffer send = input.buffer();
         DeviceBuffer recv = output.buffer();
+        int next = next();
+        int previous = previous();
+        Consumer<AsyncCollectives> exchange = group -> {
+            group.send(send, next);
+            group.recv(recv, previous);
+        };
+        List<Plan> plans = new ArrayList<>();
         Workload.Call call =
                 switch (cell.operation()) {
                     case ALL_REDUCE -> root -> world.allReduce(send, recv, ReduceOp.SUM);
@@ -37,8 +50,19 @@ final class JcclLibrary implements Library {
                     case REDUCE_SCATTER -> root -> world.reduceScatter(send, recv, ReduceOp.SUM);
                     case ALL_TO_ALL -> root -> world.allToAll(send, recv);
                     case BARRIER -> root -> world.barrier();
+                    case PING_PONG -> pingPong(send, recv);
+                    case SEND_RECV -> root -> world.sendRecv(send, next, recv, previous);
+                    case EXCHANGE_PLAN -> planned(exchange, plans);
+                    case EXCHANGE_GROUP -> grouped(exchange);
+                    case ASYNC_ALL_REDUCE ->
+                        root -> world.async()
+                                .allReduce(send, recv, ReduceOp.SUM)
+                                .await();
+                    case ALL_REDUCE_GROUP -> grouped(allReduces(cell, send, recv));
+                    case ALL_REDUCE_PLAN -> planned(allReduces(cell, send, recv), plans);
                 };
         return new Workload(cell, this, input.payload(), output.payload(), call, () -> {
+            plans.forEach(Plan::close);
             send.close();
             recv.close();
         });
@@ -52,6 +76,48 @@ final class JcclLibrary implements Library {
     @Override
     public void close() {
         world.close();
+    }
+
+    private Workload.Call pingPong(DeviceBuffer send, DeviceBuffer recv) {
+        int next = next();
+        int previous = previous();
+        if (rank() == 0) {
+            return root -> {
+                world.send(send, next);
+                world.recv(recv, previous);
+            };
+        }
+        return root -> {
+            world.recv(recv, previous);
+            world.send(send, next);
+        };
+    }
+
+    private Workload.Call grouped(Consumer<AsyncCollectives> body) {
+        return root -> world.async().group(body).await();
+    }
+
+    private Workload.Call planned(Consumer<AsyncCollectives> body, List<Plan> toClose) {
+        Plan plan = world.plan(body);
+        toClose.add(plan);
+        return root -> plan.run();
+    }
+
+    private Consumer<AsyncCollectives> allReduces(Cell cell, DeviceBuffer send, DeviceBuffer recv) {
+        DeviceBuffer[] sends = slices(cell, send);
+        DeviceBuffer[] recvs = slices(cell, recv);
+        return group -> {
+            for (int i = 0; i < sends.length; i++) {
+                group.allReduce(sends[i], recvs[i], ReduceOp.SUM);
+            }
+        };
+    }
+
+    private DeviceBuffer[] slices(Cell cell, DeviceBuffer buffer) {
+        long count = cell.count(size());
+        DeviceBuffer[] slices = new DeviceBuffer[cell.calls()];
+        Arrays.setAll(slices, i -> buffer.slice(i * count, count));
+        return slices;
     }
 
     private Operand operand(Buffers buffers, DataType type, int count) {

@@ -17,6 +17,14 @@ public interface Library extends AutoCloseable {
 
     int size();
 
+    default int next() {
+        return (rank() + 1) % size();
+    }
+
+    default int previous() {
+        return (rank() + size() - 1) % size();
+    }
+
     Workload prepare(Cell cell, Buffers buffers);
 
     /** The greatest of all ranks' values. */

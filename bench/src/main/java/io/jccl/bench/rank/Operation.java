@@ -1,15 +1,37 @@
 package io.jccl.bench.rank;
 
 import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.List;
 
-/** The collectives that are timed. Reductions are sums, and all but the broadcast are out of place. */
+/**
+ * What is timed. Reductions are sums, and all but the broadcast are out of place. A send goes to the next rank, and a
+ * receive is from the previous one.
+ */
 public enum Operation {
     ALL_REDUCE("allreduce"),
     BROADCAST("broadcast"),
     ALL_GATHER("allgather"),
     REDUCE_SCATTER("reduce-scatter"),
     ALL_TO_ALL("alltoall"),
-    BARRIER("barrier");
+    BARRIER("barrier"),
+    /** One round trip of blocking sends and receives, from rank 0. */
+    PING_PONG("ping-pong"),
+    SEND_RECV("sendrecv"),
+    /** A plan of a send and a receive. */
+    EXCHANGE_PLAN("exchange-plan"),
+    /** An asynchronous group of a send and a receive, awaited at once. */
+    EXCHANGE_GROUP("exchange-group"),
+    /** An asynchronous allreduce, awaited at once. */
+    ASYNC_ALL_REDUCE("async-allreduce"),
+    ALL_REDUCE_GROUP("allreduce-group"),
+    ALL_REDUCE_PLAN("allreduce-plan");
+
+    public static final List<Operation> COLLECTIVES = List.copyOf(EnumSet.range(ALL_REDUCE, BARRIER));
+    public static final List<Operation> EXCHANGES = List.copyOf(EnumSet.range(PING_PONG, EXCHANGE_GROUP));
+
+    /** Many allreduces, each on its own slice of the buffers. */
+    public static final List<Operation> BATCHES = List.of(ALL_REDUCE_GROUP, ALL_REDUCE_PLAN);
 
     private final String label;
 
@@ -33,6 +55,10 @@ public enum Operation {
     /** Whether a buffer holds one block for each rank. */
     boolean hasBlocks() {
         return this == ALL_GATHER || this == REDUCE_SCATTER || this == ALL_TO_ALL;
+    }
+
+    boolean reduces() {
+        return this == ALL_REDUCE || this == REDUCE_SCATTER || this == ASYNC_ALL_REDUCE || BATCHES.contains(this);
     }
 
     @Override

@@ -16,7 +16,7 @@ sealed interface Payload {
     /** Returns what sets every element to the value. */
     Runnable filler(int value);
 
-    boolean endsWith(int value);
+    boolean holds(int index, int value);
 
     static Payload of(Buffers buffers, DataType type, int count) {
         if (buffers == Buffers.ARRAY) {
@@ -49,8 +49,8 @@ sealed interface Payload {
         }
 
         @Override
-        public boolean endsWith(int value) {
-            return memory[memory.length - 1] == (float) value;
+        public boolean holds(int index, int value) {
+            return memory[index] == (float) value;
         }
     }
 
@@ -64,8 +64,8 @@ sealed interface Payload {
         }
 
         @Override
-        public boolean endsWith(int value) {
-            return memory[memory.length - 1] == narrow(value, type);
+        public boolean holds(int index, int value) {
+            return memory[index] == narrow(value, type);
         }
     }
 
@@ -81,8 +81,8 @@ sealed interface Payload {
         }
 
         @Override
-        public boolean endsWith(int value) {
-            return memory.slice(memory.capacity() - type.bytes(), type.bytes()).equals(encode(value, type.bytes()));
+        public boolean holds(int index, int value) {
+            return memory.slice(index * type.bytes(), type.bytes()).equals(encode(value, type.bytes()));
         }
 
         private ByteBuffer encode(int value, int bytes) {

@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
  * <p>It says {@code ready} on the pipe {@code answers}, then sleeps on {@code turns-RANK} and answers each line:
  *
  * <pre>
- * time OPERATION TYPE BYTES UNTIMED TIMED   nanoseconds per call, the clock's share of them, heap bytes per call
- * mark OPERATION TYPE BYTES                 0, having made the buffers and noted the process's memory (Java only)
- * growth                                    the bytes of memory needed since the mark (Java only)
+ * time OPERATION TYPE BYTES CALLS UNTIMED TIMED   nanoseconds per run, the clock's share of them, heap bytes per run
+ * mark OPERATION TYPE BYTES CALLS                 0, having made the buffers and noted the process's memory (Java only)
+ * growth                                          the bytes of memory needed since the mark (Java only)
  * </pre>
  */
 public final class Player {
@@ -59,12 +59,16 @@ public final class Player {
         if (words[0].equals("growth")) {
             return String.valueOf(Objects.requireNonNull(footprint).growthBytes());
         }
-        prepare(new Cell(Operation.parse(words[1]), DataType.valueOf(words[2]), Long.parseLong(words[3])));
+        prepare(new Cell(
+                Operation.parse(words[1]),
+                DataType.valueOf(words[2]),
+                Long.parseLong(words[3]),
+                Integer.parseInt(words[4])));
         if (words[0].equals("mark")) {
             footprint = new Footprint();
             return "0";
         }
-        return takeTurn(Integer.parseInt(words[4]), Integer.parseInt(words[5]));
+        return takeTurn(Integer.parseInt(words[5]), Integer.parseInt(words[6]));
     }
 
     private void prepare(Cell next) {

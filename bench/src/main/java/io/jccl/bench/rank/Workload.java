@@ -1,16 +1,18 @@
 package io.jccl.bench.rank;
 
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A cell's buffers and its call: {@link #advance} outside the timer, then {@link #run} inside it. */
 public final class Workload implements AutoCloseable {
-    /** One blocking collective. */
+    /** Returns when the result can be read. */
     interface Call {
         void run(int root) throws Exception;
     }
 
     private final Cell cell;
     private final int ranks;
+    private final int previous;
     private final Call call;
     private final Runnable release;
     private final @Nullable Payload result;
@@ -24,6 +26,7 @@ public final class Workload implements AutoCloseable {
         this.call = call;
         this.release = release;
         ranks = library.size();
+        previous = library.previous();
         result = cell.operation() == Operation.BROADCAST ? send : recv;
         rewrites = send == null
                 ? new Runnable[0]
@@ -51,27 +54,37 @@ public final class Workload implements AutoCloseable {
         call.run(root);
     }
 
-    /** Throws unless the last element of the last call's result is right. */
+    /** Throws unless the last run's result ends with the right element, for each call of a batch. */
     public void verify() {
         if (result == null || cell.count(ranks) == 0) {
             return;
         }
-        int expected = input(cell.operation() == Operation.BROADCAST ? root : ranks - 1, phase);
-        if (cell.operation() == Operation.ALL_REDUCE || cell.operation() == Operation.REDUCE_SCATTER) {
-            for (int rank = 0; rank < ranks - 1; rank++) {
-                expected += input(rank, phase);
-            }
-        }
+        int expected = expected();
         // Beyond that, 16-bit floats round.
         boolean exact = cell.type().bytes() == Float.BYTES || expected <= 256;
-        if (exact && !result.endsWith(expected)) {
-            throw new IllegalStateException("the result of " + cell + " does not end with " + expected);
+        int elements = cell.operation() == Operation.BROADCAST ? cell.sendCount(ranks) : cell.recvCount(ranks);
+        for (int end = elements; exact && end > 0; end -= elements / cell.calls()) {
+            if (!result.holds(end - 1, expected)) {
+                throw new IllegalStateException(
+                        "element " + (end - 1) + " of the result of " + cell + " is not " + expected);
+            }
         }
     }
 
     @Override
     public void close() {
         release.run();
+    }
+
+    private int expected() {
+        Operation operation = cell.operation();
+        if (operation.reduces()) {
+            return IntStream.range(0, ranks).map(rank -> input(rank, phase)).sum();
+        }
+        if (Operation.EXCHANGES.contains(operation)) {
+            return input(previous, phase);
+        }
+        return input(operation == Operation.BROADCAST ? root : ranks - 1, phase);
     }
 
     private static int input(int rank, int phase) {
