@@ -1,12 +1,8 @@
 package example;
 
-import io.jccl.Communicator;
-import io.jccl.DeviceBuffer;
-import io.jccl.ReduceOp;
-
 /**
- * One rank's planes of an n by n by n grid. A field over it is an array of those planes, with one more at each end (the
- * halo) for a copy of the neighbouring rank's nearest plane. Outside the grid every field is zero.
+ * One rank's planes of an n by n by n grid, and the arithmetic on them. A field over it is an array of those planes, with
+ * one more at each end (the halo) for a copy of the neighbouring rank's nearest plane. Outside the grid every field is zero.
  */
 final class Slab {
     /** Gives a value to a grid point. */
@@ -14,22 +10,24 @@ final class Slab {
         double at(int x, int y, int z);
     }
 
-    private final Communicator world;
-    private final int n;
-    private final int plane;
-    private final int firstZ;
-    private final int planes;
+    final int n;
 
-    Slab(Communicator world, int n) {
-        if (n < world.size()) {
-            throw new IllegalArgumentException(
-                    "a grid of " + n + " planes is too small for " + world.size() + " ranks");
+    /** The points in one plane. */
+    final int plane;
+
+    /** How many planes this rank owns. In a field they are numbered from 1. */
+    final int planes;
+
+    private final int firstZ;
+
+    Slab(int n, int rank, int ranks) {
+        if (n < ranks) {
+            throw new IllegalArgumentException("a grid of " + n + " planes is too small for " + ranks + " ranks");
         }
-        this.world = world;
         this.n = n;
         plane = n * n;
-        firstZ = n * world.rank() / world.size();
-        planes = n * (world.rank() + 1) / world.size() - firstZ;
+        firstZ = n * rank / ranks;
+        planes = n * (rank + 1) / ranks - firstZ;
     }
 
     double[] field(Function value) {
@@ -40,54 +38,41 @@ final class Slab {
         return field;
     }
 
-    /** Applies the seven-point negative Laplacian, for a grid spacing of 1. */
+    /** Applies the seven-point negative Laplacian, for a grid spacing of 1, to a field whose halos are up to date. */
     void applyOperator(double[] u, double[] result) {
-        exchangeHalos(u);
-        for (int i = plane; i < u.length - plane; i++) {
-            int x = i % n;
-            int y = i / n % n;
-            double alongX = (x > 0 ? u[i - 1] : 0) + (x < n - 1 ? u[i + 1] : 0);
-            double alongY = (y > 0 ? u[i - n] : 0) + (y < n - 1 ? u[i + n] : 0);
-            result[i] = 6 * u[i] - alongX - alongY - u[i - plane] - u[i + plane];
+        for (int row = 0; row < planes * n; row++) {
+            int y = row % n;
+            for (int x = 0; x < n; x++) {
+                int i = plane + row * n + x;
+                double alongX = (x > 0 ? u[i - 1] : 0) + (x < n - 1 ? u[i + 1] : 0);
+                double alongY = (y > 0 ? u[i - n] : 0) + (y < n - 1 ? u[i + n] : 0);
+                result[i] = 6 * u[i] - alongX - alongY - u[i - plane] - u[i + plane];
+            }
         }
     }
 
+    /** This rank's share of a dot product. */
     double dot(double[] a, double[] b) {
         double sum = 0;
         for (int i = plane; i < a.length - plane; i++) {
             sum += a[i] * b[i];
         }
-        return world.allReduceDouble(sum, ReduceOp.SUM);
+        return sum;
     }
 
+    /** Sets {@code result} to {@code a + factor * b}. */
+    void addScaled(double[] a, double factor, double[] b, double[] result) {
+        for (int i = plane; i < a.length - plane; i++) {
+            result[i] = a[i] + factor * b[i];
+        }
+    }
+
+    /** The largest difference at this rank's points. */
     double maxDifference(double[] a, double[] b) {
         double most = 0;
         for (int i = plane; i < a.length - plane; i++) {
             most = Math.max(most, Math.abs(a[i] - b[i]));
         }
-        return world.allReduceDouble(most, ReduceOp.MAX);
-    }
-
-    /** Every rank sends and receives at once. In a group that cannot deadlock, whatever the order of the calls. */
-    private void exchangeHalos(double[] u) {
-        DeviceBuffer field = DeviceBuffer.wrap(u);
-        int below = world.rank() - 1;
-        int above = world.rank() + 1;
-        world.async()
-                .group(group -> {
-                    if (below >= 0) {
-                        group.send(planeOf(field, 1), below);
-                        group.recv(planeOf(field, 0), below);
-                    }
-                    if (above < world.size()) {
-                        group.send(planeOf(field, planes), above);
-                        group.recv(planeOf(field, planes + 1), above);
-                    }
-                })
-                .await();
-    }
-
-    private DeviceBuffer planeOf(DeviceBuffer field, long index) {
-        return field.slice(index * plane, plane);
+        return most;
     }
 }
