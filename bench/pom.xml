@@ -72,6 +72,10 @@
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.14.1</version>
         <configuration>
+          <compileSourceRoots>
+            <root>${project.basedir}/src/main/java</root>
+            <root>${project.basedir}/../examples/poisson/src/main/java</root>
+          </compileSourceRoots>
           <showWarnings>true</showWarnings>
           <compilerArgs>
             <!-- With JMH's processor on, "processing" would report every annotation that is not JMH's. -->

@@ -20,7 +20,8 @@ build_classes() {
   (
     cd "$root" || exit
     flock 9
-    [[ -e $target/built && -z $(find bench/pom.xml bench/src -newer "$target/built" -print -quit) ]] && exit
+    local sources=(bench/pom.xml bench/src examples/poisson/src)
+    [[ -e $target/built && -z $(find "${sources[@]}" -newer "$target/built" -print -quit) ]] && exit
     say "building the benchmark"
     touch "$target/building"
     # JMH's processor will not write over what it generated before.

@@ -16,6 +16,9 @@ final class Contender implements AutoCloseable {
     /** One turn: the slowest rank's time per call without the clock's own, and the most heap bytes per call. */
     record Turn(double nanos, double heapBytes) {}
 
+    /** The last solve: the largest error on any rank, and a hash of all ranks' solutions. */
+    record Outcome(int iterations, double error, long hash) {}
+
     private static final String ENDED = "ended";
 
     final String name;
@@ -62,6 +65,14 @@ final class Contender implements AutoCloseable {
             heapBytes = Math.max(heapBytes, answer[2]);
         }
         return new Turn(nanos, heapBytes);
+    }
+
+    Outcome outcome() throws IOException {
+        List<double[]> replies = ask("outcome");
+        return new Outcome(
+                (int) replies.get(0)[0],
+                replies.stream().mapToDouble(reply -> reply[1]).max().orElseThrow(),
+                replies.stream().mapToLong(reply -> (long) reply[2]).sum());
     }
 
     /** Makes a cell's buffers, and starts counting memory from there. */

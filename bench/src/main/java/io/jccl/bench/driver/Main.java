@@ -27,7 +27,7 @@ import picocli.CommandLine.Parameters;
             "",
             "  table     two ranks, every blocking collective, against C Open MPI, MPICH and Intel MPI",
             "  patterns  the same for exchanges, asynchronous calls, groups and plans",
-            "  bindings  allreduce against Open MPI's Java bindings",
+            "  bindings  allreduce and the Poisson example against Open MPI's Java bindings",
             "  half      bfloat16 and float16 allreduce against float32",
             "  crowded   allreduce with 4 and 8 ranks on 2 cores, against C Open MPI",
             "  hosts     the same with 2+2 ranks on two hosts, and a group and a plan with 1+1 (needs root)",
@@ -145,8 +145,9 @@ public final class Main implements Callable<Integer> {
         boolean collective = Operation.COLLECTIVES.contains(operation);
         return switch (section) {
             case TABLE, GPU, STARTUP -> collective;
-            case PATTERNS -> !collective;
-            case BINDINGS, HALF, CROWDED -> operation == Operation.ALL_REDUCE;
+            case PATTERNS -> !collective && operation != Operation.POISSON;
+            case BINDINGS -> operation == Operation.ALL_REDUCE || operation == Operation.POISSON;
+            case HALF, CROWDED -> operation == Operation.ALL_REDUCE;
             case HOSTS, SCALING -> operation == Operation.ALL_REDUCE || Operation.BATCHES.contains(operation);
             case NCCL -> collective || OnNccl.PLANS.contains(operation);
             case JMH -> true;
@@ -157,7 +158,7 @@ public final class Main implements Callable<Integer> {
         switch (section) {
             case TABLE -> new TwoRanks(settings, report).collectives();
             case PATTERNS -> new TwoRanks(settings, report).patterns();
-            case BINDINGS -> new TwoRanks(settings, report).againstBindings();
+            case BINDINGS -> new AgainstBindings(settings, report).measure();
             case HALF -> new TwoRanks(settings, report).halfFloats();
             case CROWDED -> new ManyRanks(settings, report).crowded();
             case HOSTS -> new ManyRanks(settings, report).twoHosts();

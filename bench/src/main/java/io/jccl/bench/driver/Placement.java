@@ -40,8 +40,8 @@ record Placement(int ranks, List<String> launcher, Map<String, String> environme
     }
 
     /**
-     * The same under Intel MPI, on shared memory. Its launcher listens on every address and wants one other than
-     * 127.0.0.1, so it gets a network of its own that has only loopback.
+     * The same under Intel MPI, on shared memory. Its launcher opens sockets, so it gets a network of its own that has
+     * only loopback.
      */
     static Placement intelPair() {
         String home = System.getProperty("bench.intelmpi");

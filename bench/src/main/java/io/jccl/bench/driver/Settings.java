@@ -20,7 +20,7 @@ final class Settings {
             split = ",",
             paramLabel = "BYTES",
             description =
-                    "These sizes instead of each section's own, such as 8,16K,4M. A group or plan of over 64M in all is left out.")
+                    "These sizes instead of each section's own, such as 8,16K,4M. A group or plan takes up to 64M in all, and poisson a square plane of doubles, up to 128K.")
     List<Long> sizes = List.of();
 
     @Option(

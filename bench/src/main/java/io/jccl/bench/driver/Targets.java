@@ -34,6 +34,7 @@ final class Targets {
                 cell.calls() == BATCH_CALLS && bytes == BATCH_BYTES
                         ? Target.atLeast(cell.operation() == Operation.ALL_REDUCE_PLAN ? 4 : 2)
                         : Target.NONE;
+            case POISSON -> Target.NONE;
         };
     }
 

@@ -24,7 +24,7 @@ record TwoRanks(Settings settings, Report report) {
 
     private static final List<Long> SIZES =
             List.of(8L, 64L, KIB, 4 * KIB, 16 * KIB, 64 * KIB, 256 * KIB, MIB, 4 * MIB, 64 * MIB);
-    private static final List<Long> FEW_SIZES = List.of(8L, KIB, 16 * KIB, 256 * KIB, 4 * MIB, 64 * MIB);
+    static final List<Long> FEW_SIZES = List.of(8L, KIB, 16 * KIB, 256 * KIB, 4 * MIB, 64 * MIB);
     private static final List<Operation> ALL_REDUCE = List.of(Operation.ALL_REDUCE);
 
     void collectives() throws IOException {
@@ -71,29 +71,6 @@ record TwoRanks(Settings settings, Report report) {
             }
             match.finish();
         }
-    }
-
-    void againstBindings() throws IOException {
-        List<Cell> cells = settings.cells(ALL_REDUCE, FEW_SIZES);
-        List<Table.Row> rows = new ArrayList<>();
-        for (Buffers buffers : settings.buffers(Buffers.ARRAY, Buffers.DIRECT)) {
-            try (Match match = new Match(settings)) {
-                Contender jccl = match.addJava("JCCL", Placement.pair(), Library.Kind.JCCL, buffers);
-                Contender bindings = match.addJava("The bindings", Placement.pair(), Library.Kind.BINDINGS, buffers);
-                match.preview(cells);
-                for (Cell cell : cells) {
-                    Target target =
-                            buffers == Buffers.ARRAY ? Target.atLeast(cell.bytes() == 4 * MIB ? 10 : 2) : Target.NONE;
-                    rows.add(match.play(cell).speedUp(cell, buffers.label(), jccl, List.of(bindings), target));
-                }
-                match.finish();
-            }
-        }
-        report.add(new Table(
-                "Two ranks against Open MPI's Java bindings",
-                List.of("JCCL, µs", "Bindings, µs"),
-                "Bindings / JCCL",
-                rows));
     }
 
     /** Equal bytes, so the ratio of the times is that of the bytes per second. */

@@ -95,12 +95,18 @@ public final class Harness implements Callable<Integer> {
             System.err.println("Expected buffers that the library has, a type that --help lists, and positive counts.");
             return CommandLine.ExitCode.USAGE;
         }
+        List<Cell> cells = operations.stream()
+                .flatMap(operation -> Cell.of(operation, sizes, calls).stream())
+                .toList();
+        if (cells.isEmpty()) {
+            System.err.println(
+                    "No operation takes those sizes: a group or plan takes up to 64M in all, and poisson a square plane of doubles, such as 512 or 2K.");
+            return CommandLine.ExitCode.USAGE;
+        }
         join(kind);
         List<RunResult> results = new ArrayList<>();
-        for (Operation operation : operations) {
-            for (Cell cell : Cell.of(operation, sizes, calls)) {
-                results.addAll(measure(cell));
-            }
+        for (Cell cell : cells) {
+            results.addAll(measure(cell));
         }
         if (library().rank() == 0) {
             ResultFormatFactory.getInstance(ResultFormatType.TEXT, System.out).writeOut(results);

@@ -1,5 +1,6 @@
 package io.jccl.bench.rank;
 
+import example.Problem;
 import io.jccl.DataType;
 import mpi.Intracomm;
 import mpi.MPI;
@@ -70,6 +71,7 @@ final class BindingsLibrary implements Library {
                     case SEND_RECV ->
                         root -> world.sendRecv(
                                 send, count, MPI.FLOAT, next, TAG, recv, count, MPI.FLOAT, previous, TAG);
+                    case POISSON -> new Solve(Problem.onBindings(rank, size, cell.side()));
                     case EXCHANGE_PLAN, EXCHANGE_GROUP, ASYNC_ALL_REDUCE, ALL_REDUCE_GROUP, ALL_REDUCE_PLAN ->
                         throw new IllegalArgumentException(
                                 "only blocking calls are timed on the Java bindings, and not " + cell.operation());

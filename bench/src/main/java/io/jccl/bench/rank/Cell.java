@@ -11,6 +11,7 @@ import java.util.List;
  */
 public record Cell(Operation operation, DataType type, long bytes, int calls) {
     private static final long MOST_BATCH_BYTES = 64 * Sizes.MIB;
+    private static final int LARGEST_SIDE = 128;
 
     public Cell(Operation operation, long bytes) {
         this(operation, DataType.FLOAT32, bytes, 1);
@@ -36,9 +37,14 @@ public record Cell(Operation operation, DataType type, long bytes, int calls) {
         return bytes * calls;
     }
 
-    /** The elements in one rank's block, or in all for an operation without blocks. */
+    /** The points along each axis of the solver's grid. */
+    public int side() {
+        return (int) Math.sqrt((double) bytes / Double.BYTES);
+    }
+
+    /** The elements in one rank's block, or in all for an operation without blocks. The solver has arrays of its own. */
     int count(int ranks) {
-        return Math.toIntExact(bytes / type.bytes() / parts(ranks));
+        return operation == Operation.POISSON ? 0 : Math.toIntExact(bytes / type.bytes() / parts(ranks));
     }
 
     int sendCount(int ranks) {
@@ -54,6 +60,9 @@ public record Cell(Operation operation, DataType type, long bytes, int calls) {
     }
 
     private boolean isPossible() {
+        if (operation == Operation.POISSON) {
+            return side() > 1 && side() <= LARGEST_SIDE && (long) side() * side() * Double.BYTES == bytes;
+        }
         return calls == 1 || totalBytes() <= MOST_BATCH_BYTES;
     }
 

@@ -1,5 +1,6 @@
 package io.jccl.bench.rank;
 
+import example.Problem;
 import io.jccl.AsyncCollectives;
 import io.jccl.Communicator;
 import io.jccl.DataType;
@@ -60,6 +61,7 @@ final class JcclLibrary implements Library {
                                 .await();
                     case ALL_REDUCE_GROUP -> grouped(allReduces(cell, send, recv));
                     case ALL_REDUCE_PLAN -> planned(allReduces(cell, send, recv), plans);
+                    case POISSON -> new Solve(Problem.onJccl(world, cell.side()));
                 };
         return new Workload(cell, this, input.payload(), output.payload(), call, () -> {
             plans.forEach(Plan::close);

@@ -25,7 +25,9 @@ public enum Operation {
     /** An asynchronous allreduce, awaited at once. */
     ASYNC_ALL_REDUCE("async-allreduce"),
     ALL_REDUCE_GROUP("allreduce-group"),
-    ALL_REDUCE_PLAN("allreduce-plan");
+    ALL_REDUCE_PLAN("allreduce-plan"),
+    /** A whole solve of {@code examples/poisson}. Its size is that of one plane of the grid, which is what a rank sends. */
+    POISSON("poisson");
 
     public static final List<Operation> COLLECTIVES = List.copyOf(EnumSet.range(ALL_REDUCE, BARRIER));
     public static final List<Operation> EXCHANGES = List.copyOf(EnumSet.range(PING_PONG, EXCHANGE_GROUP));

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * time OPERATION TYPE BYTES CALLS UNTIMED TIMED   nanoseconds per run, the clock's share of them, heap bytes per run
  * mark OPERATION TYPE BYTES CALLS                 0, having made the buffers and noted the process's memory (Java only)
  * growth                                          the bytes of memory needed since the mark (Java only)
+ * outcome                                         the last solve's iterations, error and hash (Java only)
  * </pre>
  */
 public final class Player {
@@ -58,6 +59,9 @@ public final class Player {
     private String answer(String[] words) throws Exception {
         if (words[0].equals("growth")) {
             return String.valueOf(Objects.requireNonNull(footprint).growthBytes());
+        }
+        if (words[0].equals("outcome")) {
+            return work.outcome();
         }
         prepare(new Cell(
                 Operation.parse(words[1]),

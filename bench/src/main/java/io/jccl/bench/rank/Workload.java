@@ -8,6 +8,11 @@ public final class Workload implements AutoCloseable {
     /** Returns when the result can be read. */
     interface Call {
         void run(int root) throws Exception;
+
+        /** What the last run arrived at, as numbers for the driver to judge. */
+        default String outcome() {
+            throw new UnsupportedOperationException("only the solver has an outcome");
+        }
     }
 
     private final Cell cell;
@@ -69,6 +74,10 @@ public final class Workload implements AutoCloseable {
                         "element " + (end - 1) + " of the result of " + cell + " is not " + expected);
             }
         }
+    }
+
+    String outcome() {
+        return call.outcome();
     }
 
     @Override
