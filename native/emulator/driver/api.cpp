@@ -1,6 +1,7 @@
 #include "driver/api.h"
 
 #include <cstdint>
+#include <cstdio>
 
 #include "driver/call.h"
 #include "driver/device.h"
@@ -34,6 +35,15 @@ CUresult cuDeviceGet(CUdevice* device, int ordinal) {
     requireDriver();
     requireDevice(ordinal);
     output(device) = ordinal;
+  });
+}
+
+CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
+  return driverCall(__func__, [&] {
+    requireDriver();
+    requireDevice(device);
+    require(name != nullptr && length > 0, cudaErrorInvalidValue);
+    std::snprintf(name, length, "Emulated GPU");
   });
 }
 

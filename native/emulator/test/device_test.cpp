@@ -63,6 +63,18 @@ TEST(Device, VisibleDevicesAreRenumberedAndKeepTheirBus) {
   });
 }
 
+TEST(Device, ANameNeedsTheDriverButNoContext) {
+  expectClean({}, [] {
+    char name[32];
+    EXPECT_EQ(cuDeviceGetName(name, sizeof name, 1), cudaErrorInitializationError);
+    EXPECT_OK(cuInit(0));
+    EXPECT_OK(cuDeviceGetName(name, sizeof name, 1));
+    EXPECT_STREQ(name, "Emulated GPU");
+    EXPECT_FALSE(hasContext(1));
+    EXPECT_EQ(cuDeviceGetName(name, sizeof name, 99), cudaErrorInvalidDevice);
+  });
+}
+
 TEST(Device, TheLastErrorIsPerThreadAndClearsOnReading) {
   expectClean({}, [] {
     EXPECT_EQ(cudaSetDevice(-1), cudaErrorInvalidDevice);

@@ -100,7 +100,7 @@ public final class ContextSwitch {
         }
     }
 
-    private static void check(int status, String function) {
+    static void check(int status, String function) {
         if (status != 0) {
             throw new JcclException(function + " failed with CUDA driver error " + status);
         }

@@ -1,11 +1,17 @@
 package io.jccl.internal.cuda;
 
+import static org.bytedeco.cuda.global.cudart.cuDeviceGet;
+import static org.bytedeco.cuda.global.cudart.cuDeviceGetName;
+import static org.bytedeco.cuda.global.cudart.cudaMemGetInfo;
+
 import io.jccl.JcclException;
 import io.jccl.internal.os.Backoff;
 import io.jccl.internal.os.Host;
+import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.bytedeco.cuda.cudart.CUctx_st;
+import org.bytedeco.javacpp.SizeTPointer;
 
 /** One of the GPUs that this process uses. Any thread may use it. */
 public final class Gpu {
@@ -46,6 +52,24 @@ public final class Gpu {
 
     public int ordinal() {
         return ordinal;
+    }
+
+    /** The model, such as {@code NVIDIA H100 80GB HBM3}. */
+    public String name() {
+        int[] device = new int[1];
+        ContextSwitch.check(cuDeviceGet(device, ordinal), "cuDeviceGet");
+        byte[] name = new byte[256];
+        ContextSwitch.check(cuDeviceGetName(name, name.length, device[0]), "cuDeviceGetName");
+        return new String(name, StandardCharsets.UTF_8).split("\0", 2)[0];
+    }
+
+    /** The memory that no process has allocated. */
+    public long freeBytes() {
+        try (SizeTPointer free = new SizeTPointer(1);
+                SizeTPointer total = new SizeTPointer(1)) {
+            newContextSwitch().run(() -> Cuda.check(cudaMemGetInfo(free, total), "cudaMemGetInfo"));
+            return free.get();
+        }
     }
 
     public ContextSwitch newContextSwitch() {
