@@ -1,6 +1,6 @@
 package io.jccl.instrumented;
-import io.jccl.Jccl;
 
+import io.jccl.Jccl;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URL;
@@ -8,9 +8,10 @@ import java.util.Arrays;
 
 /** Runs a main class of the tests on a copy of the library that calls {@link Probes}. The tests' own code does not call it. */
 public final class InstrumentingLoader extends ClassLoader {
-    private static final URL LIBRARY = Jccl.class.getProtectionDomain().getCodeSource().getLocation();
+    private static final URL LIBRARY =
+            Jccl.class.getProtectionDomain().getCodeSource().getLocation();
 
-private InstrumentingLoader() {
+    private InstrumentingLoader() {
         super(InstrumentingLoader.class.getClassLoader());
     }
 

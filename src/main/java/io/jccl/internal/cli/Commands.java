@@ -5,7 +5,9 @@ import io.jccl.internal.cli.check.DefaultCommand;
 import io.jccl.internal.cli.common.CommandRunner;
 import io.jccl.internal.cli.doctor.DoctorCommand;
 import io.jccl.internal.cli.perf.PerfCommand;
+import io.jccl.internal.cli.perf.PerfSyntax;
 import io.jccl.internal.os.Build;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -24,7 +26,8 @@ import picocli.CommandLine.HelpCommand;
         exitCodeList = {"0:good", "1:failed", "2:usage"})
 public final class Commands implements Callable<Integer> {
     public static int execute(String[] args) {
-        CommandLine line = new CommandLine(new Commands()).setCaseInsensitiveEnumValuesAllowed(true);
+        CommandLine line = new Parser().setCaseInsensitiveEnumValuesAllowed(true);
+        PerfSyntax.apply(Objects.requireNonNull(line.getSubcommands().get("perf")));
         String version = "JCCL " + Build.version();
         line.getCommandSpec().version(version);
         line.getSubcommands().values().forEach(command -> command.getCommandSpec()
@@ -40,5 +43,21 @@ public final class Commands implements Callable<Integer> {
     @Override
     public Integer call() {
         return new DefaultCommand().call();
+    }
+
+    /** Makes an {@code @file} that cannot be read a usage error. picocli takes it for a bug, and prints a stack trace. */
+    private static final class Parser extends CommandLine {
+        Parser() {
+            super(new Commands());
+        }
+
+        @Override
+        public ParseResult parseArgs(String... args) {
+            try {
+                return super.parseArgs(args);
+            } catch (InitializationException e) {
+                throw new ParameterException(this, e.getMessage(), e);
+            }
+        }
     }
 }

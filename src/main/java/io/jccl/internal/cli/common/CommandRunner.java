@@ -3,6 +3,7 @@ package io.jccl.internal.cli.common;
 import io.jccl.Communicator;
 import io.jccl.Jccl;
 import io.jccl.JcclException;
+import io.jccl.Options;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -16,9 +17,13 @@ public final class CommandRunner {
 
     /** Returns the command's exit status. */
     public static int run(ToIntFunction<Communicator> command) {
+        return run(Options.defaults(), command);
+    }
+
+    public static int run(Options options, ToIntFunction<Communicator> command) {
         Communicator world;
         try {
-            world = Jccl.init();
+            world = Jccl.init(options);
         } catch (IllegalArgumentException e) {
             return report(e.getMessage(), USAGE);
         } catch (JcclException e) {

@@ -2,8 +2,10 @@ package io.jccl.internal.cli.perf;
 
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -13,8 +15,21 @@ import java.util.stream.Stream;
 public final class PerfArguments {
     static final String ALL = "all";
 
-    private static final Pattern SIZE = Pattern.compile("(\\d{1,15}(?:\\.\\d+)?)([KMG]?)", Pattern.CASE_INSENSITIVE);
-    private static final double MAX_BYTES = 0x1p50;
+    /** A number as C's {@code scanf} reads it. Only the unit's first letter counts, so KB and KiB are both K. */
+    private static final Pattern SIZE = Pattern.compile(
+            "\\s*\\+?(?:(?<hex>0x(?:\\p{XDigit}+\\.?\\p{XDigit}*|\\.\\p{XDigit}+))(?<power>p[-+]?\\d+)?"
+                    + "|(?<decimal>(?:\\d+\\.?\\d*|\\.\\d+)(?:e[-+]?\\d+)?))\\s*(?:(?<unit>[KMG]).*)?",
+            Pattern.CASE_INSENSITIVE);
+
+    /** More than any memory, and small enough to add. */
+    private static final double MAX_BYTES = 0x1p60;
+
+    /** The orders in which nccl-tests runs {@code all}. */
+    private static final DataType[] TYPES = Stream.of(DataType.values())
+            .sorted(Comparator.comparing(type -> type == DataType.BFLOAT16))
+            .toArray(DataType[]::new);
+
+    private static final ReduceOp[] OPS = {ReduceOp.SUM, ReduceOp.PROD, ReduceOp.MAX, ReduceOp.MIN, ReduceOp.AVG};
 
     private PerfArguments() {}
 
@@ -31,29 +46,51 @@ public final class PerfArguments {
         return lower(op);
     }
 
+    /** Takes {@code all_reduce}, or a program's name or path, such as {@code build/all_reduce_perf_mpi}. */
     static PerfCollective collective(String word) {
-        return find("the collective", word.replaceFirst("_perf$", ""), PerfCollective.values(), PerfCollective::label);
+        String name = fileName(word).replaceFirst("_perf.*", "");
+        return find("the collective", name, PerfCollective.values(), PerfCollective::label);
+    }
+
+    /** The name that nccl-tests' program would print for itself. */
+    static String program(String word) {
+        return fileName(word).contains("_perf")
+                ? fileName(word)
+                : collective(word).label() + "_perf";
     }
 
     static List<DataType> types(String word) {
-        return oneOrAll("-d", word, DataType.values(), PerfArguments::name);
+        return oneOrAll("-d", word, TYPES, PerfArguments::name);
     }
 
     static List<ReduceOp> ops(String word) {
-        return oneOrAll("-o", word, ReduceOp.values(), PerfArguments::name);
+        return oneOrAll("-o", word, OPS, PerfArguments::name);
     }
 
     public static long bytes(String flag, String word) {
         Matcher size = SIZE.matcher(word);
-        if (size.matches()) {
-            String unit = size.group(2).toUpperCase(Locale.ROOT);
-            double bytes =
-                    Math.scalb(Double.parseDouble(size.group(1)), unit.isEmpty() ? 0 : 10 + 10 * "KMG".indexOf(unit));
-            if (bytes <= MAX_BYTES) {
-                return (long) bytes;
-            }
+        require(size.matches(), flag, '"' + word + '"', "a size such as 8, 64K, 1.5M or 2G");
+        String number = size.group("hex") == null
+                ? size.group("decimal")
+                : size.group("hex") + Objects.requireNonNullElse(size.group("power"), "p0");
+        String unit = size.group("unit");
+        int shift = unit == null ? 0 : 10 + 10 * "KMG".indexOf(unit.toUpperCase(Locale.ROOT));
+        return (long) Math.min(MAX_BYTES, Math.scalb(Double.parseDouble(number), shift));
+    }
+
+    /** Decimal, or hexadecimal after {@code 0x}. */
+    static int integer(String word) {
+        return word.matches("0[xX].*") ? Integer.decode(word) : Integer.parseInt(word);
+    }
+
+    static void require(boolean condition, String what, Object value, String expected) {
+        if (!condition) {
+            throw new IllegalArgumentException(what + " is " + value + "; expected " + expected);
         }
-        throw new IllegalArgumentException(flag + " is \"" + word + "\"; expected a size such as 8, 64K, 1.5M or 2G");
+    }
+
+    private static String fileName(String path) {
+        return path.substring(path.lastIndexOf('/') + 1);
     }
 
     private static <T extends Enum<T>> List<T> oneOrAll(

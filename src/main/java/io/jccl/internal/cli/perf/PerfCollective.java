@@ -1,5 +1,6 @@
 package io.jccl.internal.cli.perf;
 
+import io.jccl.ReduceOp;
 import java.util.Locale;
 
 /** The collectives that {@code perf} sweeps, with nccl-tests' names and arithmetic. */
@@ -10,11 +11,14 @@ enum PerfCollective {
     ALL_GATHER(false, true),
     REDUCE_SCATTER(true, false),
     ALLTOALL(true, true),
+    ALLTOALLV(true, true),
     GATHER(false, true),
     SCATTER(true, false),
-    SENDRECV(false, false);
+    SENDRECV(false, false),
+    /** An allgather made of exchanges, one for each dimension of a hypercube. */
+    HYPERCUBE(false, true);
 
-    private static final int BLOCK_ALIGNMENT_BYTES = 16;
+    static final int BLOCK_ALIGNMENT_BYTES = 16;
 
     /** Whether the send buffer holds a block for each rank. */
     final boolean sendsBlocks;
@@ -31,12 +35,22 @@ enum PerfCollective {
         return this == ALL_REDUCE || this == REDUCE || this == REDUCE_SCATTER;
     }
 
+    /** nccl-tests' {@code sendrecv} runs once for each op and prints it, though it reduces nothing. */
+    boolean takesOp() {
+        return reduces() || this == SENDRECV;
+    }
+
+    /** What the {@code redop} column holds. */
+    String opColumn(ReduceOp op) {
+        return takesOp() ? op.name().toLowerCase(Locale.ROOT) : this == HYPERCUBE ? "" : "none";
+    }
+
     boolean hasRoot() {
         return this == BROADCAST || this == REDUCE || this == GATHER || this == SCATTER;
     }
 
     boolean worksInPlace() {
-        return this != ALLTOALL && this != SENDRECV;
+        return this != ALLTOALL && this != ALLTOALLV && this != SENDRECV;
     }
 
     /** The blocks in the larger buffer. */
@@ -49,10 +63,15 @@ enum PerfCollective {
         return (hasBlocks() ? (bytes / ranks) & -BLOCK_ALIGNMENT_BYTES : bytes) / elementBytes;
     }
 
+    /** The share of the larger buffer that algorithm bandwidth counts. */
+    double algorithmFactor(int ranks) {
+        return this == HYPERCUBE ? (ranks - 1.0) / ranks : 1;
+    }
+
     /** Bus bandwidth over algorithm bandwidth: how much of the payload must cross the busiest link. */
     double busFactor(int ranks) {
         double others = (ranks - 1.0) / ranks;
-        return this == ALL_REDUCE ? 2 * others : hasBlocks() ? others : 1;
+        return this == ALL_REDUCE ? 2 * others : hasBlocks() && this != HYPERCUBE ? others : 1;
     }
 
     String label() {

@@ -3,10 +3,7 @@ package io.jccl.internal.cli.perf;
 import io.jccl.internal.os.Build;
 import io.jccl.internal.os.Json;
 import java.time.Instant;
-import java.time.ZoneId;
-import java.time.format.DateTimeFormatter;
 import java.util.List;
-import java.util.Locale;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -18,14 +15,14 @@ final class PerfJson {
 
     private PerfJson() {}
 
-    static String of(PerfReport report, List<String> arguments) {
+    static String of(PerfReport report, PerfReport.Speed speed) {
         return new Fields()
                         .put("version", FORMAT_VERSION)
-                        .text("start_time", time(report.began))
-                        .put("args", list(arguments.stream().map(Json::quote)))
+                        .text("start_time", PerfReport.time(report.began))
+                        .put("args", list(report.options.arguments().stream().map(Json::quote)))
                         .text("jccl_version", Build.version())
-                        .put("config", config(report.plan, report.ranks))
-                        .put("results", list(report.lines.stream().map(PerfJson::line)))
+                        .put("config", config(report.plan, report.options, report.ranks))
+                        .put("results", list(report.lines.stream().map(line -> line(line, report))))
                         .put(
                                 "out_of_bounds",
                                 new Fields().put("count", report.failures()).put("okay", report.failures() == 0))
@@ -33,61 +30,68 @@ final class PerfJson {
                                 "average_bus_bandwidth",
                                 new Fields()
                                         .put("bandwidth", report.averageBusBandwidth())
-                                        .text("okay", "unchecked"))
-                        .text("end_time", time(Instant.now()))
+                                        .put(
+                                                "okay",
+                                                speed == PerfReport.Speed.UNCHECKED
+                                                        ? Json.quote("unchecked")
+                                                        : speed == PerfReport.Speed.ENOUGH))
+                        .put("errors", "[]")
+                        .text("end_time", PerfReport.time(Instant.now()))
                 + "\n";
     }
 
-    private static Fields config(PerfPlan plan, List<PerfReport.Rank> ranks) {
+    private static Fields config(PerfPlan plan, PerfOptions options, List<PerfRank> ranks) {
         boolean multiplies = plan.stepFactor() > 1;
         return new Fields()
-                .put("nthreads", 1)
-                .put("ngpus", 1)
+                .put("nthreads", options.threads())
+                .put("ngpus", options.gpus())
                 .put("minimum_bytes", plan.minBytes())
                 .put("maximum_bytes", plan.maxBytes())
                 .put(multiplies ? "step_factor" : "step_bytes", multiplies ? plan.stepFactor() : plan.stepBytes())
                 .put("warmup_iters", plan.warmUps())
                 .put("iterations", plan.iterations())
-                .put("aggregated_iterations", 1)
+                .put("aggregated_iterations", plan.aggregated())
                 .put("validation", plan.checks())
                 .put("graph", 0)
                 .put("blocking_collectives", plan.pacing() != PerfPlan.Pacing.NOTHING)
+                .put("per_iter_timing", false)
+                .put("per_iter_skip", 0)
+                .put("parallel_init", options.parallelInit())
                 .put("devices", list(IntStream.range(0, ranks.size()).mapToObj(i -> device(i, ranks.get(i)))));
     }
 
-    private static Fields device(int index, PerfReport.Rank rank) {
+    private static Fields device(int index, PerfRank rank) {
         return new Fields()
                 .put("rank", index)
-                .put("group", 0)
+                .put("group", rank.color())
                 .put("pid", rank.pid())
                 .text("hostname", rank.host())
-                .put("device", rank.device())
-                .text("device_info", rank.deviceKind());
+                .put("device", rank.device().ordinal())
+                .text("device_hex", rank.device().busId())
+                .text("device_info", rank.device().name());
     }
 
     /** nccl-tests writes the root as a string. */
-    private static Fields line(PerfLine line) {
+    private static Fields line(PerfLine line, PerfReport report) {
+        String timeKey = report.options.cpuTime() ? "cpu_time" : "time";
         return new Fields()
                 .put("size", line.bytes())
                 .put("count", line.count())
                 .text("type", line.type())
                 .text("redop", line.op())
                 .text("root", String.valueOf(line.root()))
-                .put("out_of_place", half(line.outOfPlace()))
-                .put("in_place", half(line.inPlace()));
+                .put("out_of_place", half(line.outOfPlace(), timeKey))
+                .put("in_place", half(line.inPlace(), timeKey))
+                .put("actual_iterations", report.plan.iterations())
+                .text("experiment_name", "");
     }
 
-    private static Fields half(PerfLine.Half half) {
+    private static Fields half(PerfLine.Half half, String timeKey) {
         return new Fields()
-                .put("time", half.micros())
+                .put(timeKey, half.micros())
                 .put("alg_bw", half.algorithmBandwidth())
                 .put("bus_bw", half.busBandwidth())
                 .put("nwrong", half.wrong().isPresent() ? half.wrong().getAsLong() : "null");
-    }
-
-    private static String time(Instant instant) {
-        return DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss", Locale.ROOT)
-                .format(instant.atZone(ZoneId.systemDefault()));
     }
 
     private static String list(Stream<?> items) {

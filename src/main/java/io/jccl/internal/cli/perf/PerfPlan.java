@@ -10,6 +10,9 @@ import java.util.stream.LongStream;
  *
  * @param stepFactor takes the place of {@code stepBytes} if it is above 1
  * @param root a rank, or {@link #EVERY_ROOT}
+ * @param aggregated the calls in each iteration, which are issued as a group
+ * @param cycles how often the sizes are swept, or {@link #FOR_EVER}
+ * @param unalign the elements by which the buffers are shifted
  * @param checks the calls whose results are validated, for each size and placement
  */
 record PerfPlan(
@@ -23,10 +26,14 @@ record PerfPlan(
         int root,
         int warmUps,
         int iterations,
+        int aggregated,
+        int cycles,
+        int unalign,
         int checks,
         Pacing pacing,
         Average average) {
     static final int EVERY_ROOT = -1;
+    static final int FOR_EVER = 0;
 
     /** What lies between the timed calls, in the order of {@code -z}'s values. */
     enum Pacing {
@@ -54,8 +61,30 @@ record PerfPlan(
                         : bytes > maxBytes / stepFactor ? Long.MAX_VALUE : bytes * stepFactor);
     }
 
-    /** The name of nccl-tests' program for the same sweep. */
-    String program() {
-        return collective.label() + "_perf";
+    /** The elements that each of a rank's two buffers needs. The calls of a group may not share memory. */
+    long bufferCount(DataType type) {
+        return unalign + maxBytes / type.bytes() * aggregated;
+    }
+
+    /** This plan, with the sizes lowered if a rank's buffers would take more than that much memory. */
+    PerfPlan within(long memoryBytes) {
+        long most = Math.max(1, (memoryBytes / 2 - (long) unalign * Long.BYTES) / aggregated);
+        return new PerfPlan(
+                collective,
+                Math.min(minBytes, most),
+                Math.min(maxBytes, most),
+                stepBytes,
+                stepFactor,
+                types,
+                ops,
+                root,
+                warmUps,
+                iterations,
+                aggregated,
+                cycles,
+                unalign,
+                checks,
+                pacing,
+                average);
     }
 }

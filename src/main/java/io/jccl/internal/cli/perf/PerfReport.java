@@ -1,132 +1,161 @@
 package io.jccl.internal.cli.perf;
 
-import io.jccl.Communicator;
 import io.jccl.internal.os.Build;
-import io.jccl.internal.os.Host;
-import java.nio.charset.StandardCharsets;
 import java.time.Instant;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
+import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 
 /** Collects {@code perf}'s results, and prints them in the form that parsers of nccl-tests' output expect. */
 final class PerfReport {
-    /** Where a rank runs. The device is -1 on the host back end. */
-    record Rank(long pid, int device, String host) {
-        static List<Rank> gather(Communicator world) {
-            int device = world.device().isHost() ? -1 : world.device().ordinal();
-            String own = ProcessHandle.current().pid() + " " + device + " " + Host.name();
-            return Stream.of(world.allGatherBytes(own.getBytes(StandardCharsets.UTF_8)))
-                    .map(bytes -> new String(bytes, StandardCharsets.UTF_8).split(" ", 3))
-                    .map(words -> new Rank(Long.parseLong(words[0]), Integer.parseInt(words[1]), words[2]))
-                    .toList();
-        }
-
-        String deviceKind() {
-            return device < 0 ? "host" : "cuda";
-        }
+    /** How the average bus bandwidth compares with {@code NCCL_TESTS_MIN_BW}. */
+    enum Speed {
+        UNCHECKED,
+        ENOUGH,
+        TOO_SLOW
     }
 
     private static final String HEADING = "# %10s  %12s  %8s  %6s  %6s%s";
     private static final String HALF = "  %7s  %6s  %6s  %6s";
+    private static final String UNVALIDATED_HALF = "  %7s  %6s  %6s    N/A";
 
     final PerfPlan plan;
-    final List<Rank> ranks;
-    final List<PerfLine> lines = new ArrayList<>();
+    final PerfOptions options;
+    final List<PerfRank> ranks;
     final Instant began = Instant.now();
 
-    private final Consumer<String> out;
+    /** Kept only for a JSON file, since a run without one may never end. */
+    final List<PerfLine> lines = new ArrayList<>();
 
-    PerfReport(PerfPlan plan, List<Rank> ranks, Consumer<String> out) {
+    private final Consumer<String> out;
+    private final DoubleSummaryStatistics busBandwidths = new DoubleSummaryStatistics();
+    private long failures;
+
+    PerfReport(PerfPlan plan, PerfOptions options, List<PerfRank> ranks, Consumer<String> out) {
         this.plan = plan;
+        this.options = options;
         this.ranks = ranks;
         this.out = out;
     }
 
-    void begin() {
-        print("# JCCL version %s", Build.version());
-        print("# Collective test starting: %s", plan.program());
-        print(
-                "# nThread 1 nGpus 1 minBytes %d maxBytes %d step: %s warmup iters: %d iters: %d agg iters: 1 validation: %d graph: 0",
-                plan.minBytes(),
-                plan.maxBytes(),
-                plan.stepFactor() > 1 ? plan.stepFactor() + "(factor)" : plan.stepBytes() + "(bytes)",
-                plan.warmUps(),
-                plan.iterations(),
-                plan.checks());
-        if (!plan.collective().worksInPlace()) {
-            print("# This collective cannot run in place, so both halves time the same call.");
-        }
+    static String time(Instant instant) {
+        return DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss", Locale.ROOT)
+                .format(instant.atZone(ZoneId.systemDefault()));
+    }
+
+    /** Takes the last size that the memory allows. */
+    void begin(long maxBytes) {
+        printSettings();
         print("#");
         print("# Using devices");
         for (int i = 0; i < ranks.size(); i++) {
-            Rank rank = ranks.get(i);
+            PerfRank rank = ranks.get(i);
+            PerfDevice device = rank.device();
+            // Parsers expect digits, so the host is device 0.
             print(
-                    "#  Rank %2d Group  0 Pid %6d on %10s device %2d %s",
-                    i, rank.pid(), rank.host(), rank.device(), rank.deviceKind());
+                    "#  Rank %2d Group %2d Pid %6d on %10s device %2d [%s] %s",
+                    i,
+                    rank.color(),
+                    rank.pid(),
+                    rank.host(),
+                    Math.max(0, device.ordinal()),
+                    device.busId(),
+                    device.name());
+        }
+        if (maxBytes < plan.maxBytes()) {
+            print("#");
+            print("# Reducing maxBytes to %d due to memory limitation", maxBytes);
         }
         print("#");
-        print(HEADING, "", "", "", "", "", format("%23s%31s", "out-of-place", "in-place"));
-        print(
-                HEADING,
-                "size",
-                "count",
-                "type",
-                "redop",
-                "root",
-                format(HALF, "time", "algbw", "busbw", "#wrong").repeat(2));
-        print(
-                HEADING,
-                "(B)",
-                "(elements)",
-                "",
-                "",
-                "",
-                format(HALF, "(us)", "(GB/s)", "(GB/s)", "").repeat(2));
+        printHeadings();
     }
 
     void add(PerfLine line) {
-        lines.add(line);
+        if (options.json() != null) {
+            lines.add(line);
+        }
+        for (PerfLine.Half half : List.of(line.outOfPlace(), line.inPlace())) {
+            busBandwidths.accept(half.busBandwidth());
+            failures += half.wrong().orElse(0) > 0 ? 1 : 0;
+        }
         print(
-                "%12d  %12d  %8s  %6s  %6d%s%s",
+                "%12d  %12d  %8s  %6s  %6d%s%s%s",
                 line.bytes(),
                 line.count(),
                 line.type(),
                 line.op(),
                 line.root(),
                 half(line.outOfPlace()),
-                half(line.inPlace()));
+                half(line.inPlace()),
+                options.timestamps() ? "  " + time(Instant.now()) : "");
     }
 
-    void end() {
-        print("# Out of bounds values : %d %s", failures(), failures() == 0 ? "OK" : "FAILED");
-        print("# Avg bus bandwidth    : %g ", averageBusBandwidth());
+    void end(Speed speed) {
+        String verdict =
+                switch (speed) {
+                    case UNCHECKED -> "";
+                    case ENOUGH -> "OK";
+                    case TOO_SLOW -> "FAILED";
+                };
+        print("# Out of bounds values : %d %s", failures, failures == 0 ? "OK" : "FAILED");
+        print("# Avg bus bandwidth    : %g %s", averageBusBandwidth(), verdict);
         print("#");
-        print("# Collective test concluded: %s", plan.program());
+        print("# Collective test concluded: %s", options.program());
+        print("#");
     }
 
     /** The halves of lines that had any wrong element. */
     long failures() {
-        return halves().filter(half -> half.wrong().orElse(0) > 0).count();
+        return failures;
     }
 
     double averageBusBandwidth() {
-        return halves().mapToDouble(PerfLine.Half::busBandwidth).average().orElse(0);
+        return busBandwidths.getAverage();
     }
 
-    private Stream<PerfLine.Half> halves() {
-        return lines.stream().flatMap(line -> Stream.of(line.outOfPlace(), line.inPlace()));
+    private void printSettings() {
+        print("# JCCL version %s", Build.version());
+        print("# Collective test starting: %s", options.program());
+        print(
+                "# nThread %d nGpus %d minBytes %d maxBytes %d step: %s warmup iters: %d iters: %d agg iters: %d validation: %d graph: 0 unalign: %d",
+                options.threads(),
+                options.gpus(),
+                plan.minBytes(),
+                plan.maxBytes(),
+                plan.stepFactor() > 1 ? plan.stepFactor() + "(factor)" : plan.stepBytes() + "(bytes)",
+                plan.warmUps(),
+                plan.iterations(),
+                plan.aggregated(),
+                plan.checks(),
+                plan.unalign());
+        if (!plan.collective().worksInPlace()) {
+            print("# This collective cannot run in place, so both halves time the same call.");
+        }
+    }
+
+    private void printHeadings() {
+        String names = format(HALF, options.cpuTime() ? "cputime" : "time", "algbw", "busbw", "#wrong");
+        String units = format(HALF, "(us)", "(GB/s)", "(GB/s)", "");
+        print(HEADING, "", "", "", "", "", format("%23s%31s%10s", "out-of-place", "in-place", ""));
+        print(HEADING, "size", "count", "type", "redop", "root", names + names + timestampHeading("timestamp"));
+        print(HEADING, "(B)", "(elements)", "", "", "", units + units + timestampHeading("%Y-%m-%d %H:%M:%S"));
+    }
+
+    private String timestampHeading(String text) {
+        return options.timestamps() ? format("%20s", text) : " ";
     }
 
     private static String half(PerfLine.Half half) {
         return format(
-                HALF,
+                half.wrong().isPresent() ? HALF : UNVALIDATED_HALF,
                 fit(half.micros(), 7),
                 fit(half.algorithmBandwidth(), 6),
                 fit(half.busBandwidth(), 6),
-                half.wrong().isPresent() ? half.wrong().getAsLong() : "N/A");
+                half.wrong().orElse(0));
     }
 
     /** Drops decimals until the number fits its column. */

@@ -51,7 +51,7 @@ class PerfIT {
                 .succeeded();
 
         assertThat(output)
-                .containsPattern("# +size +count +type +redop +root( +time +algbw +busbw +#wrong){2}\n")
+                .containsPattern("# +size +count +type +redop +root( +time +algbw +busbw +#wrong){2} \n")
                 .containsOnlyOnce("# Out of bounds values : 0 OK")
                 .containsPattern("# Avg bus bandwidth    : \\d+\\.\\d+");
         assertThat(rows(output)).extracting(row -> row.get(0)).containsExactly("8", "512", "32768", "2097152");
@@ -79,24 +79,31 @@ class PerfIT {
                         "gather -r 1" + sizes,
                         "scatter -r 2 -d int8" + sizes,
                         "alltoall" + sizes,
-                        "sendrecv" + sizes)
+                        "alltoallv -m 2" + sizes,
+                        "sendrecv" + sizes,
+                        "all_reduce -g 2")
                 .env("JCCL_BACKEND", backend)
                 .mpirun(RANKS);
         String output =
                 (backend.equals("nccl") ? job.emulatedGpus(RANKS) : job).run().succeeded();
 
         assertThat(output.lines().filter(line -> line.startsWith("status")))
-                .hasSize(9)
-                .containsOnly("status 0");
+                .hasSize(11)
+                .filteredOn(line -> !line.equals("status 0"))
+                .containsExactly("status 2");
         assertThat(output)
-                .contains(backend.equals("nccl") ? "device  2 cuda" : "device -1 host")
+                .contains(
+                        backend.equals("nccl")
+                                ? "device  2 [0000:03:00] Emulated GPU\n"
+                                : "device  0 [0000:00:00] host\n")
+                .containsOnlyOnce("-g times -t is 2; expected 1 in a job of 3 processes")
                 .doesNotContain("gpu emulator:");
         List<List<String>> rows = rows(output);
         assertThat(rows)
-                .hasSize(10 * 5 + 3 * RANKS + 7 * 3)
+                .hasSize(10 * 5 + 3 * RANKS + 8 * 3)
                 .extracting(row -> row.get(8))
                 .containsOnly("0");
-        int firstWithoutInPlace = rows.size() - 2 * 3;
+        int firstWithoutInPlace = rows.size() - 3 * 3;
         assertThat(rows.subList(0, firstWithoutInPlace))
                 .extracting(row -> row.get(12))
                 .containsOnly("0");
@@ -109,12 +116,63 @@ class PerfIT {
     }
 
     @Test
+    void aHarnessesLineRunsOnTheGpusOfOneProcess() {
+        Outcome outcome = Job.jar(
+                        "perf",
+                        "build/hypercube_perf_mpi",
+                        "-b",
+                        "1KB",
+                        "-e",
+                        "8GB",
+                        "-f",
+                        "64",
+                        "-g",
+                        "2",
+                        "-t",
+                        "2",
+                        "-n",
+                        "9",
+                        "-n",
+                        "2",
+                        "-w",
+                        "0",
+                        "--cudagraph",
+                        "0")
+                .emulatedGpus(4)
+                .env("JCCL_EMULATOR_MEMORY", "40000000")
+                .env("NCCL_TESTS_MIN_BW", "100000")
+                .run();
+        assertThat(outcome.output())
+                .contains(
+                        "# nThread 2 nGpus 2 ",
+                        "device  3 [0000:04:00] Emulated GPU\n",
+                        "# Out of bounds values : 0 OK")
+                .containsPattern("# Reducing maxBytes to 17\\d{6} due to memory limitation")
+                .containsPattern("# Avg bus bandwidth    : \\S+ FAILED")
+                .doesNotContain("gpu emulator:");
+        assertThat(rows(outcome.output())).extracting(row -> row.get(0)).containsExactly("1024", "65536", "4194304");
+        assertThat(outcome.status()).isEqualTo(1);
+    }
+
+    @Test
     void whatCannotWorkIsRefusedBeforeTheSweep(@TempDir Path folder) {
         Outcome outcome = Job.main(Sweeps.class, "broadcast -r 1", "broadcast -J " + folder.resolve("missing/out.json"))
                 .run();
         assertThat(outcome.succeeded())
                 .containsSubsequence("-r is 1; expected a rank below 1", "status 2", "cannot write", "status 1")
                 .doesNotContain("#");
+    }
+
+    @Test
+    void aVariableChoosesTheGpuAndALoweredSizeFitsIt() {
+        String output = Job.jar("perf", "all_reduce", "-b", "1G", "-e", "1G", "-n", "1", "-w", "0")
+                .emulatedGpus(3)
+                .env("JCCL_EMULATOR_MEMORY", "4000000")
+                .env("NCCL_TESTS_DEVICE", "2")
+                .run()
+                .succeeded();
+        assertThat(output).contains("device  2 [0000:03:00] Emulated GPU\n", "# Reducing maxBytes to ");
+        assertThat(rows(output)).hasSize(1);
     }
 
     @Test

@@ -1,6 +1,7 @@
 package io.jccl.internal.cli.perf;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
@@ -13,12 +14,14 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import picocli.CommandLine;
 
 class PerfTest {
@@ -37,13 +40,18 @@ class PerfTest {
                         1,
                         20,
                         1,
+                        1,
+                        0,
+                        1,
                         PerfPlan.Pacing.NOTHING,
                         PerfPlan.Average.MEAN));
     }
 
     @Test
     void everyFlagReachesThePlan() {
-        assertThat(plan("reduce -b 1.5k -e 2G -i 3M -f 4 -n 5 -w 6 -d half -o avg -r all -c 7 -z 1 -a 3 -g 1 -t 1"))
+        assertThat(
+                        plan(
+                                "reduce -b 1.5k -e 2G -i 3M -f 4 -n 5 -w 6 -d half -o avg -r all -c 7 -z 1 -a 3 -m 8 -N 9 -u 10"))
                 .isEqualTo(new PerfPlan(
                         PerfCollective.REDUCE,
                         1536,
@@ -55,9 +63,148 @@ class PerfTest {
                         PerfPlan.EVERY_ROOT,
                         6,
                         5,
+                        8,
+                        9,
+                        10,
                         7,
                         PerfPlan.Pacing.WAIT_AND_BARRIER,
                         PerfPlan.Average.SLOWEST));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "1KB, 1024",
+        "1MB, 1048576",
+        "2GiB, 2147483648",
+        "4kb, 4096",
+        "'1 M', 1048576",
+        "' +8 ', 8",
+        ".5K, 512",
+        "3., 3",
+        "1e3, 1000",
+        "2.5e-1K, 256",
+        "0x400, 1024",
+        "0x1p4M, 16777216",
+        "1e999, 1152921504606846976"
+    })
+    void aSizeIsWhateverNcclTestsTakes(String word, long bytes) {
+        assertThat(PerfArguments.bytes("-b", word)).isEqualTo(bytes);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "all_reduce, ALL_REDUCE, all_reduce_perf",
+        "all_reduce_perf_mpi, ALL_REDUCE, all_reduce_perf_mpi",
+        "/opt/my_perf/reduce_scatter_perf, REDUCE_SCATTER, reduce_scatter_perf",
+        "./alltoallv_perf, ALLTOALLV, alltoallv_perf",
+        "hypercube_perf-cuda12, HYPERCUBE, hypercube_perf-cuda12"
+    })
+    void aProgramsNameOrPathChoosesTheCollective(String word, PerfCollective collective, String program) {
+        assertThat(plan(word).collective()).isEqualTo(collective);
+        assertThat(command(word).options().program()).isEqualTo(program);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "-t 1 -g 1 -b 32M -e 32M -i 1M -f 1 -n 20 -m 1 -w 1 -N 1 -p 0 -c 1 -o sum -d float -r 0 -z 0 -y 0 -T 0 -G 0 -C 0"
+                        + " -S 0 -a 1 -R 0 -x -1 -D 0 -V 16 -M 0 -u 0 -I 0 -K 0",
+                "--nthreads 1 --ngpus 1 --minbytes 32M --maxbytes 32M --stepbytes 1M --stepfactor 1 --iters 20 --agg_iters 1"
+                        + " --warmup_iters 1 --run_cycles 1 --parallel_init 0 --check 1 --op sum --datatype float --root 0"
+                        + " --blocking 0 --stream_null 0 --timeout 0 --cudagraph 0 --report_cputime 0 --report_timestamps 0"
+                        + " --average 1 --local_register 0 --cta_policy 0 --device_implementation 0 --device_cta_count 16"
+                        + " --memory 0 --unalign 0 --per_iter_timing 0 --per_iter_skip 0",
+                "-n 5 -G 1 -d half --iters 20 -G 0 -d float",
+                "-b32M -n0x14 -V16 --max=32M --warmup 1 --agg 1 -r 0x0"
+            })
+    void everyWayToSpellTheDefaultsGivesThem(String flags) {
+        PerfCommand command = command("reduce " + flags);
+        assertThat(command.plan()).isEqualTo(plan("reduce"));
+        assertThat(command.options())
+                .usingRecursiveComparison()
+                .ignoringFields("arguments")
+                .isEqualTo(command("reduce").options());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"-V", "-V reduce", "reduce -V -n 1"})
+    void withoutANumberVAsksForTheVersion(String arguments) {
+        CommandLine line = PerfSyntax.apply(new CommandLine(new PerfCommand()));
+        assertThat(line.parseArgs(arguments.split(" ", -1)).isVersionHelpRequested())
+                .isTrue();
+    }
+
+    @Test
+    void allRunsInTheOrderOfNcclTests() {
+        PerfPlan plan = plan("reduce -o all -d all -r -1");
+        assertThat(plan.ops()).extracting(PerfArguments::name).containsExactly("sum", "prod", "max", "min", "avg");
+        assertThat(plan.types())
+                .extracting(PerfArguments::name)
+                .containsExactly(
+                        "int8", "uint8", "int32", "uint32", "int64", "uint64", "half", "float", "double", "bfloat16");
+        assertThat(plan.root()).isEqualTo(PerfPlan.EVERY_ROOT);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = ';', textBlock = """
+            SPLIT      ; AND 0x1 ; 0 1 0 1
+            SPLIT      ; &0b10   ; 0 0 2 2
+            SPLIT      ; or 1    ; 1 1 3 3
+            SPLIT      ; |010    ; 8 9 10 11
+            SPLIT      ; MOD 3   ; 0 1 2 0
+            SPLIT      ; %2      ; 0 1 0 1
+            SPLIT      ; DIV2    ; 0 0 1 1
+            SPLIT      ; / 3     ; 0 0 0 1
+            SPLIT_MASK ; 0x2     ; 0 0 2 2
+            SPLIT_MASK ; 11      ; 0 1 0 1
+            """)
+    void aSplitRuleGivesEachRankItsGroup(String name, String rule, String colors) {
+        PerfVariables variables = command("reduce").variables(Map.of("NCCL_TESTS_" + name, rule));
+        assertThat(IntStream.range(0, 4).map(variables.colors()).mapToObj(String::valueOf))
+                .containsExactly(colors.split(" ", -1));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "reduce, SPLIT, XOR 1",
+        "reduce, SPLIT, MOD 0",
+        "reduce, SPLIT_MASK, 0xg",
+        "reduce, MIN_BW, fast",
+        "reduce, DEVICE, 1.5",
+        "reduce -g 2, DEVICE, 1",
+        "alltoallv, ALLTOALLV_SPREAD, wide",
+        "alltoallv, ALLTOALLV_MATRIX_FILE, traffic.txt",
+        "alltoallv, ALLTOALLV_PRINT_SUMMARY, 1"
+    })
+    void aVariableThatCannotBeHonouredIsRefusedByName(String arguments, String name, String value) {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> command(arguments).variables(Map.of("NCCL_TESTS_" + name, value)))
+                .withMessageStartingWith("NCCL_TESTS_" + name + " is " + value + "; expected");
+    }
+
+    @Test
+    void aRunMayFallATenthShortOfTheLeastBandwidth() {
+        PerfVariables variables = command("reduce").variables(Map.of("NCCL_TESTS_MIN_BW", "100"));
+        assertThat(variables.isTooSlow(90.1)).isFalse();
+        assertThat(variables.isTooSlow(89.9)).isTrue();
+    }
+
+    @Test
+    void unevenBlocksGrowWithTheDistance() {
+        assertThat(new PerfTraffic(4, 24, 4, 1).sentBy(1)).containsExactly(48, 0, 16, 32);
+        assertThat(new PerfTraffic(4, 24, 4, 0.5).sentBy(0)).containsExactly(12, 20, 28, 36);
+        assertThat(new PerfTraffic(4, 24, 4, 0).receivedBy(2)).containsOnly(24);
+    }
+
+    @Test
+    void ranksShareOnlyTheMemoryOfOneDevice() {
+        PerfDevice gpu = new PerfDevice(0, PerfDevice.busId("00000001:1B:00.0"), "GPU", 80L << 30);
+        PerfRank onA = new PerfRank(0, 1, "a", "machine a", gpu);
+        PerfRank onB = new PerfRank(0, 1, "b", "machine b", gpu);
+        PerfRank besideA = new PerfRank(0, 2, "a", "machine a", new PerfDevice(1, "0001:1c:00", "GPU", 80L << 30));
+        assertThat(gpu.busId()).isEqualTo("0001:1b:00");
+        assertThat(PerfRank.memoryBytes(List.of(onA, onB, besideA))).isEqualTo(76L << 30);
+        assertThat(PerfRank.memoryBytes(List.of(onA, onA, onB))).isEqualTo(38L << 30);
     }
 
     @Test
@@ -84,11 +231,34 @@ class PerfTest {
             reduce -r first    | -r is first; expected a rank, or all
             reduce -z 4        | -z is 4; expected 0 to 3
             reduce -a 4        | -a is 4; expected 0 to 3
-            reduce -g 8        | start one rank for each GPU
+            reduce -g 0        | -g is 0; expected 1 to
+            reduce -t 0        | -t is 0; expected 1 to
+            reduce -b 8B       | -b is "8B"; expected a size
+            reduce -b -1       | -b is "-1"; expected a size
+            reduce -n 1.5      | '1.5' is not an int
+            reduce -m 0        | -m is 0; expected 1 or more
+            hypercube -m 2     | -m is 2; expected 1, because
+            reduce -N -1       | -N is -1; expected 0 or more
+            reduce -N 0 -J a   | -N is 0; expected 1 or more, because -J
+            reduce -u -1       | -u is -1; expected 0 or more
+            reduce -T -1       | -T is -1; expected 0 or more
+            reduce -C 2        | -C is 2; expected 0 or 1
+            reduce -o mulsum   | -o is "mulsum"
+            reduce -d f8e4m3   | -d is "f8e4m3"
+            reduce -y 1        | -y (--stream_null) is 1; expected 0, because
+            reduce -G 1        | -G (--cudagraph) is 1; expected 0, because
+            reduce -R 2        | -R (--local_register) is 2; expected 0, because
+            reduce -x 1        | -x (--cta_policy) is 1; expected 0, because
+            reduce -D 1        | -D (--device_implementation) is 1; expected 0, because
+            reduce -V 8        | -V (--device_cta_count) is 8; expected 16, because
+            reduce -V8         | -V (--device_cta_count) is 8; expected 16, because
+            reduce -M 1        | -M (--memory) is 1; expected 0, because
+            reduce -I 1        | -I (--per_iter_timing) is 1; expected 0, because
+            reduce -K 1        | -K (--per_iter_skip) is 1; expected 0, because
             """)
     void badFlagsAreUsageErrors(String arguments, String message) {
         StringWriter errors = new StringWriter();
-        int status = new CommandLine(new PerfCommand())
+        int status = PerfSyntax.apply(new CommandLine(new PerfCommand()))
                 .setErr(new PrintWriter(errors))
                 .execute(arguments.split(" ", -1));
         assertThat(status).isEqualTo(2);
@@ -104,6 +274,8 @@ class PerfTest {
         "all_gather, 0.75, 60",
         "reduce_scatter, 0.75, 60",
         "alltoall, 0.75, 60",
+        "alltoallv, 0.75, 60",
+        "hypercube, 1, 60",
         "gather, 0.75, 60",
         "scatter, 0.75, 60"
     })
@@ -144,8 +316,13 @@ class PerfTest {
 
     @Test
     void theTextAndTheJsonReportWrongElements() {
+        String awkward = "a\"b\\c\n";
         List<String> text = new ArrayList<>();
-        PerfReport report = new PerfReport(plan("all_reduce"), List.of(new PerfReport.Rank(7, 0, "a")), text::add);
+        PerfReport report = new PerfReport(
+                plan("all_reduce"),
+                command("all_reduce -J " + awkward).options(),
+                List.of(new PerfRank(0, 7, "a", "a", PerfDevice.host(0))),
+                text::add);
         report.add(new PerfLine(
                 1024,
                 256,
@@ -154,30 +331,34 @@ class PerfTest {
                 -1,
                 new PerfLine.Half(123456.78, 1.5, 3, OptionalLong.of(9)),
                 new PerfLine.Half(12.5, 1234.56, 2, OptionalLong.empty())));
-        report.end();
+        report.end(PerfReport.Speed.UNCHECKED);
 
         assertThat(text)
                 .containsExactly(
                         "        1024           256     float     sum      -1" + "   123457    1.50    3.00       9"
-                                + "    12.50  1234.6    2.00     N/A",
+                                + "    12.50  1234.6    2.00    N/A",
                         "# Out of bounds values : 1 FAILED",
                         "# Avg bus bandwidth    : 2.50000 ",
                         "#",
-                        "# Collective test concluded: all_reduce_perf");
-        String awkward = "a\"b\\c\n";
-        JsonObject json =
-                JsonParser.parseString(PerfJson.of(report, List.of(awkward))).getAsJsonObject();
-        assertThat(json.getAsJsonArray("args").get(0).getAsString()).isEqualTo(awkward);
+                        "# Collective test concluded: all_reduce_perf",
+                        "#");
+        JsonObject json = JsonParser.parseString(PerfJson.of(report, PerfReport.Speed.UNCHECKED))
+                .getAsJsonObject();
+        assertThat(json.getAsJsonArray("args").get(2).getAsString()).isEqualTo(awkward);
         assertThat(json.get("out_of_bounds")).isEqualTo(JsonParser.parseString("{count: 1, okay: false}"));
         assertThat(json.getAsJsonArray("results")).containsExactly(JsonParser.parseString("""
-                        {size: 1024, count: 256, type: float, redop: sum, root: "-1",
+                        {size: 1024, count: 256, type: float, redop: sum, root: "-1", actual_iterations: 20, experiment_name: "",
                          out_of_place: {time: 123456.78, alg_bw: 1.5, bus_bw: 3, nwrong: 9},
                          in_place: {time: 12.5, alg_bw: 1234.56, bus_bw: 2, nwrong: null}}"""));
     }
 
-    private static PerfPlan plan(String arguments) {
+    static PerfCommand command(String arguments) {
         PerfCommand command = new PerfCommand();
-        new CommandLine(command).parseArgs(arguments.split(" ", -1));
-        return command.plan();
+        PerfSyntax.apply(new CommandLine(command)).parseArgs(arguments.split(" ", -1));
+        return command;
+    }
+
+    private static PerfPlan plan(String arguments) {
+        return command(arguments).plan();
     }
 }

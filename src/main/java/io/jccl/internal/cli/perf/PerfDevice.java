@@ -1,0 +1,39 @@
+package io.jccl.internal.cli.perf;
+
+import io.jccl.Device;
+import io.jccl.internal.cuda.Cuda;
+import io.jccl.internal.cuda.Gpu;
+import io.jccl.internal.os.Host;
+import java.util.Locale;
+
+/**
+ * Where a rank's buffers go.
+ *
+ * @param ordinal -1 for the host
+ * @param busId the PCI domain, bus and device, as nccl-tests prints them; zeros for the host
+ */
+record PerfDevice(int ordinal, String busId, String name, long freeBytes) {
+    static PerfDevice of(Device device) {
+        if (device.isHost()) {
+            long addressSpace = Host.addressSpaceLimitBytes() - Host.addressSpaceUsedBytes();
+            return host(Math.min(Host.availableMemoryBytes(), addressSpace));
+        }
+        Gpu gpu = Gpu.of(device.ordinal());
+        return new PerfDevice(gpu.ordinal(), busId(Cuda.busIds().get(gpu.ordinal())), gpu.name(), gpu.freeBytes());
+    }
+
+    static PerfDevice host(long freeBytes) {
+        return new PerfDevice(-1, "0000:00:00", "host", freeBytes);
+    }
+
+    /** Takes CUDA's form, such as {@code 0000:1B:00.0}. */
+    static String busId(String cudaBusId) {
+        String[] parts = cudaBusId.split("[:.]", -1);
+        return String.format(
+                Locale.ROOT,
+                "%04x:%02x:%02x",
+                Long.parseLong(parts[0], 16),
+                Long.parseLong(parts[1], 16),
+                Long.parseLong(parts[2], 16));
+    }
+}
