@@ -72,7 +72,7 @@ final class DefaultPlan extends Batch implements Plan {
             before = state.get();
         }
         if (before == 0) {
-            super.release();
+            letGo();
         }
         siblings.remove(this);
     }
@@ -88,13 +88,21 @@ final class DefaultPlan extends Batch implements Plan {
     @Override
     void release() {
         if (state.addAndGet(-RUNNING) == CLOSED) {
-            super.release();
+            letGo();
         }
     }
 
     /** The next run needs them. */
     @Override
     void forgetBuffers() {}
+
+    /** The queue still refers to the last run. After a failure, a copy must be able to find that run's memory. */
+    private void letGo() {
+        super.release();
+        if (queue.failure.isAlive()) {
+            super.forgetBuffers();
+        }
+    }
 
     private Work startWith(Submitter submitter) {
         queue.lock.enter("start");

@@ -130,15 +130,20 @@ final class Request extends Call {
         recv = Region.NONE;
     }
 
-    /** Takes in what the program may have done since a plan's last run: closed an arena, or asked for an address. */
+    /**
+     * Takes in what the program may have done since a plan's last run: closed an arena, or asked for an address. Another
+     * thread may be closing the plan.
+     */
     void recheck() {
-        if (sendBuffer != null) {
-            sendBuffer.memory.requireOpenArena(method(), sendName());
+        DefaultBuffer in = sendBuffer;
+        DefaultBuffer out = recvBuffer;
+        if (in != null) {
+            in.memory.requireOpenArena(method(), sendName());
         }
-        if (recvBuffer != null) {
-            recvBuffer.memory.requireOpenArena(method(), recvName());
+        if (out != null) {
+            out.memory.requireOpenArena(method(), recvName());
         }
-        noteExposure();
+        noteExposure(in, out);
     }
 
     /** Makes copies of the buffers wait for the work that this call is part of. Any thread may call it, at any time. */
@@ -169,13 +174,12 @@ final class Request extends Call {
         recvBuffer = out;
         send = in == null ? Region.NONE : in.region;
         recv = out == null ? Region.NONE : out.region;
-        noteExposure();
+        noteExposure(in, out);
         return this;
     }
 
-    private void noteExposure() {
-        exposed = (sendBuffer != null && sendBuffer.memory.isExposed())
-                || (recvBuffer != null && recvBuffer.memory.isExposed());
+    private void noteExposure(@Nullable DefaultBuffer in, @Nullable DefaultBuffer out) {
+        exposed = (in != null && in.memory.isExposed()) || (out != null && out.memory.isExposed());
     }
 
     private String sendName() {

@@ -3,6 +3,8 @@ package io.jccl.internal.communicator;
 import io.jccl.BackendKind;
 import io.jccl.Device;
 import io.jccl.internal.os.Backoff;
+import io.jccl.internal.os.Memory;
+import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Allocation;
 import io.jccl.internal.spi.Backend;
@@ -11,8 +13,9 @@ import io.jccl.internal.spi.Deadline;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
+import java.util.function.Consumer;
 
-/** A back end that moves nothing. Each call waits at a gate, as if for a peer, and all that happens is noted. */
+/** A back end that moves nothing by itself. Each call waits at a gate, as if for a peer, and all that happens is noted. */
 final class GatedBackend implements Backend {
     final List<String> events = new CopyOnWriteArrayList<>();
     final Semaphore gate = new Semaphore(0);
@@ -24,6 +27,12 @@ final class GatedBackend implements Backend {
     volatile boolean deaf;
 
     volatile boolean advancesInBackground = true;
+
+    /** What a call does once it is through the gate. */
+    volatile Consumer<Call> effect = call -> {};
+
+    /** The thread that began the latest call. */
+    volatile Thread runner;
 
     @Override
     public BackendKind kind() {
@@ -37,11 +46,24 @@ final class GatedBackend implements Backend {
 
     @Override
     public Allocation allocate(long bytes) {
-        throw new UnsupportedOperationException();
+        Region region = Region.ofNative(Memory.allocate(bytes), bytes);
+        return new Allocation() {
+            @Override
+            public Region region() {
+                return region;
+            }
+
+            @Override
+            public void free() {
+                events.add("free");
+                Memory.free(region.address());
+            }
+        };
     }
 
     @Override
     public void run(Call[] calls, Deadline deadline) {
+        runner = Thread.currentThread();
         events.add("begin " + calls[0].number);
         for (Backoff backoff = new Backoff(); !gate.tryAcquire(); backoff.rest()) {
             if (!deaf) {
@@ -51,6 +73,7 @@ final class GatedBackend implements Backend {
         if (error != null) {
             throw error;
         }
+        effect.accept(calls[0]);
         events.add("end " + calls[0].number);
     }
 
