@@ -35,6 +35,13 @@ abstract class OneRank {
         eventually(event, () -> backend.events.contains(event));
     }
 
+    /** Keeps the thread busy for less time than it could sleep. */
+    static void spin(long nanos) {
+        for (long start = System.nanoTime(); System.nanoTime() - start < nanos; ) {
+            Thread.onSpinWait();
+        }
+    }
+
     static CompletableFuture<Void> onAnotherThread(Runnable task) {
         return CompletableFuture.runAsync(task, each -> new Thread(each).start());
     }
