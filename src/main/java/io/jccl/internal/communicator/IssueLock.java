@@ -47,8 +47,8 @@ final class IssueLock {
 
     void refuseInGroupBody(String method) {
         if (isInGroupBody()) {
-            throw new IllegalStateException(method + ": not allowed inside the body of a group, whose calls are issued "
-                    + "only once it returns; make calls on the body's argument, and wait afterwards");
+            throw new IllegalStateException(method + ": not allowed inside the body of a group or plan, which only "
+                    + "records calls; make calls on the body's argument, and wait afterwards");
         }
     }
 
