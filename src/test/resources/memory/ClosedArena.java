@@ -2,6 +2,7 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
+import io.jccl.Plan;
 import io.jccl.ReduceOp;
 import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
@@ -48,12 +49,19 @@ public class ClosedArena {
             throw new AssertionError("an open arena's memory was not used");
         }
 
+        Plan plan = world.plan(calls -> calls.allReduce(slice, other, ReduceOp.SUM));
+        plan.run();
+
         refused(() -> world.async().group(group -> {
             group.allReduce(slice, other, ReduceOp.SUM);
             arena.close();
         }));
         refused(() -> world.allReduce(slice, other, ReduceOp.SUM));
         refused(() -> world.async().allReduce(other, slice, ReduceOp.SUM).await());
+        refused(() -> world.sendRecv(other, 0, slice, 0));
+        refused(plan::run);
+        refused(plan::start);
+        plan.close();
         refused(() -> other.copyFrom(slice));
         refused(() -> other.copyTo(bytes.slice(0, 2 * slice.type().bytes()).order(bytes.order())));
         refused(() -> wrap.apply(bytes));

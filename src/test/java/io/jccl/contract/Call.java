@@ -62,7 +62,7 @@ record Call(Collective kind, ReduceOp op, int root, int count, int size) {
             case REDUCE_SCATTER -> inputs.reduced(rank * count, count);
             case BROADCAST -> inputs.of(root, 0, count);
             case SCATTER -> inputs.of(root, rank * count, count);
-            case SHIFT -> inputs.of(source(rank), 0, count);
+            case SHIFT, SEND_RECV -> inputs.of(source(rank), 0, count);
             case ALL_GATHER, GATHER -> fromEach(peer -> inputs.of(peer, 0, count));
             case ALL_TO_ALL -> fromEach(peer -> inputs.of(peer, rank * count, count));
             case ALL_TO_ALL_V ->
@@ -84,6 +84,7 @@ record Call(Collective kind, ReduceOp op, int root, int count, int size) {
             case ALL_TO_ALL -> team.allToAll(send, recv);
             case ALL_TO_ALL_V -> team.allToAll(send, countsFrom(rank), recv, countsTo(rank));
             case SHIFT -> shift(team, send, recv);
+            case SEND_RECV -> team.sendRecv(send, target(rank), recv, source(rank));
         }
     }
 
@@ -98,6 +99,7 @@ record Call(Collective kind, ReduceOp op, int root, int count, int size) {
             case SCATTER -> calls.scatter(send, recv, root);
             case ALL_TO_ALL -> calls.allToAll(send, recv);
             case ALL_TO_ALL_V -> calls.allToAll(send, countsFrom(rank), recv, countsTo(rank));
+            case SEND_RECV -> calls.sendRecv(send, target(rank), recv, source(rank));
             case SHIFT ->
                 calls.group(group -> {
                     group.send(send, target(rank));

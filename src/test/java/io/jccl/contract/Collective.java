@@ -12,14 +12,20 @@ enum Collective {
     ALL_TO_ALL,
     ALL_TO_ALL_V,
     /** Every rank sends to the one that is {@code root} places on, which for root 0 is itself. */
-    SHIFT;
+    SHIFT,
+    /** The same as one call. */
+    SEND_RECV;
+
+    boolean shifts() {
+        return this == SHIFT || this == SEND_RECV;
+    }
 
     boolean reduces() {
         return this == ALL_REDUCE || this == REDUCE || this == REDUCE_SCATTER;
     }
 
     boolean hasRoot() {
-        return this == REDUCE || this == BROADCAST || this == GATHER || this == SCATTER || this == SHIFT;
+        return this == REDUCE || this == BROADCAST || this == GATHER || this == SCATTER || shifts();
     }
 
     boolean worksInPlace() {
@@ -28,6 +34,6 @@ enum Collective {
 
     /** Whether a buffer has a block for each rank. */
     boolean hasBlocks() {
-        return this != ALL_REDUCE && this != REDUCE && this != BROADCAST && this != SHIFT;
+        return this != ALL_REDUCE && this != REDUCE && this != BROADCAST && !shifts();
     }
 }

@@ -41,6 +41,8 @@ abstract class Contract {
     final Communicator world = RankMain.world();
     final int rank = world.rank();
     final int size = world.size();
+    final int next = (rank + 1) % size;
+    final int previous = (rank + size - 1) % size;
     final boolean onNccl = world.backend() == BackendKind.NCCL;
 
     /** Tells other ranks something without JCCL. A name serves once in a job. */
@@ -84,11 +86,15 @@ abstract class Contract {
 
     /** An allocated INT32 buffer that holds one value throughout. */
     DeviceBuffer filled(int count, int value) {
-        int[] values = new int[count];
-        Arrays.fill(values, value);
         DeviceBuffer buffer = world.allocate(DataType.INT32, count);
-        buffer.copyFrom(values);
+        fill(buffer, value);
         return buffer;
+    }
+
+    static void fill(DeviceBuffer buffer, int value) {
+        int[] values = new int[(int) buffer.count()];
+        Arrays.fill(values, value);
+        buffer.copyFrom(values);
     }
 
     static int[] ints(DeviceBuffer buffer) {

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jccl.DataType;
 import io.jccl.Device;
 import io.jccl.DeviceBuffer;
+import io.jccl.Plan;
 import io.jccl.ReduceOp;
 import io.jccl.Work;
 import io.jccl.testing.CudaCalls;
@@ -49,6 +50,7 @@ final class DefaultStreamContract extends Contract {
         List<Consumer<DeviceBuffer>> reads = List.of(
                 input -> world.allReduce(input, other, ReduceOp.MAX),
                 input -> world.async().allReduce(input, other, ReduceOp.MAX).await(),
+                input -> world.sendRecv(input, next, other, previous),
                 input -> world.async().group(group -> {
                     group.barrier();
                     group.allReduce(input, other, ReduceOp.MAX);
@@ -66,6 +68,19 @@ final class DefaultStreamContract extends Contract {
             fillSlowly(buffer.pointer());
             read.accept(buffer);
             assertFilled(other, ONES);
+        }
+    }
+
+    @Test
+    void aPlanWaitsForMemoryWhoseAddressWasTakenAfterItWasMade() {
+        try (Plan plan = world.plan(calls -> calls.allReduce(buffer, other, ReduceOp.MAX))) {
+            plan.run();
+            for (Runnable run : List.<Runnable>of(plan::start, plan::run)) {
+                fill(buffer, 0);
+                fillSlowly(buffer.pointer());
+                run.run();
+                assertFilled(other, ONES);
+            }
         }
     }
 

@@ -63,7 +63,8 @@ final class Elements {
     }
 
     static String describe(DataType type, byte[] bytes, int index) {
-        return isFloat(type) ? String.valueOf(value(type, bytes, index)) : String.valueOf(bits(type, bytes, index));
+        long bits = bits(type, bytes, index);
+        return isFloat(type) ? value(type, bytes, index) + " (0x" + Long.toHexString(bits) + ")" : String.valueOf(bits);
     }
 
     /** Combines the ranks' elements. Floats are combined as doubles and rounded once. */

@@ -1,5 +1,6 @@
 package io.jccl.contract;
 
+import static io.jccl.Communicator.NO_RANK;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
@@ -10,12 +11,14 @@ import io.jccl.DataType;
 import io.jccl.Device;
 import io.jccl.DeviceBuffer;
 import io.jccl.JcclException;
+import io.jccl.Plan;
 import io.jccl.ReduceOp;
 import io.jccl.Work;
 import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.IntBuffer;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
@@ -221,7 +224,7 @@ final class MisuseContract extends Contract {
 
     @Test
     void ranksOutOfRange() {
-        for (int bad : new int[] {-1, size, Integer.MIN_VALUE}) {
+        for (int bad : new int[] {-1, NO_RANK, size, Integer.MIN_VALUE}) {
             String range = " is " + bad + "; it must be a rank from 0 to " + (size - 1);
             refused("broadcast: root" + range, () -> world.broadcast(four, bad));
             refused("reduce: root" + range, () -> world.async().reduce(four, other, SUM, bad));
@@ -283,6 +286,104 @@ final class MisuseContract extends Contract {
                     group.send(four, rank);
                     group.recv(other.slice(0, 3), rank);
                 }));
+    }
+
+    @Test
+    void aSendRecvWithOneBadSideSendsNeither() {
+        DeviceBuffer closed = filled(4, 0);
+        closed.close();
+        DeviceBuffer readOnly = DeviceBuffer.wrap(
+                ByteBuffer.allocateDirect(16).asReadOnlyBuffer().order(ByteOrder.nativeOrder()), DataType.INT32);
+        for (SendRecv form : SendRecv.everyForm(world)) {
+            for (int bad : new int[] {-1, -3, size}) {
+                String range = " is " + bad + "; it must be a rank from 0 to " + (size - 1) + ", or NO_RANK";
+                refused("sendRecv: to" + range, () -> form.call(four, bad, other, previous));
+                refused("sendRecv: from" + range, () -> form.call(four, next, other, bad));
+                refused("sendRecv: from" + range, () -> form.call(null, NO_RANK, other, bad));
+            }
+            refused("sendRecv: send is null", () -> form.call(null, next, other, previous));
+            refused("sendRecv: recv is null", () -> form.call(four, next, null, previous));
+            refused(
+                    "sendRecv: recv is read-only; it must be writable",
+                    () -> form.call(four, next, readOnly, previous));
+            refused("sendRecv: send overlaps recv; they must be apart", () -> form.call(four, next, four, previous));
+            String what = " (4 x INT32 on " + closed.device() + ") is closed";
+            illegal("sendRecv: send" + what, () -> form.call(closed, next, other, previous));
+            illegal("sendRecv: recv" + what, () -> form.call(four, next, closed, previous));
+            refused("sends itself [4 x INT32] and receives [] from itself", () -> form.call(four, rank, null, NO_RANK));
+            refused("sends itself [] and receives [4 x INT32] from itself", () -> form.call(null, NO_RANK, four, rank));
+            refused(
+                    "sends itself [4 x INT32] and receives [3 x INT32] from itself; they must match in order",
+                    () -> form.call(four, rank, other.slice(0, 3), rank));
+        }
+        // A stray message would arrive in place of this one.
+        int[] received = new int[4];
+        world.sendRecv(other, next, DeviceBuffer.wrap(received), previous);
+        assertThat(received).containsOnly(2);
+    }
+
+    @Test
+    void aRefusedSendRecvAddsNeitherSideToItsGroup() {
+        world.async()
+                .group(group -> refused("sendRecv: from is -1", () -> group.sendRecv(four, rank, other, -1)))
+                .await();
+    }
+
+    @Test
+    void aPlanIsCheckedWhenItIsMade() {
+        refused("plan: body is null; it must be a function that makes the plan's calls", () -> world.plan(null));
+        refused(
+                "from the body",
+                () -> world.plan(calls -> {
+                    calls.allReduce(four, SUM);
+                    throw new IllegalArgumentException("from the body");
+                }));
+        refused("broadcast: root is -1", () -> world.plan(calls -> calls.broadcast(other, -1)));
+        refused("plan: this rank sends itself [4 x INT32]", () -> world.plan(calls -> calls.send(four, rank)));
+        refused(
+                "plan: the buffers of call 1, allReduce (4 x INT32, SUM), and call 2",
+                () -> world.plan(calls -> {
+                    calls.allReduce(four, other, SUM);
+                    calls.broadcast(other, rank);
+                }));
+        illegal(
+                "allReduce: recv (4 x INT32 on " + other.device() + ") is closed",
+                () -> world.plan(calls -> {
+                    DeviceBuffer slice = other.slice(0, 4);
+                    calls.allReduce(four, slice, SUM);
+                    slice.close();
+                }));
+    }
+
+    @Test
+    void aPlansBodyMayOnlyRecord() {
+        AtomicReference<AsyncCollectives> escaped = new AtomicReference<>();
+        AtomicReference<Work> member = new AtomicReference<>();
+        try (Plan plan = world.plan(calls -> {
+            escaped.set(calls);
+            member.set(calls.barrier());
+        })) {
+            plan.run();
+            Work work = member.get();
+            String inPlan = ": this call is part of a plan, which runs many times; use the Work that the plan's start";
+            illegal("await" + inPlan, work::await);
+            illegal("isDone" + inPlan, work::isDone);
+            illegal("tryAwait" + inPlan, () -> work.tryAwait(Duration.ZERO));
+            illegal("toFuture" + inPlan, work::toFuture);
+            illegal(inPlan, () -> Work.awaitAll(work));
+            illegal(inPlan, () -> Work.awaitAny(work));
+            illegal("await" + inPlan, () -> world.plan(calls -> calls.barrier().await()));
+            illegal("barrier: a plan takes calls only inside its body", escaped.get()::barrier);
+            String inBody = ": not allowed inside the body of a group or plan";
+            illegal("barrier" + inBody, () -> world.plan(calls -> world.barrier()));
+            illegal("plan" + inBody, () -> world.plan(calls -> world.plan(inner -> {})));
+            illegal("run" + inBody, () -> world.async().group(group -> plan.run()));
+            illegal("start" + inBody, () -> world.plan(calls -> plan.start()));
+            if (!onNccl) {
+                illegal("start: a CUDA stream needs the NCCL back end", () -> plan.start(0));
+            }
+            plan.run();
+        }
     }
 
     @Test

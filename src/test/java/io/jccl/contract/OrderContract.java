@@ -7,6 +7,7 @@ import io.jccl.AsyncCollectives;
 import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
+import io.jccl.Plan;
 import io.jccl.ReduceOp;
 import io.jccl.Work;
 import java.nio.IntBuffer;
@@ -20,9 +21,6 @@ import org.junit.jupiter.api.Test;
 
 /** What waits for what: barriers, messages, asynchronous calls and groups. */
 final class OrderContract extends Contract {
-    private final int next = (rank + 1) % size;
-    private final int previous = (rank + size - 1) % size;
-
     @Test
     void nobodyLeavesABarrierBeforeTheLastHasEntered() {
         world.barrier();
@@ -78,6 +76,20 @@ final class OrderContract extends Contract {
         work.await();
         assertThat(members).allMatch(Work::isDone);
         members.forEach(Work::await);
+        trials.forEach(Trial.Ready::verify);
+    }
+
+    @Test
+    void everyCallRunsInOnePlan() {
+        List<Trial.Ready> trials = oneOfEach();
+        try (Plan plan = world.plan(calls -> {
+            calls.barrier();
+            trials.forEach(trial -> trial.start(calls));
+        })) {
+            plan.run();
+            trials.forEach(Trial.Ready::refill);
+            plan.start().await();
+        }
         trials.forEach(Trial.Ready::verify);
     }
 

@@ -4,6 +4,7 @@ import io.jccl.AsyncCollectives;
 import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
+import io.jccl.Plan;
 import io.jccl.ReduceOp;
 import io.jccl.Work;
 import java.nio.ByteBuffer;
@@ -15,6 +16,7 @@ import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.concurrent.locks.LockSupport;
@@ -30,8 +32,9 @@ final class RandomProgramsContract extends Contract {
     private static final int BUFFERS = 4;
     private static final int BUFFER_BYTES = 160 << 10;
     private static final int STEPS = 60;
-    private static final Collective[] COLLECTIVES =
-            EnumSet.complementOf(EnumSet.of(Collective.SHIFT)).toArray(new Collective[0]);
+    private static final Collective[] COLLECTIVES = EnumSet.complementOf(
+                    EnumSet.of(Collective.SHIFT, Collective.SEND_RECV))
+            .toArray(new Collective[0]);
     private static final Collective[] MADE_OF_MESSAGES = {
         Collective.GATHER, Collective.SCATTER, Collective.ALL_TO_ALL, Collective.ALL_TO_ALL_V
     };
@@ -51,8 +54,11 @@ final class RandomProgramsContract extends Contract {
     /** A division of the job's ranks into teams, and this rank's communicator in it. */
     private record Division(List<List<Integer>> teams, Communicator mine) {}
 
-    /** This rank's part in a call. */
-    private record Part(Call call, DeviceBuffer send, DeviceBuffer recv) {}
+    /** This rank's part in a call, and what applies every team's call to the model once more. */
+    private record Part(Call call, DeviceBuffer send, DeviceBuffer recv, Runnable applyAgain) {}
+
+    /** Calls that are made again and again, and this rank's plan of them. */
+    private record Routine(Division division, List<Part> parts, Plan plan) {}
 
     private final class Program {
         private final SplittableRandom random;
@@ -62,6 +68,8 @@ final class RandomProgramsContract extends Contract {
         private final List<Fenced> memory = new ArrayList<>();
         private final List<Division> divisions = new ArrayList<>();
         private final List<Work> pending = new ArrayList<>();
+        private final List<Routine> routines = new ArrayList<>();
+        private final Map<Plan, Work> lastStarts = new LinkedHashMap<>();
 
         Program(long seed) {
             random = new SplittableRandom(seed);
@@ -92,6 +100,7 @@ final class RandomProgramsContract extends Contract {
             }
             awaitPending();
             IntStream.range(0, BUFFERS).forEach(this::verify);
+            routines.forEach(routine -> routine.plan().close());
             memory.forEach(Fenced::close);
             divisions.get(1).mine().close();
         }
@@ -99,7 +108,7 @@ final class RandomProgramsContract extends Contract {
         private void takeStep(Division division) {
             Communicator team = division.mine();
             int first = random.nextInt(BUFFERS);
-            int choice = random.nextInt(15);
+            int choice = random.nextInt(21);
             if (choice == 0) {
                 verify(first);
                 refill(first);
@@ -112,12 +121,59 @@ final class RandomProgramsContract extends Contract {
                 pending.add(start(draw(division, first), team, team.async()));
             } else if (choice < 10) {
                 List<Part> parts = List.of(draw(division, first), draw(division, first + 2));
-                pending.add(team.async().group(group -> parts.forEach(part -> start(part, team, group))));
+                pending.add(team.async().group(group -> startAll(parts, team, group)));
             } else if (choice < 13) {
                 mixMessagesWithACollective(division, first);
-            } else {
+            } else if (choice < 15) {
                 copyBehindPendingWork(division, first);
+            } else {
+                runARoutine(division, first);
             }
+        }
+
+        /** Makes a new routine, or repeats an old one. Each rank runs its plan, starts it, or issues a plain group. */
+        private void runARoutine(Division division, int first) {
+            Communicator team = division.mine();
+            List<Routine> known = routines.stream()
+                    .filter(each -> each.division().equals(division))
+                    .toList();
+            Routine routine;
+            if (known.isEmpty() || random.nextInt(3) == 0) {
+                List<Part> parts = new ArrayList<>(
+                        random.nextBoolean() ? drawAllReduces(division, first) : List.of(draw(division, first)));
+                parts.add(draw(division, first + 2));
+                routine = new Routine(division, parts, team.plan(calls -> startAll(parts, team, calls)));
+                routines.add(routine);
+            } else {
+                routine = known.get(random.nextInt(known.size()));
+                routine.parts().forEach(part -> part.applyAgain().run());
+            }
+            int way = random.ints(size, 0, 3).toArray()[rank];
+            if (way == 0) {
+                pending.add(team.async().group(group -> startAll(routine.parts(), team, group)));
+                return;
+            }
+            Optional.ofNullable(lastStarts.remove(routine.plan())).ifPresent(Work::await);
+            if (way == 1) {
+                routine.plan().run();
+            } else {
+                Work work = routine.plan().start();
+                lastStarts.put(routine.plan(), work);
+                pending.add(work);
+            }
+        }
+
+        /** Many allreduces, each within a stretch of its own. */
+        private List<Part> drawAllReduces(Division division, int buffer) {
+            int number = 2 + random.nextInt(30);
+            int span = capacity / number;
+            return IntStream.range(0, number)
+                    .mapToObj(i -> drawWithin(division, buffer, i * span, span, Collective.ALL_REDUCE))
+                    .toList();
+        }
+
+        private void startAll(List<Part> parts, Communicator team, AsyncCollectives calls) {
+            parts.forEach(part -> start(part, team, calls));
         }
 
         /** Each rank puts its send, its receive and the collective in an order of its own. */
@@ -160,40 +216,48 @@ final class RandomProgramsContract extends Contract {
             return draw(division, buffer, Collective.values());
         }
 
-        /** Draws a call for each team, from one buffer into itself or the next, and applies it to the model. */
         private Part draw(Division division, int buffer, Collective... kinds) {
+            return drawWithin(division, buffer, 0, capacity, kinds);
+        }
+
+        /** Draws a call for each team, from a stretch of one buffer into itself or the next, and applies it to the model. */
+        private Part drawWithin(Division division, int buffer, int start, int span, Collective... kinds) {
             List<Part> mine = new ArrayList<>();
+            List<Runnable> effects = new ArrayList<>();
+            Runnable applyAll = () -> effects.forEach(Runnable::run);
             for (List<Integer> team : division.teams()) {
                 Collective kind = nth(kinds, random.nextInt());
                 // Any other op would round floats, once earlier calls have mixed them.
                 ReduceOp op = Elements.isFloat(type)
                         ? (random.nextBoolean() ? ReduceOp.MIN : ReduceOp.MAX)
                         : nth(ReduceOp.values(), random.nextInt());
-                int most = capacity / (kind.hasBlocks() ? team.size() : 1);
+                int most = span / (kind.hasBlocks() ? team.size() : 1);
                 int count = random.nextInt(most + 1) >> random.nextInt(14);
                 Call call = new Call(kind, op, random.nextInt(team.size()), count, team.size());
                 List<Place> places = IntStream.range(0, team.size())
-                        .mapToObj(member -> place(call, member, buffer % BUFFERS))
+                        .mapToObj(member -> place(call, member, buffer % BUFFERS, start, span))
                         .toList();
-                apply(call, team, places);
+                effects.add(() -> apply(call, team, places));
                 if (team.contains(rank)) {
                     int member = team.indexOf(rank);
                     Place place = places.get(member);
                     mine.add(new Part(
                             call,
                             slice(place.from(), place.sendAt(), call.sendCount(member)),
-                            slice(place.to(), place.recvAt(), call.recvCount(member))));
+                            slice(place.to(), place.recvAt(), call.recvCount(member)),
+                            applyAll));
                 }
             }
+            applyAll.run();
             return mine.get(0);
         }
 
-        private Place place(Call call, int member, int from) {
-            int room = capacity - Math.max(call.sendCount(member), call.recvCount(member));
-            int at = random.nextInt(room + 1);
+        private Place place(Call call, int member, int from, int start, int span) {
+            int room = span - Math.max(call.sendCount(member), call.recvCount(member));
+            int at = start + random.nextInt(room + 1);
             return call.worksInPlace(member) && random.nextBoolean()
                     ? new Place(from, at + call.sendOffset(member), from, at + call.recvOffset(member))
-                    : new Place(from, at, (from + 1) % BUFFERS, random.nextInt(room + 1));
+                    : new Place(from, at, (from + 1) % BUFFERS, start + random.nextInt(room + 1));
         }
 
         private void apply(Call call, List<Integer> team, List<Place> places) {

@@ -1,12 +1,15 @@
 package io.jccl.contract;
 
+import static io.jccl.Communicator.NO_RANK;
 import static io.jccl.testing.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.management.ThreadMXBean;
+import io.jccl.AsyncCollectives;
 import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
+import io.jccl.Plan;
 import io.jccl.ReduceOp;
 import io.jccl.testing.GpuUse;
 import java.io.IOException;
@@ -44,9 +47,21 @@ final class ResourcesContract extends Contract {
     void fiveHundredSplitsLeaveNothingBehind() {
         assertNoLeak(500, () -> {
             try (Communicator team = world.split(0, -rank)) {
-                team.async()
-                        .allReduce(team.allocate(DataType.FLOAT32, 1100), ReduceOp.SUM)
-                        .await();
+                DeviceBuffer buffer = team.allocate(DataType.FLOAT32, 1100);
+                team.async().allReduce(buffer, ReduceOp.SUM).await();
+                team.plan(calls -> sumInTwoParts(calls, buffer)).run();
+            }
+        });
+    }
+
+    @Test
+    @Tag(THOROUGH)
+    void aThousandPlansFreeTheBuffersThatWereClosedBeforeThem() {
+        assertNoLeak(1000, () -> {
+            DeviceBuffer buffer = world.allocate(DataType.FLOAT32, 1100);
+            try (Plan plan = world.plan(calls -> sumInTwoParts(calls, buffer))) {
+                buffer.close();
+                plan.run();
             }
         });
     }
@@ -77,6 +92,13 @@ final class ResourcesContract extends Contract {
                         DeviceBuffer second = storage.make(world, DataType.FLOAT32, count * size)
                                 .buffer()) {
                     assertAllocatesNothing(count + " elements in " + storage, everyBlockingCall(first, second));
+                    try (Plan plan = world.plan(calls -> {
+                        sumInTwoParts(calls, first);
+                        calls.sendRecv(second.slice(0, 1), next, second.slice(1, 1), previous);
+                        calls.barrier();
+                    })) {
+                        assertAllocatesNothing(count + " elements in " + storage + ", as a plan", plan::run);
+                    }
                 }
             }
         }
@@ -138,6 +160,8 @@ final class ResourcesContract extends Contract {
             world.allToAll(whole, counts, other, counts);
             world.gather(block, whole, 0);
             world.scatter(whole, block, 0);
+            world.sendRecv(whole, next, other, previous);
+            world.sendRecv(whole, rank + 1 < size ? next : NO_RANK, other, rank > 0 ? previous : NO_RANK);
             world.allReduceDouble(1, ReduceOp.SUM);
             world.allReduceLong(1, ReduceOp.SUM);
             if (rank % 2 == 1) {
@@ -146,6 +170,13 @@ final class ResourcesContract extends Contract {
                 world.send(whole, rank + 1);
             }
         };
+    }
+
+    /** The host fuses them, if they are short. */
+    private static void sumInTwoParts(AsyncCollectives calls, DeviceBuffer buffer) {
+        long half = buffer.count() / 2;
+        calls.allReduce(buffer.slice(0, half), ReduceOp.SUM);
+        calls.allReduce(buffer.slice(half, half), ReduceOp.SUM);
     }
 
     /** A path that only a slow peer leads into loads its classes late, so warming up may take a few tries. */

@@ -11,6 +11,7 @@ import io.jccl.AsyncCollectives;
 import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
+import io.jccl.Plan;
 import io.jccl.ReduceOp;
 import io.jccl.Work;
 import io.jccl.testing.CudaCalls;
@@ -92,6 +93,36 @@ final class StreamsContract extends Contract {
             trial.verify();
         }
         calls().barrier().await();
+    }
+
+    @Test
+    void aPlanRunsBetweenTheStreamsWorkEachTime() {
+        try (Plan plan = world.plan(calls -> calls.allReduce(buffer, ReduceOp.SUM))) {
+            for (int round = 1; round <= 2; round++) {
+                fill(input, round * (rank + 1));
+                onStream(() -> pause(20));
+                copyOnStream(input, buffer);
+                Work work = plan.start(stream.address());
+                copyOnStream(buffer, output);
+                succeeds(cudart.cudaStreamSynchronize(stream));
+                assertFilled(output, round * triangle());
+                work.await();
+            }
+        }
+    }
+
+    @Test
+    void aPlanThatIsRefusedOnAStreamStillRunsWithoutOne() {
+        int[] onHost = new int[COUNT];
+        try (Plan plan = world.plan(calls -> calls.sendRecv(input, next, DeviceBuffer.wrap(onHost), previous))) {
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> plan.start(stream.address()))
+                    .withMessage(
+                            "sendRecv: recv is on the host; it must be on %s for a call on the program's stream",
+                            world.device());
+            plan.start().await();
+        }
+        assertThat(onHost).containsOnly(previous + 1);
     }
 
     /** The first transfer with a peer connects on another thread, to which handle 2 means another stream. */

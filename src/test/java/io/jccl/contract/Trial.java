@@ -8,6 +8,7 @@ import io.jccl.DeviceBuffer;
 import io.jccl.ReduceOp;
 import io.jccl.Work;
 import java.util.Objects;
+import java.util.stream.Stream;
 
 /** One call on fresh buffers, after which its output, its input and the memory around both are checked. */
 final class Trial {
@@ -113,6 +114,11 @@ final class Trial {
 
         Work start(AsyncCollectives calls) {
             return call.start(calls, rank, send, recv);
+        }
+
+        /** Puts back what the buffers held before the call. */
+        void refill() {
+            Stream.of(source, target).filter(Objects::nonNull).forEach(Fenced::loadImage);
         }
 
         /** Also frees the buffers. */

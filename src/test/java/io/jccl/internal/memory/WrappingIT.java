@@ -34,7 +34,7 @@ class WrappingIT {
                 .env("JCCL_BACKEND", "host")
                 .run()
                 .succeeded();
-        assertThat(output).contains("90 uses were refused");
+        assertThat(output).contains("120 uses were refused");
     }
 
     @Test
