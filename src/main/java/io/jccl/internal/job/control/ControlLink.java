@@ -279,6 +279,9 @@ public final class ControlLink {
                 warned = true;
                 Log.warning("rank " + rank + "'s control link carries on after an error: " + e);
             }
+        } catch (OutOfMemoryError e) {
+            // The loop outlasts a full heap, but entering it allocates too.
+            LockSupport.parkNanos(TICK_MILLIS * 1_000_000);
         }
     }
 
