@@ -30,6 +30,12 @@ class DiagnosisIT {
         TWO_HOSTS
     }
 
+    /** Rank 1's {@code sendRecv}, and the two runs of its plan. */
+    private static final List<String> TRACED_GROUPS = List.of(
+            "group [send #1 (3 x FLOAT32, to rank 0), recv #1 (3 x FLOAT32, from rank 0)]",
+            "group [allReduce #4 (3 x FLOAT32, SUM), allReduce #5 (5 x FLOAT32, SUM)]",
+            "group [allReduce #6 (3 x FLOAT32, SUM), allReduce #7 (5 x FLOAT32, SUM)]");
+
     private static final Duration AT_ONCE = Duration.ofSeconds(2);
     private static final Map<Setup, Cluster> JOBS = new EnumMap<>(Setup.class);
 
@@ -138,6 +144,27 @@ class DiagnosisIT {
     }
 
     @Test
+    void fusedAllReducesMatchOnlyTheSameCountsInOneGroup() {
+        if (setup != Setup.EMULATED) {
+            String fused = "allReduce (2 calls of a group, with 8 x FLOAT32 in all, SUM)";
+            String advice = "; all ranks must group their allreduces alike, and JCCL_CHECK=1 names the first call"
+                    + " whose counts differ";
+            assertMismatch("swapped", fused, "the same with other counts" + advice);
+            assertMismatch("ungrouped", fused, "allReduce (3 x FLOAT32, SUM)" + advice);
+            assertBlames("swapped", "MISMATCH \\[[01], [23]]", 0, 1, 2, 3);
+            assertBlames("ungrouped", "MISMATCH \\[[01], [23]]", 0, 1, 2, 3);
+        }
+        String three = "allReduce (3 x FLOAT32, SUM)";
+        assertMismatch("swapped-checked", three, "allReduce (5 x FLOAT32, SUM)");
+        assertMismatch(
+                "ungrouped-checked",
+                three + " in a group of 2 collectives",
+                "it alone; all ranks must group their collectives alike");
+        assertBlames("swapped-checked", "MISMATCH \\[0, 2]", 0, 1, 2, 3);
+        assertBlames("ungrouped-checked", "MISMATCH \\[0, 2]", 0, 1, 2, 3);
+    }
+
+    @Test
     void mismatchedTransfersShowBothEnds() {
         for (int rank = 0; rank < 4; rank++) {
             for (String scenario : List.of("transfer.", "exchange.")) {
@@ -216,6 +243,8 @@ class DiagnosisIT {
                             .startMicros())
                     .isGreaterThanOrEqualTo(waiting.endMicros());
         }
+        assertThat(TRACED_GROUPS.stream().map(call -> trace.slice(1, call).startMicros()))
+                .isSorted();
     }
 
     @Test
@@ -227,7 +256,10 @@ class DiagnosisIT {
                         + event.getString("call") + " " + event.getLong("bytes"))
                 .contains(
                         "1 world allReduce #2 (1000 x FLOAT32, SUM) 4000",
-                        "1 world broadcast #3 (1000 x FLOAT32, root 3) 4000");
+                        "1 world broadcast #3 (1000 x FLOAT32, root 3) 4000",
+                        "1 world " + TRACED_GROUPS.get(0) + " 24",
+                        "1 world " + TRACED_GROUPS.get(1) + " 32",
+                        "1 world " + TRACED_GROUPS.get(2) + " 32");
     }
 
     @Test

@@ -2,6 +2,7 @@ package io.jccl.faults;
 
 import static io.jccl.testing.Conditions.eventually;
 
+import io.jccl.AsyncCollectives;
 import io.jccl.BackendKind;
 import io.jccl.Communicator;
 import io.jccl.DataType;
@@ -9,6 +10,7 @@ import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
 import io.jccl.JcclException;
 import io.jccl.Options;
+import io.jccl.Plan;
 import io.jccl.ReduceOp;
 import io.jccl.Work;
 import java.io.IOException;
@@ -63,12 +65,17 @@ final class Scenarios {
         play("giveUp", PATIENT, this::giveUpOnALateRank);
         play("dropped", PATIENT, this::dropWork);
         play("unchecked", HASTY, this::mismatchSilently);
+        if ("host".equals(System.getenv("JCCL_BACKEND"))) {
+            mismatchedGroups("");
+        }
         if (!comparesAlways) {
             System.setProperty("jccl.check", "1");
         }
         mismatches();
         mismatchedTransfers();
         play("stray", PATIENT, this::receiveAfterAllToAll);
+        System.setProperty("jccl.check", "1");
+        mismatchedGroups("-checked");
         System.clearProperty("jccl.check");
         play("idle", PATIENT, this::idle);
     }
@@ -246,6 +253,31 @@ final class Scenarios {
         });
     }
 
+    /** Ranks 0 and 1 group allreduces of 3 and 5 elements. The others plan 5 and 3, or make single calls. */
+    private void mismatchedGroups(String suffix) {
+        DeviceBuffer three = DeviceBuffer.wrap(new float[3]);
+        DeviceBuffer five = DeviceBuffer.wrap(new float[5]);
+        mismatch("swapped" + suffix, world -> {
+            if (rank < 2) {
+                world.async().group(group -> sumBoth(group, three, five)).await();
+            } else {
+                world.plan(calls -> sumBoth(calls, five, three)).run();
+            }
+        });
+        mismatch("ungrouped" + suffix, world -> {
+            if (rank < 2) {
+                world.async().group(group -> sumBoth(group, three, five)).await();
+            } else {
+                sumBoth(world.async(), three, five).await();
+            }
+        });
+    }
+
+    private static Work sumBoth(AsyncCollectives calls, DeviceBuffer first, DeviceBuffer second) {
+        calls.allReduce(first, ReduceOp.SUM);
+        return calls.allReduce(second, ReduceOp.SUM);
+    }
+
     /** Rank 0 sends 1000 elements to rank 2, which expects 998. */
     private void mismatchedTransfers() {
         mismatch("transfer", world -> {
@@ -351,6 +383,13 @@ final class Scenarios {
                 }
                 world.allReduce(values, ReduceOp.SUM);
                 world.async().broadcast(values, 3).await();
+                DeviceBuffer three = values.slice(0, 3);
+                DeviceBuffer five = values.slice(3, 5);
+                world.sendRecv(three, rank ^ 1, values.slice(3, 3), rank ^ 1);
+                try (Plan plan = world.plan(calls -> sumBoth(calls, three, five))) {
+                    plan.run();
+                    plan.start().await();
+                }
             });
             if (recording != null) {
                 recording.dump(notes.folder().resolve("calls.jfr"));

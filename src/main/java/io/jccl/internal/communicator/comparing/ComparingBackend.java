@@ -13,6 +13,7 @@ import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.GpuBackend;
 import io.jccl.internal.spi.Kind;
 import io.jccl.internal.spi.Signature;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,17 @@ import org.jspecify.annotations.Nullable;
  * receives are left to the back end, since the host's messages always carry theirs.
  */
 public class ComparingBackend implements Backend {
+    /** One rank's call, and the number of collectives in its group. */
+    private record Made(Signature signature, long collectives) {
+        static Made at(long[] triples, int rank) {
+            return new Made(new Signature((int) triples[3 * rank], triples[3 * rank + 1]), triples[3 * rank + 2]);
+        }
+
+        String grouping() {
+            return collectives == 1 ? " alone" : " in a group of " + collectives + " collectives";
+        }
+    }
+
     final CommunicatorStatus status;
 
     private final Backend backend;
@@ -37,9 +49,11 @@ public class ComparingBackend implements Backend {
 
     @Override
     public final void run(Call[] calls, Deadline deadline) {
+        long collectives =
+                Arrays.stream(calls).filter(call -> call.kind.isCollective()).count();
         for (Call call : calls) {
             if (call.kind.isCollective()) {
-                compareSignatures(call, deadline);
+                compareSignatures(call, collectives, deadline);
                 compareCounts(call, deadline);
             }
         }
@@ -103,12 +117,21 @@ public class ComparingBackend implements Backend {
         return all;
     }
 
-    void compareSignatures(Call call, Deadline deadline) {
-        int size = status.members.size();
-        long[] all = allGather(new long[] {call.code(), call.count}, deadline);
-        for (int rank = 1; rank < size; rank++) {
-            if (all[2 * rank] != all[0] || all[2 * rank + 1] != all[1]) {
-                throw Signature.mismatch(0, signatureAt(all, 0), rank, signatureAt(all, rank));
+    /** Takes how many collectives its group has. If that differed, one rank's next comparison would meet another's call. */
+    void compareSignatures(Call call, long collectives, Deadline deadline) {
+        long[] all = allGather(new long[] {call.code(), call.count, collectives}, deadline);
+        Made first = Made.at(all, 0);
+        for (int rank = 1; rank < status.members.size(); rank++) {
+            Made other = Made.at(all, rank);
+            if (!other.signature().equals(first.signature())) {
+                throw Signature.mismatch(0, first.signature(), rank, other.signature());
+            }
+            if (other.collectives() != first.collectives()) {
+                throw Signature.mismatch(
+                        "rank 0 called " + first.signature() + first.grouping() + " but rank " + rank + " called it"
+                                + other.grouping() + "; all ranks must group their collectives alike",
+                        0,
+                        rank);
             }
         }
     }
@@ -124,10 +147,6 @@ public class ComparingBackend implements Backend {
                 }
             }
         }
-    }
-
-    private static Signature signatureAt(long[] pairs, int index) {
-        return new Signature((int) pairs[2 * index], pairs[2 * index + 1]);
     }
 
     private static Call onLongs(Kind kind, long[] send, long[] recv, int count) {

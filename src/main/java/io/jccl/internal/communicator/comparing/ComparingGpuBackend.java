@@ -70,8 +70,8 @@ final class ComparingGpuBackend extends ComparingBackend implements GpuBackend {
 
     /** NCCL would take a message that is still on its way for a block of this collective, and the other way round. */
     @Override
-    void compareSignatures(Call call, Deadline deadline) {
-        super.compareSignatures(call, deadline);
+    void compareSignatures(Call call, long collectives, Deadline deadline) {
+        super.compareSignatures(call, collectives, deadline);
         if (!call.kind.isTransfers()) {
             return;
         }
