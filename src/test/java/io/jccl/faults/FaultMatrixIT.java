@@ -33,6 +33,9 @@ class FaultMatrixIT {
     private static final Duration TIMEOUT = Duration.ofSeconds(4);
     private static final Duration SLACK = Duration.ofSeconds(5);
 
+    /** A sample has one of them, by its seed. */
+    private static final List<Phase> SMALL_CALLS = List.of(Phase.PLAN, Phase.SEND_RECV, Phase.SMALL_CALL);
+
     record Cell(Fault fault, int culprit, Phase phase, boolean nccl, boolean mpirun) {
         /** A rank cannot skip the second half of init, and skipping close is exiting. */
         boolean makesSense() {
@@ -74,13 +77,15 @@ class FaultMatrixIT {
                 .toList();
     }
 
-    /** Cells that between them have every fault, every phase, and a call on each back end. */
+    /** Cells that between them have every fault, init, close, a large call on one back end and a small one on the other. */
     static List<Cell> sample() {
         List<Cell> cells = new ArrayList<>(all());
         Collections.shuffle(cells, new Random(SEED));
         // It fits the fewest phases, so it chooses first.
         cells.sort(Comparator.comparing(cell -> cell.fault() != Fault.SKIP));
-        cells.removeIf(cell -> cell.phase() == (cell.nccl() != (SEED % 2 == 0) ? Phase.LARGE_CALL : Phase.SMALL_CALL));
+        Phase small = SMALL_CALLS.get(Math.floorMod(SEED / 2, SMALL_CALLS.size()));
+        cells.removeIf(cell -> (cell.phase() == Phase.LARGE_CALL || SMALL_CALLS.contains(cell.phase()))
+                && cell.phase() != (cell.nccl() == (SEED % 2 == 0) ? Phase.LARGE_CALL : small));
         List<Cell> sample = new ArrayList<>();
         for (Cell cell : cells) {
             if (sample.stream().noneMatch(other -> other.fault() == cell.fault() || other.phase() == cell.phase())) {
@@ -201,7 +206,10 @@ class FaultMatrixIT {
                     case STOP -> "TIMEOUT" + culprit;
                     case THROW -> (inInit ? "(ABORTED|INTERRUPTED)" : "ABORTED") + culprit;
                     case EXIT -> (inInit ? "(RANK_DIED|RANK_LEFT)" : "RANK_LEFT") + culprit;
-                    case SKIP -> cell.culprit() == 0 ? "MISMATCH \\[0, [12]]" : "MISMATCH \\[[01], 2]";
+                    case SKIP ->
+                        cell.phase() == Phase.SEND_RECV
+                                ? "TIMEOUT" + culprit
+                                : cell.culprit() == 0 ? "MISMATCH \\[0, [12]]" : "MISMATCH \\[[01], 2]";
                 };
         // With no link, a rank cannot ask who is missing.
         return overTheLink + (cell.mayBeUnlinked() ? "|(RANK_DIED|TIMEOUT)" + culprit + "|TIMEOUT \\[]" : "");
@@ -224,7 +232,10 @@ class FaultMatrixIT {
             case STOP -> "timed out after 4 s: .*" + culprit + "is not answering";
             case THROW -> culprit + "(aborted: it threw .*a planted fault|was interrupted in init)";
             case EXIT -> culprit + (cell.phase() == Phase.LATE_INIT ? "(died|exited)" : "exited");
-            case SKIP -> "calls do not match: .*rank " + cell.culprit() + " called barrier";
+            case SKIP ->
+                cell.phase() == Phase.SEND_RECV
+                        ? "timed out after 4 s: .*" + culprit + "is in barrier"
+                        : "calls do not match: .*rank " + cell.culprit() + " called barrier";
         };
     }
 

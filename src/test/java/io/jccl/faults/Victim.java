@@ -1,5 +1,6 @@
 package io.jccl.faults;
 
+import static io.jccl.Communicator.NO_RANK;
 import static io.jccl.testing.Conditions.eventually;
 
 import io.jccl.Communicator;
@@ -7,11 +8,14 @@ import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
 import io.jccl.JcclException;
+import io.jccl.Plan;
 import io.jccl.ReduceOp;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
+import java.util.stream.IntStream;
 
-/** The fault matrix's program: verified allreduces under {@code Jccl.run}, until one rank meets its fault. */
+/** The fault matrix's program: verified calls under {@code Jccl.run}, until one rank meets its fault. */
 final class Victim {
     enum Fault {
         KILL,
@@ -28,6 +32,10 @@ final class Victim {
         LATE_INIT,
         SMALL_CALL,
         LARGE_CALL,
+        /** A plan of short allreduces, which is run and started by turns. */
+        PLAN,
+        /** Every other rank exchanges with the culprit. */
+        SEND_RECV,
         CLOSE
     }
 
@@ -39,6 +47,7 @@ final class Victim {
     private final Notes notes;
     private final Fault fault;
     private final Phase phase;
+    private final int culprit;
     private final boolean guilty;
     private final int delayMillis;
     private final int rank = Ranks.rank();
@@ -48,7 +57,8 @@ final class Victim {
         notes = new Notes(Path.of(arguments[0]));
         fault = Fault.valueOf(arguments[1]);
         phase = Phase.valueOf(arguments[2]);
-        guilty = rank == Integer.parseInt(arguments[3]);
+        culprit = Integer.parseInt(arguments[3]);
+        guilty = rank == culprit;
         delayMillis = Integer.parseInt(arguments[4]);
     }
 
@@ -95,23 +105,31 @@ final class Victim {
             eventually("the fault", main::isInterrupted);
             throw new IllegalStateException("a planted fault");
         }
-        long[] values = new long[phase == Phase.LARGE_CALL ? 8 << 20 : 1];
+        long[] values = new long[phase == Phase.LARGE_CALL ? 8 << 20 : phase == Phase.PLAN ? 3 : 1];
         DeviceBuffer buffer = world.allocate(DataType.INT64, values.length);
+        Plan plan = world.plan(calls -> {
+            calls.allReduce(buffer.slice(0, 1), ReduceOp.SUM);
+            calls.allReduce(buffer.slice(1, values.length - 1L), ReduceOp.SUM);
+        });
         boolean endless = phase != Phase.CLOSE && fault != Fault.SKIP;
         for (int step = 0; endless || step <= FAULTY_STEP; step++) {
             Arrays.fill(values, (step + 1L) << rank);
             buffer.copyFrom(values);
             if (guilty && step == FAULTY_STEP && phase != Phase.CLOSE) {
                 if (fault == Fault.SKIP || fault == Fault.THROW) {
+                    if (phase == Phase.SEND_RECV) {
+                        // Otherwise its barrier might time out first, and blame the ranks that wait for it.
+                        world.setTimeout(Duration.ofMinutes(1));
+                    }
                     strike();
                     break;
                 }
                 strikeWhen(() -> {
                     Ranks.sleep(delayMillis);
-                    Ranks.awaitInside(main, "allReduce");
+                    Ranks.awaitInside(main, "communicate");
                 });
             }
-            world.allReduce(buffer, ReduceOp.SUM);
+            communicate(world, buffer, plan, step);
             buffer.copyTo(values);
             verify(values, (step + 1L) * ((1 << world.size()) - 1));
         }
@@ -123,6 +141,41 @@ final class Victim {
             Thread striker = Ranks.inBackground(this::strike);
             world.close();
             eventually("the fault", () -> !striker.isAlive());
+        }
+    }
+
+    /** Leaves the ranks' sum in the buffer. */
+    private void communicate(Communicator world, DeviceBuffer buffer, Plan plan, int step) {
+        if (phase == Phase.SEND_RECV) {
+            sumByExchanges(world, buffer);
+        } else if (phase != Phase.PLAN) {
+            world.allReduce(buffer, ReduceOp.SUM);
+        } else if (step % 2 == 0) {
+            plan.run();
+        } else {
+            plan.start().await();
+        }
+    }
+
+    /** The culprit trades values with each other rank, and then sends it the sum. */
+    private void sumByExchanges(Communicator world, DeviceBuffer buffer) {
+        long[] theirs = new long[1];
+        if (!guilty) {
+            world.sendRecv(buffer, culprit, DeviceBuffer.wrap(theirs), culprit);
+            world.sendRecv(null, NO_RANK, buffer, culprit);
+            return;
+        }
+        int[] others =
+                IntStream.range(0, world.size()).filter(peer -> peer != rank).toArray();
+        long[] total = new long[1];
+        buffer.copyTo(total);
+        for (int peer : others) {
+            world.sendRecv(buffer, peer, DeviceBuffer.wrap(theirs), peer);
+            total[0] += theirs[0];
+        }
+        buffer.copyFrom(total);
+        for (int peer : others) {
+            world.sendRecv(buffer, peer, null, NO_RANK);
         }
     }
 
