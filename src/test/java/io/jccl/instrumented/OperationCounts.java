@@ -1,5 +1,6 @@
 package io.jccl.instrumented;
 
+import io.jccl.AsyncCollectives;
 import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
@@ -9,7 +10,10 @@ import io.jccl.ReduceOp;
 import io.jccl.launch.MemoryStore;
 import io.jccl.testing.Rig;
 import java.util.concurrent.Phaser;
+import java.util.function.Consumer;
 import java.util.function.IntConsumer;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 
 /** Prints how many operations the library needs for some patterns, each at two sizes. */
 public final class OperationCounts {
@@ -39,6 +43,7 @@ public final class OperationCounts {
                         DeviceBuffer.wrap(new int[1]).copyFrom(constant);
                         world.async().allReduce(DeviceBuffer.wrap(constant), whole.slice(round, 1), ReduceOp.SUM);
                     });
+                    groupsAndPlans(world, rounds);
                 }
             }
             return rank;
@@ -48,18 +53,44 @@ public final class OperationCounts {
         }
     }
 
+    /** Plans run on a communicator of one rank, because a wait's operations would depend on the clock. */
+    private static void groupsAndPlans(Communicator world, int calls) {
+        DeviceBuffer in = DeviceBuffer.wrap(new int[calls]);
+        DeviceBuffer out = world.allocate(DataType.INT32, calls);
+        Consumer<AsyncCollectives> allReduces = group -> scattered(
+                calls,
+                at -> group.allReduce(in.slice(at, 1), out.slice(at, 1), at % 2 == 0 ? ReduceOp.SUM : ReduceOp.MAX));
+        IntFunction<Consumer<AsyncCollectives>> exchangesWith = peer -> group -> {
+            scattered(calls, at -> group.send(in.slice(at, 1), peer));
+            scattered(calls, at -> group.recv(out.slice(at, 1), peer));
+        };
+        count(world, "groupOfAllReduces", calls, () -> world.async().group(allReduces));
+        count(world, "groupOfSends", calls, () -> world.async().group(exchangesWith.apply(1 - world.rank())));
+        try (Communicator alone = world.split(world.rank(), 0)) {
+            count(world, "planOfAllReduces", calls, () -> alone.plan(allReduces).run());
+            count(world, "planOfSends", calls, () -> alone.plan(exchangesWith.apply(0))
+                    .run());
+        }
+    }
+
+    /** Visits each number below a power of ten once, in an order that takes sorting. */
+    private static void scattered(int length, IntConsumer visit) {
+        for (int i = 0; i < length; i++) {
+            visit.accept(i * 7919 % length);
+        }
+    }
+
     private static void fillAndReduce(Communicator world, DeviceBuffer slice) {
         slice.copyFrom(new int[] {1});
         world.async().allReduce(slice, ReduceOp.SUM);
     }
 
-    /** Rank 1 starts once rank 0 has issued everything. */
     private static void withALatePeer(Communicator world, String name, int rounds, IntConsumer round) {
-        Runnable all = () -> {
-            for (int i = 0; i < rounds; i++) {
-                round.accept(i);
-            }
-        };
+        count(world, name, rounds, () -> IntStream.range(0, rounds).forEach(round));
+    }
+
+    /** Rank 1 starts once rank 0 has issued everything. */
+    private static void count(Communicator world, String name, int rounds, Runnable all) {
         if (world.isMain()) {
             System.out.println(name + " " + rounds + " " + Probes.stepsOf(all));
             ISSUED.arriveAndAwaitAdvance();

@@ -16,7 +16,16 @@ class OperationCountsIT {
                 .env("JCCL_SOCKET_IFNAME", "lo")
                 .run()
                 .succeeded();
-        for (String pattern : new String[] {"slices", "wrappers", "sharedReads", "chain"}) {
+        for (String pattern : new String[] {
+            "slices",
+            "wrappers",
+            "sharedReads",
+            "chain",
+            "groupOfAllReduces",
+            "groupOfSends",
+            "planOfAllReduces",
+            "planOfSends"
+        }) {
             long few = operations(output, pattern + " " + OperationCounts.FEW + " ");
             long many = operations(output, pattern + " " + OperationCounts.MANY + " ");
             assertThat(few).as(output).isGreaterThan(OperationCounts.FEW);

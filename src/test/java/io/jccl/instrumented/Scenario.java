@@ -7,17 +7,22 @@ import io.jccl.AsyncCollectives;
 import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
+import io.jccl.Plan;
 import io.jccl.Work;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 
 /** What two ranks are doing when one of them, the victim, runs out of memory. */
 enum Scenario {
     BLOCKING(Rule.AN_ERROR_KILLS),
     ASYNCHRONOUS(Rule.AN_ERROR_KILLS),
     GROUP(Rule.AN_ERROR_KILLS),
+    SEND_RECV(Rule.AN_ERROR_KILLS),
+    RUN_PLAN(Rule.AN_ERROR_KILLS),
+    MAKE_PLAN(Rule.MAY_BE_REPEATED),
     SPLIT(Rule.AN_ERROR_KILLS),
     BROADCAST_BYTES(Rule.AN_ERROR_KILLS),
     ALL_GATHER_BYTES(Rule.AN_ERROR_KILLS),
@@ -58,6 +63,8 @@ enum Scenario {
     Script prepare(Communicator world, boolean victim) {
         return switch (this) {
             case BLOCKING, ASYNCHRONOUS, GROUP -> moveData(world);
+            case SEND_RECV -> sendRecv(world);
+            case RUN_PLAN, MAKE_PLAN -> plan(world);
             case SPLIT -> split(world);
             case BROADCAST_BYTES -> broadcastBytes(world);
             case ALL_GATHER_BYTES -> allGatherBytes(world);
@@ -118,6 +125,54 @@ enum Scenario {
             assertFilled(in, peer + 5);
             assertThat(received).containsExactly(rank, 10 + rank);
         });
+    }
+
+    private static Script sendRecv(Communicator world) {
+        int peer = 1 - world.rank();
+        DeviceBuffer out = filled(world, world.rank() + 5);
+        DeviceBuffer in = filled(world, 0);
+        DeviceBuffer back = filled(world, 0);
+        return new Script(
+                () -> {
+                    world.sendRecv(out, peer, in, peer);
+                    leaveToTheWorker(world.async().sendRecv(in, peer, back, peer));
+                    world.barrier();
+                },
+                () -> assertFilled(back, world.rank() + 5));
+    }
+
+    /** It has enough short allreduces to be checked by a sweep, and fused. */
+    private Script plan(Communicator world) {
+        int peer = 1 - world.rank();
+        DeviceBuffer out = filled(world, world.rank() + 5);
+        DeviceBuffer in = filled(world, 0);
+        int[] sums = {1, 1, 1, 1, 1, 1, 1};
+        List<DeviceBuffer> slices = IntStream.range(0, sums.length)
+                .mapToObj(i -> DeviceBuffer.wrap(sums).slice(i, 1))
+                .toList();
+        Plan[] plan = new Plan[1];
+        Runnable make = () -> plan[0] = world.plan(calls -> {
+            slices.forEach(slice -> calls.allReduce(slice, SUM));
+            calls.sendRecv(out, peer, in, peer);
+        });
+        Runnable run = () -> {
+            plan[0].run();
+            leaveToTheWorker(plan[0].start());
+            plan[0].close();
+            world.barrier();
+        };
+        Runnable check = () -> {
+            assertFilled(in, peer + 5);
+            assertThat(sums).containsOnly(4);
+        };
+        if (this == MAKE_PLAN) {
+            return new Script(make, () -> {
+                run.run();
+                check.run();
+            });
+        }
+        make.run();
+        return new Script(run, check);
     }
 
     private static Script split(Communicator world) {
