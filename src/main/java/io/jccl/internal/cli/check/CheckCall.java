@@ -13,7 +13,8 @@ enum CheckCall {
     SCATTER("scatter"),
     ALL_TO_ALL("allToAll"),
     ALL_TO_ALL_V("allToAll (counts)"),
-    SEND_RECV("send/recv");
+    SEND_AND_RECV("send/recv"),
+    SEND_RECV("sendRecv");
 
     final String method;
 
@@ -43,7 +44,7 @@ enum CheckCall {
     List<Boolean> placements() {
         return switch (this) {
             case BROADCAST -> List.of(true);
-            case ALL_TO_ALL, ALL_TO_ALL_V, SEND_RECV -> List.of(false);
+            case ALL_TO_ALL, ALL_TO_ALL_V, SEND_AND_RECV, SEND_RECV -> List.of(false);
             default -> List.of(false, true);
         };
     }

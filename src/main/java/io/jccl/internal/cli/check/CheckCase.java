@@ -117,6 +117,10 @@ final class CheckCase {
                 .toArray();
     }
 
+    private int nextRank() {
+        return (rank + 1) % size;
+    }
+
     private int previousRank() {
         return (rank + size - 1) % size;
     }
@@ -146,15 +150,16 @@ final class CheckCase {
                 case SCATTER -> world.scatter(send, recv, root);
                 case ALL_TO_ALL -> world.allToAll(send, recv);
                 case ALL_TO_ALL_V -> world.allToAll(send, sendCounts(count), recv, recvCounts(count));
-                case SEND_RECV -> start(world.async()).await();
+                case SEND_AND_RECV -> start(world.async()).await();
+                case SEND_RECV -> world.sendRecv(send, nextRank(), recv, previousRank());
             }
         }
 
         Work start(AsyncCollectives calls) {
-            return call == CheckCall.SEND_RECV ? calls.group(this::addTo) : addTo(calls);
+            return call == CheckCall.SEND_AND_RECV ? calls.group(this::addTo) : addTo(calls);
         }
 
-        /** Makes the call, or for an exchange both calls, which then need a group. */
+        /** Makes the call, or a send and a receive, which then need a group. */
         Work addTo(AsyncCollectives calls) {
             return switch (call) {
                 case ALL_REDUCE -> calls.allReduce(send, recv, op);
@@ -166,10 +171,11 @@ final class CheckCase {
                 case SCATTER -> calls.scatter(send, recv, root);
                 case ALL_TO_ALL -> calls.allToAll(send, recv);
                 case ALL_TO_ALL_V -> calls.allToAll(send, sendCounts(count), recv, recvCounts(count));
-                case SEND_RECV -> {
-                    calls.send(send, (rank + 1) % size);
+                case SEND_AND_RECV -> {
+                    calls.send(send, nextRank());
                     yield calls.recv(recv, previousRank());
                 }
+                case SEND_RECV -> calls.sendRecv(send, nextRank(), recv, previousRank());
             };
         }
     }

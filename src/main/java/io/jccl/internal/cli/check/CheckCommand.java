@@ -20,7 +20,7 @@ import picocli.CommandLine.Option;
         mixinStandardHelpOptions = true,
         description = {
             "Verifies every collective, type and op on this cluster, in place and out of place.",
-            "Then it makes each call on host buffers, in a group, on a CUDA stream and on splits."
+            "Then it makes each call on host buffers, in a group, in a plan, on a CUDA stream and on splits."
         })
 public final class CheckCommand implements Callable<Integer> {
     private static final int MAX_BYTES = 1 << 28;
@@ -69,6 +69,7 @@ public final class CheckCommand implements Callable<Integer> {
         }
         report.check("host buffers", () -> everyCall(world, CheckMode.HOST_BUFFERS, bytes));
         report.check("groups", () -> everyCall(world, CheckMode.GROUP, bytes));
+        report.check("plans", () -> everyCall(world, CheckMode.PLAN, bytes));
         if (world.backend() == BackendKind.NCCL) {
             report.check("CUDA stream", () -> everyCall(world, CheckMode.STREAM, bytes));
         }

@@ -3,11 +3,13 @@ package io.jccl.internal.cli.check;
 import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
+import io.jccl.Plan;
 import io.jccl.ReduceOp;
 import io.jccl.Work;
 import io.jccl.internal.cuda.DelayedStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 
 /** The ways in which {@code check} makes a call. */
 enum CheckMode {
@@ -17,6 +19,8 @@ enum CheckMode {
     HOST_BUFFERS,
     /** In a group with an allreduce. */
     GROUP,
+    /** In a plan with two short allreduces, which runs on zeros and then on the input. */
+    PLAN,
     /** On a CUDA stream, between a copy that brings the input and a copy that takes the result. */
     STREAM;
 
@@ -33,10 +37,13 @@ enum CheckMode {
             return "";
         }
         String fault = "";
-        call.send.copyFrom(input);
-        if (this == GROUP) {
+        if (this == PLAN) {
+            fault = runInPlan(world, call, input);
+        } else if (this == GROUP) {
+            call.send.copyFrom(input);
             fault = runInGroup(world, call);
         } else {
+            call.send.copyFrom(input);
             call.callBlocking();
         }
         call.recv.copyTo(result);
@@ -56,6 +63,27 @@ enum CheckMode {
             counter.copyTo(ranks);
         }
         return ranks[0] == world.size() ? "" : "the group's allReduce gave " + ranks[0] + ", not " + world.size();
+    }
+
+    private static String runInPlan(Communicator world, CheckCase.Operands call, ByteBuffer input) {
+        int[] sums = {1, 2, 3};
+        try (DeviceBuffer counters = world.allocate(DataType.INT32, sums.length);
+                Plan plan = world.plan(calls -> {
+                    calls.allReduce(counters.slice(0, 1), ReduceOp.SUM);
+                    call.addTo(calls);
+                    calls.allReduce(counters.slice(1, 2), ReduceOp.SUM);
+                })) {
+            counters.copyFrom(sums);
+            plan.run();
+            call.send.copyFrom(input);
+            plan.start().await();
+            counters.copyTo(sums);
+        }
+        int factor = world.size() * world.size();
+        int[] expected = {factor, 2 * factor, 3 * factor};
+        return Arrays.equals(sums, expected)
+                ? ""
+                : "the plan's allreduces gave " + Arrays.toString(sums) + ", not " + Arrays.toString(expected);
     }
 
     private static void runOnStream(Communicator world, CheckCase.Operands call, ByteBuffer input, ByteBuffer result) {

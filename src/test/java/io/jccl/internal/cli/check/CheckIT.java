@@ -17,9 +17,10 @@ final class CheckIT {
         String output = Job.jar("check").mpirun(2).run().succeeded();
 
         assertThat(output)
-                .contains("back end:  host", "checking:  allReduce, reduce, ", ", barrier\n", "all 225 checks passed")
+                .contains("back end:  host", "checking:  allReduce, reduce, ", ", barrier\n", "all 236 checks passed")
                 .containsPattern("\n +INT8 +UINT8 .* FLOAT64\n")
-                .containsPattern("\nreduceScatter AVG( +ok){10}\n");
+                .containsPattern("\nreduceScatter AVG( +ok){10}\n")
+                .containsPattern("\nsendRecv( +ok){10}\n");
     }
 
     @Test
@@ -31,15 +32,16 @@ final class CheckIT {
                 .succeeded();
 
         assertThat(output)
-                .contains("back end:  nccl", "all 226 checks passed")
-                .containsPattern("\nhost buffers +ok\ngroups +ok\nCUDA stream +ok\nsplits +ok\none-rank AVG +ok\n");
+                .contains("back end:  nccl", "all 237 checks passed")
+                .containsPattern(
+                        "\nhost buffers +ok\ngroups +ok\nplans +ok\nCUDA stream +ok\nsplits +ok\none-rank AVG +ok\n");
     }
 
     @Test
     void noticesCallsThatIgnoreTheProgramsStream() {
         assertThat(Job.main(IgnoresStreams.class).emulatedGpus(1).run().failed())
                 .containsPattern("\nCUDA stream +WRONG\n")
-                .contains("1 of 226 checks FAILED");
+                .contains("1 of 237 checks FAILED");
     }
 
     @Test
@@ -49,7 +51,7 @@ final class CheckIT {
         assertThat(outcome.status()).as(outcome.output()).isEqualTo(1);
         assertThat(outcome.output())
                 .containsPattern("\nallGather( +ok){2} +WRONG( +ok){7}\n")
-                .contains("allGather on rank 1: 1 x INT32: element 1 is ", "1 of 225 checks FAILED");
+                .contains("allGather on rank 1: 1 x INT32: element 1 is ", "1 of 236 checks FAILED");
     }
 
     @Test

@@ -10,6 +10,7 @@ import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
 import io.jccl.Options;
+import io.jccl.Plan;
 import io.jccl.ReduceOp;
 import io.jccl.internal.cli.common.CommandRunner;
 import java.io.ByteArrayOutputStream;
@@ -35,11 +36,11 @@ final class CheckTest {
         String output = failedCheck(world -> corrupting(world, (method, recv) -> recv.count() > 2000 / 8));
 
         assertThat(output)
-                .contains("allReduce SUM on rank 0: 1021 x INT8: element 1020 is ", "211 of 225 checks FAILED")
+                .contains("allReduce SUM on rank 0: 1021 x INT8: element 1020 is ", "221 of 236 checks FAILED")
                 .containsPattern("\nhost buffers +WRONG\n");
         assertThat(output.lines().filter(line -> line.contains(" ok")))
                 .map(line -> line.substring(0, line.indexOf("  ")))
-                .containsExactly("send/recv", "groups", "splits", "one-rank AVG", "barrier");
+                .containsExactly("send/recv", "groups", "plans", "splits", "one-rank AVG", "barrier");
     }
 
     @Test
@@ -47,7 +48,7 @@ final class CheckTest {
         String output =
                 failedCheck(world -> corrupting(world, (method, recv) -> recv.count() > 0 && isOnTheHeap(recv)));
 
-        assertThat(output).contains("host buffers on rank 0: allReduce of 1 x INT8: ", "1 of 225 checks FAILED");
+        assertThat(output).contains("host buffers on rank 0: allReduce of 1 x INT8: ", "1 of 236 checks FAILED");
     }
 
     @Test
@@ -57,14 +58,24 @@ final class CheckTest {
                 (proxy, method, args) ->
                         method.getName().equals("async") ? losingGathers(world.async()) : method.invoke(world, args)));
 
-        assertThat(output).contains("groups on rank 0: gather of 1 x UINT64, root 0: ", "1 of 225 checks FAILED");
+        assertThat(output).contains("groups on rank 0: gather of 1 x UINT64, root 0: ", "1 of 236 checks FAILED");
+    }
+
+    @Test
+    void noticesAPlanThatRunsOnlyOnce() {
+        String output = failedCheck(world -> proxy(Communicator.class, (proxy, method, args) -> {
+            Object result = method.invoke(world, args);
+            return result instanceof Plan plan ? neverStarting(plan, world) : result;
+        }));
+
+        assertThat(output).contains("plans on rank 0: allReduce of 1 x INT8: ", "1 of 236 checks FAILED");
     }
 
     @Test
     void noticesAWrongElementOnASplit() {
         String output = failedCheck(world -> withCorruptSplits(world, (method, recv) -> method.equals("scatter")));
 
-        assertThat(output).contains("splits on rank 0: scatter of 1 x FLOAT16, root 0: ", "1 of 225 checks FAILED");
+        assertThat(output).contains("splits on rank 0: scatter of 1 x FLOAT16, root 0: ", "1 of 236 checks FAILED");
     }
 
     @Test
@@ -73,7 +84,7 @@ final class CheckTest {
 
         assertThat(output)
                 .contains("one-rank AVG on rank 0: allReduce of 4097 x FLOAT16: element 4096 is ")
-                .contains("1 of 225 checks FAILED");
+                .contains("1 of 236 checks FAILED");
     }
 
     /** The worst case for exactness: bfloat16, one rank after another, rounded at every step. */
@@ -137,6 +148,13 @@ final class CheckTest {
             }
             default -> method.invoke(calls, args);
         });
+    }
+
+    private static Plan neverStarting(Plan plan, Communicator world) {
+        return proxy(
+                Plan.class,
+                (proxy, method, args) ->
+                        method.getName().equals("start") ? world.async().barrier() : method.invoke(plan, args));
     }
 
     private static boolean isOnTheHeap(DeviceBuffer buffer) {
