@@ -2,14 +2,11 @@ package example;
 
 import io.jccl.Communicator;
 import io.jccl.DeviceBuffer;
-import io.jccl.ReduceOp;
-import io.jccl.Work;
 import java.util.Arrays;
 import java.util.Random;
 
 /** A dense layer that every rank has a copy of. Each output has a row of weights, which ends in its bias. */
 final class Layer {
-    private final Communicator world;
     private final int inputs;
     private final int outputs;
     private final float[] weights;
@@ -17,7 +14,6 @@ final class Layer {
 
     /** Every rank starts from rank 0's weights. */
     Layer(Communicator world, int inputs, int outputs, Random random) {
-        this.world = world;
         this.inputs = inputs;
         this.outputs = outputs;
         weights = new float[outputs * (inputs + 1)];
@@ -50,8 +46,12 @@ final class Layer {
         return inputError;
     }
 
-    /** Computes this rank's share of the gradient, and starts summing it over all ranks. */
-    Work startGradient(float[][] batchInputs, float[][] batchErrors) {
+    DeviceBuffer gradient() {
+        return DeviceBuffer.wrap(gradient);
+    }
+
+    /** Sums the gradient over this rank's samples. */
+    void computeGradient(float[][] batchInputs, float[][] batchErrors) {
         Arrays.fill(gradient, 0);
         for (int sample = 0; sample < batchInputs.length; sample++) {
             for (int o = 0; o < outputs; o++) {
@@ -60,10 +60,9 @@ final class Layer {
                 }
             }
         }
-        return world.async().allReduce(DeviceBuffer.wrap(gradient), ReduceOp.SUM);
     }
 
-    /** Takes a step down the gradient, whose work must have been awaited. */
+    /** Takes a step down the gradient. */
     void descend(float rate) {
         for (int i = 0; i < weights.length; i++) {
             weights[i] -= rate * gradient[i];

@@ -1,15 +1,16 @@
 package example;
 
 import io.jccl.Communicator;
+import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
+import io.jccl.Plan;
 import io.jccl.ReduceOp;
-import io.jccl.Work;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Random;
 
 /**
- * Trains a two-layer classifier with the samples divided among the ranks. Gradients are summed, so any number of ranks
+ * Trains a two-layer classifier with the samples divided among the ranks. Gradients are averaged, so any number of ranks
  * takes the same steps as one, up to rounding.
  */
 public final class Training {
@@ -17,16 +18,19 @@ public final class Training {
     private static final int STEPS = 100;
     private static final float RATE = 0.1f;
 
-    private final Communicator world;
-    private final int allSamples;
+    private final float samplesPerRank;
     private final float[][] inputs;
     private final int[] labels;
     private final Layer first;
     private final Layer second;
+    private final double[] loss = new double[1];
+
+    /** Averages the gradients and the loss over the ranks. It closes with the communicator. */
+    private final Plan averaging;
 
     private Training(Communicator world, Wines wines) {
-        this.world = world;
-        allSamples = wines.growers.length;
+        int allSamples = wines.growers.length;
+        samplesPerRank = (float) allSamples / world.size();
         int from = allSamples * world.rank() / world.size();
         int to = allSamples * (world.rank() + 1) / world.size();
         inputs = Arrays.copyOfRange(wines.measurements, from, to);
@@ -34,6 +38,11 @@ public final class Training {
         Random random = new Random(1);
         first = new Layer(world, Wines.MEASUREMENTS, HIDDEN, random);
         second = new Layer(world, HIDDEN, Wines.GROWERS, random);
+        averaging = world.plan(calls -> {
+            calls.allReduce(first.gradient(), ReduceOp.AVG);
+            calls.allReduce(second.gradient(), ReduceOp.AVG);
+            calls.allReduce(DeviceBuffer.wrap(loss), ReduceOp.AVG);
+        });
     }
 
     public static void main(String[] args) {
@@ -52,19 +61,18 @@ public final class Training {
     private double step() {
         float[][] hidden = new float[inputs.length][];
         float[][] outputErrors = new float[inputs.length][];
-        double loss = 0;
+        loss[0] = 0;
         for (int sample = 0; sample < inputs.length; sample++) {
             hidden[sample] = first.forward(inputs[sample]);
             for (int i = 0; i < HIDDEN; i++) {
                 hidden[sample][i] = (float) Math.tanh(hidden[sample][i]);
             }
             outputErrors[sample] = softmax(second.forward(hidden[sample]));
-            loss -= Math.log(outputErrors[sample][labels[sample]]);
+            loss[0] -= Math.log(outputErrors[sample][labels[sample]]);
             outputErrors[sample][labels[sample]] -= 1;
         }
 
-        // The second layer's gradient travels while the first layer's is being computed.
-        Work secondGradient = second.startGradient(hidden, outputErrors);
+        second.computeGradient(hidden, outputErrors);
         float[][] hiddenErrors = new float[inputs.length][];
         for (int sample = 0; sample < inputs.length; sample++) {
             hiddenErrors[sample] = second.backward(outputErrors[sample]);
@@ -72,13 +80,12 @@ public final class Training {
                 hiddenErrors[sample][i] *= 1 - hidden[sample][i] * hidden[sample][i];
             }
         }
-        Work firstGradient = first.startGradient(inputs, hiddenErrors);
+        first.computeGradient(inputs, hiddenErrors);
 
-        secondGradient.await();
-        second.descend(RATE / allSamples);
-        firstGradient.await();
-        first.descend(RATE / allSamples);
-        return world.allReduceDouble(loss, ReduceOp.SUM) / allSamples;
+        averaging.run();
+        second.descend(RATE / samplesPerRank);
+        first.descend(RATE / samplesPerRank);
+        return loss[0] / samplesPerRank;
     }
 
     private static float[] softmax(float[] scores) {
