@@ -83,8 +83,11 @@ final class FusionContract extends Contract {
         calls.forEach(call -> call.verify("seed " + seed));
     }
 
-    /** Random bits; zeros, denormals, infinities and NaNs; and numbers near 1, whose sums depend on their order. */
-    private static long drawBits(DataType type, SplittableRandom random) {
+    /**
+     * Random bits; zeros, denormals, infinities and NaNs; and numbers near 1, whose sums depend on their order. Every fifth
+     * element is a NaN on all ranks, because which of two NaNs survives depends on the order of an instruction's operands.
+     */
+    private static long drawBits(DataType type, int index, SplittableRandom random) {
         long bits = random.nextLong();
         if (!Elements.isFloat(type)) {
             return bits;
@@ -92,7 +95,7 @@ final class FusionContract extends Contract {
         long fraction = (1L << Elements.fractionBits(type)) - 1;
         long exponent = ((1L << (Byte.SIZE * type.bytes() - 1)) - 1) & ~fraction;
         long sign = bits & ~(exponent | fraction);
-        return switch (random.nextInt(10)) {
+        return switch (index % 5 == 4 ? 3 : random.nextInt(10)) {
             case 0 -> sign;
             case 1 -> bits & ~exponent;
             case 2 -> sign | exponent;
@@ -112,7 +115,7 @@ final class FusionContract extends Contract {
             this.shape = shape;
             byte[] input = new byte[shape.count() * shape.type().bytes()];
             for (int i = 0; i < shape.count(); i++) {
-                Elements.setBits(shape.type(), input, i, drawBits(shape.type(), own));
+                Elements.setBits(shape.type(), input, i, drawBits(shape.type(), i, own));
             }
             source = drawMemory(own);
             target = own.nextBoolean() ? source : drawMemory(own);
