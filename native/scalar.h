@@ -93,12 +93,13 @@ Stored Narrow(T value) {
 }
 
 // Works on numbers and on vectors of them. The build defines signed overflow to wrap.
+// Of two NaNs the first is kept. Left to the CPU, that would depend on how the compiler ordered the operands.
 template <Op kOp, class T>
 T Combine(T a, T b) {
   if constexpr (kOp == Op::kSum) {
-    return a + b;
+    return a + (a != a ? a : b);
   } else if constexpr (kOp == Op::kProd) {
-    return a * b;
+    return a * (a != a ? a : b);
   } else if constexpr (kOp == Op::kMin) {
     return (b < a) | (a != a) ? b : a;
   } else {
