@@ -32,7 +32,7 @@ class ArchitectureTest {
             Set.of("bootstrap.rendezvous"),
             Set.of("bootstrap.settings"),
             Set.of("communicator"),
-            Set.of("communicator.comparing"),
+            Set.of("communicator.comparing", "communicator.request"),
             Set.of("job"),
             Set.of("job.control", "job.trace"),
             Set.of("memory"),

@@ -2,6 +2,10 @@ package io.jccl.internal.communicator;
 
 import io.jccl.AsyncCollectives;
 import io.jccl.Work;
+import io.jccl.internal.communicator.request.Batch;
+import io.jccl.internal.communicator.request.Groups;
+import io.jccl.internal.communicator.request.Members;
+import io.jccl.internal.communicator.request.Request;
 import java.util.function.Consumer;
 
 /** What {@code async()} and {@code async(stream)} return. */

@@ -1,6 +1,8 @@
 package io.jccl.internal.communicator;
 
 import io.jccl.Work;
+import io.jccl.internal.communicator.request.Batch;
+import io.jccl.internal.communicator.request.Request;
 import io.jccl.internal.memory.MemoryUses;
 import io.jccl.internal.memory.PendingWork;
 import io.jccl.internal.spi.GpuBackend;

@@ -1,6 +1,7 @@
 package io.jccl.internal.communicator;
 
 import io.jccl.DeviceBuffer;
+import io.jccl.internal.communicator.request.Members;
 import io.jccl.internal.memory.Wrappers;
 import io.jccl.internal.spi.Kind;
 import io.jccl.internal.spi.Misuse;

@@ -1,6 +1,8 @@
 package io.jccl.internal.communicator;
 
 import io.jccl.JcclException;
+import io.jccl.internal.communicator.request.Batch;
+import io.jccl.internal.communicator.request.Request;
 import io.jccl.internal.job.CallMonitor;
 import io.jccl.internal.job.CommunicatorStatus;
 import io.jccl.internal.job.FailureState;

@@ -1,5 +1,7 @@
 package io.jccl.internal.communicator;
 
+import io.jccl.internal.communicator.request.Request;
+
 /**
  * Puts checked calls on a communicator's {@link CallQueue}. The caller holds the {@link IssueLock}. As a
  * {@link Submitter}, it takes the calls that name no stream.

@@ -9,6 +9,7 @@ import io.jccl.DeviceBuffer;
 import io.jccl.Plan;
 import io.jccl.ReduceOp;
 import io.jccl.internal.communicator.comparing.ComparingBackend;
+import io.jccl.internal.communicator.request.Request;
 import io.jccl.internal.job.CommunicatorStatus;
 import io.jccl.internal.job.Job;
 import io.jccl.internal.memory.BufferMemory;

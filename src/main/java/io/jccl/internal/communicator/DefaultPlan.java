@@ -2,6 +2,8 @@ package io.jccl.internal.communicator;
 
 import io.jccl.Plan;
 import io.jccl.Work;
+import io.jccl.internal.communicator.request.Batch;
+import io.jccl.internal.communicator.request.Request;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -79,14 +81,14 @@ final class DefaultPlan extends Batch implements Plan {
 
     /** Only another thread's {@link #close} can have come between {@link #prepare} and this. */
     @Override
-    void retain() {
+    public void retain() {
         if (!state.compareAndSet(0, RUNNING)) {
             throw new IllegalStateException("the plan was closed while it was being started");
         }
     }
 
     @Override
-    void release() {
+    public void release() {
         if (state.addAndGet(-RUNNING) == CLOSED) {
             letGo();
         }
@@ -94,7 +96,7 @@ final class DefaultPlan extends Batch implements Plan {
 
     /** The next run needs them. */
     @Override
-    void forgetBuffers() {}
+    public void forgetBuffers() {}
 
     /** The queue still refers to the last run. After a failure, a copy must be able to find that run's memory. */
     private void letGo() {

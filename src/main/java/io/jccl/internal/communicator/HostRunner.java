@@ -1,6 +1,8 @@
 package io.jccl.internal.communicator;
 
 import io.jccl.Work;
+import io.jccl.internal.communicator.request.Batch;
+import io.jccl.internal.communicator.request.Request;
 
 /** Leaves each call to run, from start to end, when its turn in the queue comes. */
 final class HostRunner implements CallRunner {

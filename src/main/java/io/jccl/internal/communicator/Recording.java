@@ -2,6 +2,9 @@ package io.jccl.internal.communicator;
 
 import io.jccl.AsyncCollectives;
 import io.jccl.Work;
+import io.jccl.internal.communicator.request.Groups;
+import io.jccl.internal.communicator.request.Members;
+import io.jccl.internal.communicator.request.Request;
 import io.jccl.internal.spi.Misuse;
 import java.time.Duration;
 import java.util.ArrayList;

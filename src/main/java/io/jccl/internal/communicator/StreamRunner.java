@@ -2,6 +2,8 @@ package io.jccl.internal.communicator;
 
 import io.jccl.JcclException;
 import io.jccl.Work;
+import io.jccl.internal.communicator.request.Batch;
+import io.jccl.internal.communicator.request.Request;
 import io.jccl.internal.spi.GpuBackend;
 import java.util.ArrayDeque;
 import java.util.OptionalLong;

@@ -1,6 +1,8 @@
 package io.jccl.internal.communicator;
 
 import io.jccl.Work;
+import io.jccl.internal.communicator.request.Batch;
+import io.jccl.internal.communicator.request.Request;
 
 /** Takes asynchronous calls. */
 interface Submitter {

@@ -1,15 +1,15 @@
-package io.jccl.internal.communicator;
+package io.jccl.internal.communicator.request;
 
 /** One call or a group, checked and in the order that back ends expect, with its hold on the buffers. */
-class Batch {
-    final Request[] requests;
+public class Batch {
+    public final Request[] requests;
 
-    Batch(Request... requests) {
+    public Batch(Request... requests) {
         this.requests = requests;
     }
 
     /** Keeps all of the buffers until {@link #release}, or throws and keeps none. */
-    void retain() {
+    public void retain() {
         int retained = 0;
         try {
             for (; retained < requests.length; retained++) {
@@ -21,12 +21,12 @@ class Batch {
         }
     }
 
-    void release() {
+    public void release() {
         releaseFirst(requests.length);
     }
 
     /** Lets the collector have the buffers of calls that are over. */
-    void forgetBuffers() {
+    public void forgetBuffers() {
         for (Request request : requests) {
             request.forgetBuffers();
         }

@@ -1,11 +1,11 @@
-package io.jccl.internal.communicator;
+package io.jccl.internal.communicator.request;
 
 import io.jccl.Device;
 import io.jccl.internal.spi.Misuse;
 
 /** What a call's arguments are checked against. */
-record Members(int rank, int size, Device device) {
-    void requireRank(String method, String name, int value) {
+public record Members(int rank, int size, Device device) {
+    public void requireRank(String method, String name, int value) {
         if (value < 0 || value >= size) {
             throw Misuse.argument(method, name, value, "a rank from 0 to " + (size - 1));
         }

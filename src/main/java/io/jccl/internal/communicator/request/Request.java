@@ -1,4 +1,4 @@
-package io.jccl.internal.communicator;
+package io.jccl.internal.communicator.request;
 
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
@@ -12,7 +12,7 @@ import io.jccl.internal.spi.Misuse;
 import org.jspecify.annotations.Nullable;
 
 /** A call as the program made it. Setting one checks every argument, so that a back end need check none. */
-final class Request extends Call {
+public final class Request extends Call {
     final Members members;
 
     @Nullable
@@ -24,12 +24,13 @@ final class Request extends Call {
     /** Whether it is one side of a {@code sendRecv}, whose name and arguments its errors then use. */
     private boolean inSendRecv;
 
-    Request(Members members) {
+    public Request(Members members) {
         this.members = members;
     }
 
     /** Sets a collective. */
-    Request set(Kind newKind, @Nullable DeviceBuffer from, @Nullable DeviceBuffer to, ReduceOp newOp, int newRoot) {
+    public Request set(
+            Kind newKind, @Nullable DeviceBuffer from, @Nullable DeviceBuffer to, ReduceOp newOp, int newRoot) {
         String method = newKind.method();
         Misuse.requireNonNull(method, "op", newOp, "a ReduceOp");
         members.requireRank(method, "root", newRoot);
@@ -53,7 +54,7 @@ final class Request extends Call {
     }
 
     /** Sets a send or a receive, which may be one side of a {@code sendRecv}. */
-    Request setTransfer(Kind side, @Nullable DeviceBuffer argument, int peer, boolean ofSendRecv) {
+    public Request setTransfer(Kind side, @Nullable DeviceBuffer argument, int peer, boolean ofSendRecv) {
         kind = side;
         inSendRecv = ofSendRecv;
         boolean sending = side == Kind.SEND;
@@ -74,7 +75,7 @@ final class Request extends Call {
     }
 
     /** Sets an all-to-all of varying counts, which it copies. */
-    Request set(DeviceBuffer from, long[] toEach, DeviceBuffer to, long[] fromEach) {
+    public Request set(DeviceBuffer from, long[] toEach, DeviceBuffer to, long[] fromEach) {
         set(Kind.ALL_TO_ALL_V, from, to, ReduceOp.SUM, 0);
         sendCounts = counts("send", toEach, from.count(), sendCounts);
         recvCounts = counts("recv", fromEach, to.count(), recvCounts);
@@ -88,7 +89,7 @@ final class Request extends Call {
     }
 
     /** The name that the program called it by. */
-    String method() {
+    public String method() {
         return inSendRecv ? "sendRecv" : kind.method();
     }
 
@@ -134,7 +135,7 @@ final class Request extends Call {
      * Takes in what the program may have done since a plan's last run: closed an arena, or asked for an address. Another
      * thread may be closing the plan.
      */
-    void recheck() {
+    public void recheck() {
         DefaultBuffer in = sendBuffer;
         DefaultBuffer out = recvBuffer;
         if (in != null) {
@@ -147,7 +148,7 @@ final class Request extends Call {
     }
 
     /** Makes copies of the buffers wait for the work that this call is part of. Any thread may call it, at any time. */
-    void listUses(MemoryUses uses) {
+    public void listUses(MemoryUses uses) {
         DefaultBuffer in = sendBuffer;
         DefaultBuffer out = recvBuffer;
         if (in != null) {
@@ -158,7 +159,7 @@ final class Request extends Call {
         }
     }
 
-    void requireGpuBuffers() {
+    public void requireGpuBuffers() {
         boolean sendsFromHost = sendBuffer != null && !send.onGpu();
         if (sendsFromHost || (recvBuffer != null && !recv.onGpu())) {
             throw Misuse.argument(

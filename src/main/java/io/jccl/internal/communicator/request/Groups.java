@@ -1,4 +1,4 @@
-package io.jccl.internal.communicator;
+package io.jccl.internal.communicator.request;
 
 import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Kind;
@@ -10,7 +10,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The rules that the calls of a group must keep among themselves. */
-final class Groups {
+public final class Groups {
     private record Access(Region region, boolean writes, int call) {
         long end() {
             return region.address() + region.bytes();
@@ -31,7 +31,7 @@ final class Groups {
      * come before the program's own sends and receives, so that the two never match each other, however each rank mixed them.
      * Sends come before receives, so that they leave before anything waits.
      */
-    static Request[] arrange(String method, Request[] calls) {
+    public static Request[] arrange(String method, Request[] calls) {
         pairSelfTransfers(method, calls);
         if (calls.length <= FEW_CALLS) {
             refuseRacesByPairs(method, calls);
@@ -48,7 +48,7 @@ final class Groups {
     }
 
     /** Refuses calls among which this rank's sends to itself do not match its receives from itself. */
-    static void pairSelfTransfers(String method, Request[] calls) {
+    public static void pairSelfTransfers(String method, Request[] calls) {
         for (int send = nextToSelf(calls, Kind.SEND, 0), recv = nextToSelf(calls, Kind.RECV, 0);
                 send < calls.length || recv < calls.length;
                 send = nextToSelf(calls, Kind.SEND, send + 1), recv = nextToSelf(calls, Kind.RECV, recv + 1)) {
@@ -61,7 +61,7 @@ final class Groups {
     }
 
     /** For the two sides of a {@code sendRecv}. */
-    static void refuseOverlap(Request send, Request recv) {
+    public static void refuseOverlap(Request send, Request recv) {
         if (send.send.overlaps(recv.recv)) {
             throw new IllegalArgumentException("sendRecv: send overlaps recv; they must be apart");
         }
