@@ -11,17 +11,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The rules that the calls of a group must keep among themselves. */
 public final class Groups {
-    private record Access(Region region, boolean writes, int call) {
-        long end() {
-            return region.address() + region.bytes();
-        }
-    }
-
     /** Up to this many calls, comparing every pair is quicker than sorting. */
     private static final int FEW_CALLS = 8;
 
-    private static final Comparator<Access> BY_ADDRESS =
-            Comparator.comparingLong(access -> access.region().address());
+    private static final Comparator<Request> BY_WRITTEN_ADDRESS = Comparator.comparingLong(call -> call.recv.address());
     private static final Comparator<Request> BY_TURN = Comparator.comparingInt(Groups::turn);
 
     private Groups() {}
@@ -36,7 +29,7 @@ public final class Groups {
         if (calls.length <= FEW_CALLS) {
             refuseRacesByPairs(method, calls);
         } else {
-            refuseRacesBySweep(method, calls);
+            refuseRacesBySorting(method, calls);
         }
         for (int i = 1; i < calls.length; i++) {
             if (turn(calls[i - 1]) > turn(calls[i])) {
@@ -105,64 +98,63 @@ public final class Groups {
                 Request one = calls[first];
                 Request other = calls[second];
                 if (one.recv.overlaps(other.recv) || one.recv.overlaps(other.send) || one.send.overlaps(other.recv)) {
-                    throw race(method, calls, first, second);
+                    throw race(method, calls, one, other);
                 }
             }
         }
     }
 
-    /** Sweeps each array, and native memory, in address order, remembering the read and the write that reach furthest. */
-    private static void refuseRacesBySweep(String method, Request[] calls) {
-        IdentityHashMap<@Nullable Object, List<Access>> bySpace = new IdentityHashMap<>();
-        for (int i = 0; i < calls.length; i++) {
-            addAccesses(calls[i], i, bySpace);
+    /** Sorts the writes to each array, and to native memory, by address. Once those are apart, each read is looked up in them. */
+    private static void refuseRacesBySorting(String method, Request[] calls) {
+        List<Request> nativeWriters = new ArrayList<>(calls.length);
+        IdentityHashMap<@Nullable Object, List<Request>> writersOf = new IdentityHashMap<>();
+        writersOf.put(null, nativeWriters);
+        for (Request call : calls) {
+            if (call.recv.bytes() > 0) {
+                Object array = call.recv.array();
+                (array == null ? nativeWriters : writersOf.computeIfAbsent(array, unused -> new ArrayList<>()))
+                        .add(call);
+            }
         }
-        for (List<Access> accesses : bySpace.values()) {
-            accesses.sort(BY_ADDRESS);
-            Access furthest = null;
-            Access furthestWrite = null;
-            for (Access access : accesses) {
-                Access rival = access.writes() ? furthest : furthestWrite;
-                if (rival != null && rival.region().overlaps(access.region())) {
-                    throw race(
-                            method,
-                            calls,
-                            Math.min(rival.call(), access.call()),
-                            Math.max(rival.call(), access.call()));
+        for (List<Request> writers : writersOf.values()) {
+            writers.sort(BY_WRITTEN_ADDRESS);
+            for (int i = 1; i < writers.size(); i++) {
+                if (writers.get(i - 1).recv.overlaps(writers.get(i).recv)) {
+                    throw race(method, calls, writers.get(i - 1), writers.get(i));
                 }
-                furthest = further(furthest, access);
-                furthestWrite = access.writes() ? further(furthestWrite, access) : furthestWrite;
+            }
+        }
+        for (Request reader : calls) {
+            Object array = reader.send.array();
+            Request writer =
+                    otherWriter(reader, array == null ? nativeWriters : writersOf.getOrDefault(array, List.of()));
+            if (writer != null) {
+                throw race(method, calls, reader, writer);
             }
         }
     }
 
-    /** Adds a call's accesses, none of which overlap: in place, one buffer lies within the other. */
-    private static void addAccesses(Request call, int index, IdentityHashMap<@Nullable Object, List<Access>> bySpace) {
-        Region read = call.send;
-        Region written = call.recv;
-        add(new Access(written, true, index), bySpace);
-        if (!read.overlaps(written)) {
-            add(new Access(read, false, index), bySpace);
-        } else if (read.bytes() > written.bytes()) {
-            long before = written.address() - read.address();
-            long after = before + written.bytes();
-            add(new Access(read.slice(0, before), false, index), bySpace);
-            add(new Access(read.slice(after, read.bytes() - after), false, index), bySpace);
+    /** Takes calls whose writes are in order and apart, and finds one that writes what the reader reads. */
+    private static @Nullable Request otherWriter(Request reader, List<Request> writers) {
+        int low = 0;
+        for (int high = writers.size(); low < high; ) {
+            int middle = (low + high) >>> 1;
+            Region written = writers.get(middle).recv;
+            if (written.address() + written.bytes() <= reader.send.address()) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
         }
+        // In place, the first may be the reader itself.
+        int next = low < writers.size() && writers.get(low).equals(reader) ? low + 1 : low;
+        return next < writers.size() && writers.get(next).recv.overlaps(reader.send) ? writers.get(next) : null;
     }
 
-    private static void add(Access access, IdentityHashMap<@Nullable Object, List<Access>> bySpace) {
-        if (access.region().bytes() > 0) {
-            bySpace.computeIfAbsent(access.region().array(), space -> new ArrayList<>())
-                    .add(access);
-        }
-    }
-
-    private static Access further(@Nullable Access one, Access other) {
-        return one != null && one.end() > other.end() ? one : other;
-    }
-
-    private static IllegalArgumentException race(String method, Request[] calls, int first, int second) {
+    private static IllegalArgumentException race(String method, Request[] calls, Request one, Request other) {
+        List<Request> all = Arrays.asList(calls);
+        int first = Math.min(all.indexOf(one), all.indexOf(other));
+        int second = Math.max(all.indexOf(one), all.indexOf(other));
         return new IllegalArgumentException(method + ": the buffers of call " + (first + 1) + ", "
                 + calls[first].signature()
                 + ", and call " + (second + 1) + ", " + calls[second].signature() + ", overlap and one is written; "
