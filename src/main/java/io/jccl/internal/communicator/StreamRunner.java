@@ -52,7 +52,7 @@ final class StreamRunner implements CallRunner {
         return new Submitter() {
             @Override
             public Work submit(Batch batch) {
-                backend.checkStream(cudaStream);
+                backend.checkStream(method, cudaStream);
                 return enqueue(batch, OptionalLong.of(cudaStream));
             }
 

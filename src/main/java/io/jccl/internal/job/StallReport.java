@@ -3,6 +3,7 @@ package io.jccl.internal.job;
 import io.jccl.JcclException;
 import io.jccl.JcclException.Reason;
 import io.jccl.internal.job.control.Notice;
+import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Failure;
 import io.jccl.internal.spi.Ranks;
 import io.jccl.internal.spi.Signature;
@@ -22,7 +23,8 @@ import java.util.function.Predicate;
 final class StallReport {
     static final String NOT_ANSWERING = "is not answering (stopped, paused or cut off)";
 
-    private static final String IN_IT = "is in it";
+    private static final String IN_A_CALL = "is in ";
+    private static final String IN_IT = IN_A_CALL + "it";
     private static final int NAMED_HOSTS = 3;
 
     private record Made(int rank, Signature signature) {}
@@ -71,9 +73,14 @@ final class StallReport {
             return Failure.of(
                     Reason.MISMATCH, text, mismatches.firstEntry().getValue().ranks());
         }
+        // A group reads differently on each rank if it has sends, so a peer in any call may be in its part of this one.
+        int[] blamed =
+                call.startsWith(Call.GROUP) ? ranksOutside(awaited, state -> state.startsWith(IN_A_CALL)) : new int[0];
+        if (blamed.length == 0) {
+            blamed = ranksOutside(awaited, state -> state.startsWith(IN_IT));
+        }
         // A rank inside NCCL looks stuck while it only waits, so it is blamed only if every rank has come.
-        int[] absent = ranksOutside(awaited, state -> state.startsWith(IN_IT));
-        return Failure.of(Reason.TIMEOUT, text, absent.length > 0 ? absent : ranksOutside(awaited, IN_IT::equals));
+        return Failure.of(Reason.TIMEOUT, text, blamed.length > 0 ? blamed : ranksOutside(awaited, IN_IT::equals));
     }
 
     private int[] ranksOutside(int[] ranks, Predicate<String> states) {
@@ -103,7 +110,7 @@ final class StallReport {
 
     private String state(Notice.Position position) {
         if (!position.call().isEmpty()) {
-            String where = position.call().equals(call) ? IN_IT : "is in " + position.call();
+            String where = position.call().equals(call) ? IN_IT : IN_A_CALL + position.call();
             return position.location().isEmpty() ? where : where + ", stuck inside " + position.location();
         }
         List<Notice.Entry> history = position.history();

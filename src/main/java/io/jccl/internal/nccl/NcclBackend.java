@@ -170,9 +170,9 @@ public final class NcclBackend implements GpuBackend {
     }
 
     @Override
-    public void checkStream(long stream) {
+    public void checkStream(String method, long stream) {
         issuerContext.run(() -> {
-            String name = "async: cudaStream is 0x" + Long.toHexString(stream);
+            String name = method + ": cudaStream is 0x" + Long.toHexString(stream);
             boolean capturing;
             try {
                 Stream programs = Stream.borrow(stream);

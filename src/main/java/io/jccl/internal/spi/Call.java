@@ -18,6 +18,9 @@ public class Call {
         void recv(Call call, int peer, long offset, long count);
     }
 
+    /** How the description of several calls begins. */
+    public static final String GROUP = "group [";
+
     private static final long[] NO_COUNTS = {};
     private static final int DESCRIBED_CALLS = 4;
 
@@ -61,7 +64,7 @@ public class Call {
         if (calls.length == 1) {
             return calls[0].describe();
         }
-        StringJoiner group = new StringJoiner(", ", "group [", "]");
+        StringJoiner group = new StringJoiner(", ", GROUP, "]");
         for (int i = 0; i < Math.min(calls.length, DESCRIBED_CALLS); i++) {
             group.add(calls[i].describe());
         }

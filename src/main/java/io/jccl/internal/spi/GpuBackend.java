@@ -19,7 +19,7 @@ public interface GpuBackend extends Backend {
     boolean enqueuesAtOnce(Call[] calls);
 
     /** Refuses, as misuse, a program's stream that cannot take calls now. */
-    void checkStream(long stream);
+    void checkStream(String method, long stream);
 
     /** Orders the {@linkplain Call#exposed exposed} calls, whenever they run, after what the default stream holds now. */
     void followDefaultStream(Call[] calls);

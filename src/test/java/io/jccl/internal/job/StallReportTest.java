@@ -48,4 +48,15 @@ class StallReportTest {
                 .hasToString("ranks 0-2 are in it; at call #40 the ranks' calls do not match: rank 0 called allReduce"
                         + " (1000 x FLOAT32, SUM) but rank 2 called allReduce (998 x FLOAT32, SUM)");
     }
+
+    @Test
+    void aStalledExchangeBlamesThePeerThatIsInNoCallBeforeOneThatWaitsToo() {
+        String exchange = "group [send #1 (5 x INT32, to rank 1), recv #1 (5 x INT32, from rank 2)]";
+        StallReport ring = new StallReport(exchange, List.of("a", "a", "a"));
+        ring.add(new Notice.Position(0, 0, exchange, "", "", List.of()));
+        ring.add(new Notice.Position(0, 1, "group [send #1 (5 x INT32, to rank 2)]", "", "", List.of()));
+        ring.add(new Notice.Position(0, 2, "", "A.b(A.java:1)", "", List.of()));
+        assertThat(ring.toFailure("timed out", new int[] {1, 2}).ranks()).containsExactly(2);
+        assertThat(ring.toFailure("timed out", new int[] {1}).ranks()).containsExactly(1);
+    }
 }

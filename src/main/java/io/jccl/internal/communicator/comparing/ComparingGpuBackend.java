@@ -46,8 +46,8 @@ final class ComparingGpuBackend extends ComparingBackend implements GpuBackend {
     }
 
     @Override
-    public void checkStream(long stream) {
-        backend.checkStream(stream);
+    public void checkStream(String method, long stream) {
+        backend.checkStream(method, stream);
     }
 
     @Override
