@@ -23,6 +23,7 @@ public final class RegionCopier {
     private final FloatBuffer floats;
     private final DoubleBuffer doubles;
 
+    /** Takes a buffer in native byte order. */
     public RegionCopier(ByteBuffer direct) {
         base = Memory.addressOf(direct);
         bytes = direct;

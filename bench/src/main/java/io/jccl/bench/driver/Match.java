@@ -47,6 +47,10 @@ final class Match implements AutoCloseable {
     Contender addJava(String name, Placement placement, Library.Kind library, Buffers buffers) throws IOException {
         // With -Xbatch a JVM compiles during its own turn, and never takes a core from a rival during theirs.
         List<String> flags = new ArrayList<>(List.of("-Xmx4g", settings.smoke ? "-XX:TieredStopAtLevel=1" : "-Xbatch"));
+        if (!settings.smoke) {
+            // Otherwise the first cell that allocates pays for faulting in the heap, which a long run pays only once.
+            flags.add("-XX:+AlwaysPreTouch");
+        }
         flags.addAll(settings.jvmFlags);
         return add(new Contender(name, placement, Programs.java(flags, Player.class, library.name(), buffers.name())));
     }
