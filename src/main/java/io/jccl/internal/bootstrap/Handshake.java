@@ -280,8 +280,10 @@ final class Handshake {
         NcclBackend backend =
                 NcclBackend.join(ordinal, uniqueId, rank, profiles.size(), settings.timeoutNanos(), deadline);
         joining.initContinuesIn("");
-        // Under MPI, its finalize keeps this process until every rank is done. Threads all end together.
-        if (launch.mpi() == null && launch.threads() == null && profiles.size() > 1) {
+        if (launch.threads() != null) {
+            launch.threads().addTeardown(backend::drain);
+        } else if (launch.mpi() == null && profiles.size() > 1) {
+            // Under MPI, its finalize would keep this process until every rank is done.
             // Even within a host, NCCL may prefer a fast network. That is rare, so it earns only the short wait.
             long patienceNanos = NcclSite.needsNetwork(sites()) ? settings.timeoutNanos() : 0;
             ExitHook.drainAtExit(joining, backend, early.who(), patienceNanos);

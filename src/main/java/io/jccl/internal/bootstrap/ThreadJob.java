@@ -49,6 +49,8 @@ public final class ThreadJob {
         job.start(size);
         job.await();
         job.failures.throwFirst();
+        // On NCCL, a rank that closes while another is still in a call leaves its teardown to finish in the background.
+        job.meeting.awaitTeardowns(GRACE_NANOS);
     }
 
     private static void refuse(boolean chosen, String option, String deed) {

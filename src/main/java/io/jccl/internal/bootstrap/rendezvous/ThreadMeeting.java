@@ -9,11 +9,14 @@ import io.jccl.internal.spi.Rendezvous;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Where ranks that are threads of this JVM meet: on the heap, with no port or file. It serves one start-up. */
 public final class ThreadMeeting {
     private final int size;
+    private final List<LongConsumer> teardowns = new CopyOnWriteArrayList<>();
     private byte[][] parts;
     private int arrived;
     private CompletableFuture<List<byte[]>> round = new CompletableFuture<>();
@@ -36,6 +39,17 @@ public final class ThreadMeeting {
 
     public ControlLink hub() {
         return Objects.requireNonNull(hub);
+    }
+
+    /** Takes what waits, for the nanoseconds that it is given, until a rank's back end has finished closing. */
+    public void addTeardown(LongConsumer await) {
+        teardowns.add(await);
+    }
+
+    /** Waits that long at most for all of those. */
+    public void awaitTeardowns(long nanos) {
+        long start = System.nanoTime();
+        teardowns.forEach(await -> await.accept(nanos - (System.nanoTime() - start)));
     }
 
     /** Ends the exchanges that this rank has not joined, since they can never finish. Repeatable. */
