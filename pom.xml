@@ -301,8 +301,20 @@
             <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
           </systemPropertyVariables>
         </configuration>
-        <!-- mpi-launch/test runs these two side by side. Between them they run every class once. -->
+        <!-- mpi-launch/test runs the first, and then the other two side by side. Between them they run every class once. -->
         <executions>
+          <execution>
+            <id>contract</id>
+            <phase>none</phase>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+            <configuration>
+              <groups>contract</groups>
+              <summaryFile>${project.build.directory}/failsafe-reports/contract-summary.xml</summaryFile>
+            </configuration>
+          </execution>
           <execution>
             <id>overlapped</id>
             <phase>none</phase>
@@ -319,8 +331,6 @@
                 <junit.jupiter.execution.parallel.config.strategy>fixed</junit.jupiter.execution.parallel.config.strategy>
                 <junit.jupiter.execution.parallel.config.fixed.parallelism>3</junit.jupiter.execution.parallel.config.fixed.parallelism>
                 <junit.jupiter.execution.parallel.config.fixed.max-pool-size>4</junit.jupiter.execution.parallel.config.fixed.max-pool-size>
-                <!-- By name, the contract suite starts first. It is the longest. -->
-                <junit.jupiter.testclass.order.default>org.junit.jupiter.api.ClassOrderer$ClassName</junit.jupiter.testclass.order.default>
               </systemPropertyVariables>
             </configuration>
           </execution>
@@ -332,7 +342,7 @@
               <goal>verify</goal>
             </goals>
             <configuration>
-              <excludedGroups>overlapped,${excludedGroups}</excludedGroups>
+              <excludedGroups>contract,overlapped,${excludedGroups}</excludedGroups>
             </configuration>
           </execution>
         </executions>

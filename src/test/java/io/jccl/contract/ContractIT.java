@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.BackendKind;
 import io.jccl.testing.Job;
-import io.jccl.testing.Overlapped;
 import java.lang.reflect.Modifier;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -17,8 +16,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.parallel.Execution;
-import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -37,9 +34,10 @@ import org.junit.platform.launcher.core.LauncherFactory;
  * <p>On the host, the ranks are threads of one JVM where processes are not the point, because every JVM has to load and
  * compile the suite anew. On NCCL they are processes. Some tests call {@code cudaMallocHost} and the like, which wait for
  * every kernel in the process, and so would wait for another rank's call.
+ *
+ * <p>No other job runs beside these. They wait by yielding, thousands of times, and another job would make each wait long.
  */
-@Overlapped
-@Execution(ExecutionMode.CONCURRENT)
+@Tag("contract")
 final class ContractIT {
     @TempDir
     private Path folder;

@@ -166,7 +166,10 @@ class ExamplesIT {
 
     private static String run(String example, BackendKind backend, int ranks, String... arguments) {
         Stream<String> java = Stream.of(
-                Job.JAVA, "-jar", folder.resolve(example + "/target/app.jar").toString());
+                Job.JAVA,
+                "-XX:TieredStopAtLevel=1",
+                "-jar",
+                folder.resolve(example + "/target/app.jar").toString());
         Job job = Job.command(Stream.concat(java, Stream.of(arguments)).toArray(String[]::new))
                 .mpirun(ranks);
         return run(job, backend, ranks);

@@ -59,6 +59,8 @@ class ScarcityIT {
     @Test
     void aSmallHeapLimitsNeitherEmulatedGpuBuffersNorCalls() {
         String output = Job.main(SmallHeap.class)
+                // A call is two hand-offs between threads of the emulator, which are far quicker on one core.
+                .under("taskset", "--cpu-list", "0")
                 .jvm("-Xmx32m")
                 .emulatedGpus(1)
                 .env("JCCL_BACKEND", "nccl")

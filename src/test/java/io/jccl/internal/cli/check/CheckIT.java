@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.Communicator;
 import io.jccl.DataType;
+import io.jccl.internal.cli.Main;
 import io.jccl.internal.cli.common.CommandRunner;
 import io.jccl.testing.Job;
 import io.jccl.testing.Outcome;
@@ -25,7 +26,7 @@ final class CheckIT {
 
     @Test
     void allowsForTheRoundingOfEmulatedNccl() {
-        String output = Job.jar("check", "--bytes", "20000")
+        String output = Job.main(Main.class, "check", "--bytes", "20000")
                 .mpirun(3)
                 .emulatedGpus(3)
                 .run()
