@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Waking a thread costs ten times as much as a small call, and most calls are awaited at once. So the worker is not woken
  * for each call. While calls are being issued it looks at the queue every millisecond, and takes work that it has seen twice.
  * A program that has left work to it like that is computing meanwhile. From then on each call wakes it at once, until the
- * program again waits straight after issuing. With nothing issued, it sleeps.
+ * program again waits straight after issuing, several times in a row. With nothing issued, it sleeps.
  */
 final class Worker {
     /** The queue, as the worker sees it. */
@@ -28,6 +28,9 @@ final class Worker {
     /** Work that is awaited within this was not meant to run in the background. */
     private static final long PROMPT_NANOS = 20_000;
 
+    /** A loop may await some of its calls at once and overlap others. */
+    private static final int PROMPT_AWAITS_IN_A_ROW = 8;
+
     private static final long END_NANOS = 1_000_000_000L;
 
     private final Source source;
@@ -38,6 +41,10 @@ final class Worker {
     private volatile boolean urged;
     private volatile boolean wokenAtOnce;
     private volatile long wokenNanos;
+
+    // Only hints, so a race between threads does no harm.
+    private boolean awaitedPromptly;
+    private int promptAwaits;
 
     Worker(Source source) {
         this.source = source;
@@ -56,6 +63,8 @@ final class Worker {
             issuedSinceLook = true;
         }
         if (wokenAtOnce && !advancesByItself) {
+            promptAwaits = awaitedPromptly ? promptAwaits + 1 : 0;
+            awaitedPromptly = false;
             urge();
             wokenNanos = System.nanoTime();
         } else if (asleep) {
@@ -66,7 +75,11 @@ final class Worker {
     /** Hears that a thread has begun to wait for work, which it would run itself. */
     void onAwait() {
         if (wokenAtOnce && System.nanoTime() - wokenNanos < PROMPT_NANOS) {
-            wokenAtOnce = false;
+            awaitedPromptly = true;
+            if (promptAwaits >= PROMPT_AWAITS_IN_A_ROW - 1) {
+                wokenAtOnce = false;
+                awaitedPromptly = false;
+            }
         }
     }
 
