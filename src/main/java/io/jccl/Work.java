@@ -56,7 +56,7 @@ public interface Work {
      * Waits until the results can be read and the inputs reused. Only this proves success.
      *
      * @throws JcclException if the work failed, or the thread is interrupted
-     * @throws IllegalStateException inside the body of a group
+     * @throws IllegalStateException inside the body of a group or plan
      */
     void await();
 
@@ -83,7 +83,7 @@ public interface Work {
      *
      * @return the future
      * @throws IllegalStateException if the work advances only inside JCCL's calls, as between machines when MPI runs below
-     *     {@code MPI_THREAD_MULTIPLE}; and inside the body of a group
+     *     {@code MPI_THREAD_MULTIPLE}; and inside the body of a group or plan
      * @throws UnsupportedOperationException only from an implementation that is not JCCL's
      */
     default CompletableFuture<Void> toFuture() {

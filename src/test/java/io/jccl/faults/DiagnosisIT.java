@@ -149,7 +149,7 @@ class DiagnosisIT {
             String fused = "allReduce (2 calls of a group, with 8 x FLOAT32 in all, SUM)";
             String advice = "; all ranks must group their allreduces alike, and JCCL_CHECK=1 names the first call"
                     + " whose counts differ";
-            assertMismatch("swapped", fused, "the same with other counts" + advice);
+            assertMismatch("swapped", fused, "the same with other counts, or in another order" + advice);
             assertMismatch("ungrouped", fused, "allReduce (3 x FLOAT32, SUM)" + advice);
             assertBlames("swapped", "MISMATCH \\[[01], [23]]", 0, 1, 2, 3);
             assertBlames("ungrouped", "MISMATCH \\[[01], [23]]", 0, 1, 2, 3);

@@ -26,6 +26,11 @@ abstract class AsyncCalls implements AsyncCollectives {
     /** Takes one call, or the sides of a {@code sendRecv}. */
     abstract Work issue(String method, Request... requests);
 
+    /** Fails the communicator. The program cannot know that nothing was sent, and would go on one call ahead of its peers. */
+    RuntimeException outOfMemory(OutOfMemoryError error) {
+        return queue.fail(error);
+    }
+
     @Override
     public final Work allReduce(DeviceBuffer send, DeviceBuffer recv, ReduceOp op) {
         return call(Kind.ALL_REDUCE, send, recv, op, 0);
@@ -71,7 +76,7 @@ abstract class AsyncCalls implements AsyncCollectives {
         try {
             return issue("allToAll", new Request(members).set(send, sendCounts, recv, recvCounts));
         } catch (OutOfMemoryError e) {
-            throw queue.fail(e);
+            throw outOfMemory(e);
         }
     }
 
@@ -107,7 +112,7 @@ abstract class AsyncCalls implements AsyncCollectives {
             Request side = out != null ? out : in;
             return side == null ? issue("sendRecv") : issue("sendRecv", side);
         } catch (OutOfMemoryError e) {
-            throw queue.fail(e);
+            throw outOfMemory(e);
         }
     }
 
@@ -115,7 +120,7 @@ abstract class AsyncCalls implements AsyncCollectives {
         try {
             return issue(side.method(), new Request(members).setTransfer(side, buffer, peer, false));
         } catch (OutOfMemoryError e) {
-            throw queue.fail(e);
+            throw outOfMemory(e);
         }
     }
 
@@ -123,8 +128,8 @@ abstract class AsyncCalls implements AsyncCollectives {
         try {
             return issue(kind.method(), new Request(members).set(kind, send, recv, op, root));
         } catch (OutOfMemoryError e) {
-            // The program cannot know that nothing was sent, and would go on one call ahead of its peers.
-            throw queue.fail(e);
+
+            throw outOfMemory(e);
         }
     }
 }

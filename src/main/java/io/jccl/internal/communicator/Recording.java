@@ -68,6 +68,15 @@ final class Recording extends AsyncCalls implements Work {
         return this;
     }
 
+    /** Making a plan concerns no other rank, so it may simply be tried again. */
+    @Override
+    RuntimeException outOfMemory(OutOfMemoryError error) {
+        if (purpose.equals(PLAN)) {
+            throw error;
+        }
+        return super.outOfMemory(error);
+    }
+
     /** A group within a group is part of it, unless its own body throws. */
     @Override
     public Work group(Consumer<AsyncCollectives> body) {

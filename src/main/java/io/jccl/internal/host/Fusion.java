@@ -1,5 +1,6 @@
 package io.jccl.internal.host;
 
+import io.jccl.DataType;
 import io.jccl.ReduceOp;
 import io.jccl.internal.host.common.Collectives;
 import io.jccl.internal.os.Memory;
@@ -33,6 +34,10 @@ final class Fusion {
         this.collectives = collectives;
         this.maxCallBytes = maxCallBytes;
         fused.kind = Kind.ALL_REDUCE;
+        if ((long) LARGEST_CALLS * maxCallBytes >= Signature.MAX_FUSED_COUNT
+                || DataType.values().length * OPS > Long.SIZE) {
+            throw new IllegalStateException("a fused count, or a bit for each type and op, does not fit");
+        }
     }
 
     /** The allreduces of one type and op run where the first of them stands. A group's calls never depend on each other. */
@@ -70,7 +75,8 @@ final class Fusion {
                 break;
             }
             count += calls[end].count;
-            hash = Signature.mix(hash, calls[end].count);
+            // These stand last in a group, so their distance from its end is the same on every rank.
+            hash = Signature.mix(Signature.mix(hash, calls[end].count), calls.length - end);
             number++;
         }
         if (number == 1) {
@@ -125,7 +131,7 @@ final class Fusion {
         return copier;
     }
 
-    @SuppressWarnings("EnumOrdinal") // There are 50 pairs of a type and an op.
+    @SuppressWarnings("EnumOrdinal") // The constructor checks that they fit.
     private static long bitOf(Call call) {
         return 1L << (call.type.ordinal() * OPS + call.op.ordinal());
     }

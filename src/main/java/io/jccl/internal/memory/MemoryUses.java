@@ -81,7 +81,7 @@ public final class MemoryUses {
     private final PendingWork work;
     private @Nullable Use latest;
 
-    /** The uses of the work before, until this has ended or a copy has passed here. Only a loss of it can be seen late. */
+    /** The uses of the work before, until this has ended or a copy has passed here. Seeing it stale does no harm. */
     private @Nullable MemoryUses previous;
 
     private volatile boolean ended;

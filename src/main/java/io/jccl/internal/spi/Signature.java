@@ -58,7 +58,7 @@ public record Signature(int code, long count) {
             return mismatch(otherRank, otherCall, rank, call);
         }
         String other = otherCall.toString().equals(call.toString()) && call.isFused()
-                ? "the same with other counts"
+                ? "the same with other counts, or in another order"
                 : otherCall.toString();
         String advice = call.isFused() || otherCall.isFused()
                 ? "; all ranks must group their allreduces alike, and JCCL_CHECK=1 names the first call whose counts differ"

@@ -6,7 +6,9 @@ import io.jccl.ReduceOp;
 import io.jccl.internal.cli.common.CommandRunner;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.OpenOption;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
@@ -55,7 +57,7 @@ final class PerfJob {
             return CommandRunner.USAGE;
         }
         // A sweep can be long, so a file that cannot be written is found out first.
-        if (!save(() -> "")) {
+        if (!save(() -> "", StandardOpenOption.CREATE, StandardOpenOption.APPEND)) {
             return CommandRunner.FAILED;
         }
         Communicator group = groupSizes.size() == 1 ? world : Objects.requireNonNull(world.split(color, 0));
@@ -103,12 +105,12 @@ final class PerfJob {
     }
 
     /** Writes the JSON file, if there is to be one, on rank 0, and tells every rank whether that worked. */
-    private boolean save(Supplier<String> text) {
+    private boolean save(Supplier<String> text, OpenOption... how) {
         Path json = options.json();
         boolean failed = false;
         if (json != null && world.isMain()) {
             try {
-                Files.writeString(json, text.get());
+                Files.writeString(json, text.get(), how);
             } catch (IOException e) {
                 errors.accept("cannot write " + json + ": " + e);
                 failed = true;

@@ -43,7 +43,7 @@ public final class ChannelSender extends PeerQueue {
     /** What the receiver had taken when this side last looked. */
     private int taken;
 
-    /** How many bytes of the ring have ever been used, counting those that were skipped at its end. */
+    /** How many bytes of the ring have ever been used, and where the next goes. */
     private long used;
 
     private int ringOffset;
@@ -66,6 +66,7 @@ public final class ChannelSender extends PeerQueue {
     public boolean sendAtOnce(Call call, boolean inGroup) {
         long bytes = call.send.bytes();
         if (bytes > (inGroup ? maxFragmentBytes : minFragmentBytes)
+                || bytes > channel.ringBytes - ringOffset
                 || extentToLend(call.send, bytes) != null
                 || (filled - taken == channel.cells && !lookAtReceiver())) {
             return false;
@@ -75,7 +76,7 @@ public final class ChannelSender extends PeerQueue {
             return false;
         }
         publish(cell, call.code(), call.count);
-        segment.ring(Segment.maskOf(channel.receiver));
+
         return true;
     }
 
@@ -104,7 +105,7 @@ public final class ChannelSender extends PeerQueue {
             message.advance(length);
         }
         publish(cell, message.code, message.count);
-        segment.ring(Segment.maskOf(channel.receiver));
+
         return true;
     }
 
@@ -114,12 +115,12 @@ public final class ChannelSender extends PeerQueue {
 
     /**
      * A lone message goes in small fragments, so that the receiver copies one out while this side copies the next in. In a group
-     * the receiver has copying of its own to do, and large ones cost less.
+     * the receiver has copying of its own to do, and large ones cost less. A fragment stops at the end of the ring.
      */
     private int fragmentBytes(Message message) {
         long wanted = message.inGroup ? maxFragmentBytes : (message.bytes / FRAGMENTS) & -LINE_BYTES;
-        return (int)
-                Math.min(Math.max(minFragmentBytes, Math.min(wanted, maxFragmentBytes)), message.bytes - message.done);
+        long fragment = Math.max(minFragmentBytes, Math.min(wanted, maxFragmentBytes));
+        return (int) Math.min(Math.min(fragment, channel.ringBytes - ringOffset), message.bytes - message.done);
     }
 
     private int nextCell() {
@@ -129,7 +130,9 @@ public final class ChannelSender extends PeerQueue {
 
     /** Copies a fragment into the channel, unless there is no room. */
     private boolean copy(Region region, long offset, int length, int cell) {
-        int place = length <= CELL_BYTES - INLINE ? cell + INLINE : reserve(length);
+        // The ring's last line must be used up too, or every later fragment would be cut to its length.
+        boolean inline = length <= CELL_BYTES - INLINE && length != channel.ringBytes - ringOffset;
+        int place = inline ? cell + INLINE : reserve(length);
         if (place < 0) {
             return false;
         }
@@ -142,14 +145,12 @@ public final class ChannelSender extends PeerQueue {
     /** Returns the offset of that much of the ring, or -1 if the receiver may still need it. */
     private int reserve(int length) {
         int bytes = (length + LINE_BYTES - 1) & -LINE_BYTES;
-        boolean wraps = ringOffset + bytes > channel.ringBytes;
-        long usedAfter = used + bytes + (wraps ? channel.ringBytes - ringOffset : 0);
-        if (usedAfter - usedBefore[taken & (channel.cells - 1)] > channel.ringBytes) {
+        if (used + bytes - usedBefore[taken & (channel.cells - 1)] > channel.ringBytes) {
             return -1;
         }
-        int offset = wraps ? 0 : ringOffset;
-        used = usedAfter;
-        ringOffset = offset + bytes;
+        int offset = ringOffset;
+        used += bytes;
+        ringOffset = offset + bytes == channel.ringBytes ? 0 : offset + bytes;
         return channel.ring + offset;
     }
 
@@ -157,6 +158,7 @@ public final class ChannelSender extends PeerQueue {
         shared.putInt(cell + CALL_CODE, code);
         shared.putLong(cell + COUNT, count);
         segment.setRelease(cell, ++filled);
+        segment.ring(Segment.maskOf(channel.receiver));
     }
 
     /** Tells whether the receiver has taken any more cells. */

@@ -30,7 +30,7 @@ public final class LocalChannel {
     static final int LINE_BYTES = 64;
     static final int CELL_BYTES = 128;
     private static final int FIRST_CELL = 128;
-    private static final int MIN_CELLS = 4;
+    private static final int MIN_CELLS = 8;
     private static final int MAX_CELLS = 64;
 
     final Segment segment;
@@ -50,7 +50,7 @@ public final class LocalChannel {
         this.sender = sender;
         this.receiver = receiver;
         start = segment.channel(sender, receiver, collective);
-        cells = Math.max(MIN_CELLS, Math.min(MAX_CELLS, Integer.highestOneBit(segment.channelBytes / CELL_BYTES / 16)));
+        cells = Math.max(MIN_CELLS, Math.min(MAX_CELLS, Integer.highestOneBit(segment.channelBytes / CELL_BYTES / 32)));
         ring = start + FIRST_CELL + cells * CELL_BYTES;
         ringBytes = start + segment.channelBytes - ring;
     }

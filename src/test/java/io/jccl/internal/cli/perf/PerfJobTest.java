@@ -181,6 +181,19 @@ class PerfJobTest {
     }
 
     @Test
+    void aRunThatFailsLeavesAnEarlierFileAsItWas(@TempDir Path folder) throws IOException {
+        Path file = Files.writeString(folder.resolve("out.json"), "earlier");
+        PerfCommand command = PerfTest.command("reduce -J " + file + BRIEF);
+        Consumer<String> brokenOutput = line -> {
+            throw new IllegalStateException("planted");
+        };
+        assertThatExceptionOfType(IllegalStateException.class)
+                .isThrownBy(() -> Jccl.runThreads(HOST, 1, world -> job(world, command, Map.of(), brokenOutput)
+                        .run(PerfDevice.host(1L << 30))));
+        assertThat(file).hasContent("earlier");
+    }
+
+    @Test
     void theTimeoutEndsAWaitForARankThatIsElsewhere() {
         PerfCommand command = PerfTest.command("reduce -T 1");
         CountDownLatch ended = new CountDownLatch(1);

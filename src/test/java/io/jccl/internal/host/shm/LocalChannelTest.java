@@ -62,6 +62,20 @@ class LocalChannelTest {
         });
     }
 
+    @Test
+    void howMuchIsSentAheadDoesNotDependOnEarlierMessages() {
+        Jccl.runThreads(HOST.withTimeout(Duration.ofSeconds(10)), 4, world -> {
+            for (int round = 0; round < 12; round++) {
+                byte[] received = new byte[round % 2 == 0 ? 200_000 : 7_000 * round];
+                byte[] sent = Arrays.copyOf(NOISE, received.length);
+                world.send(DeviceBuffer.wrap(sent), (world.rank() + 1) % 4);
+                world.recv(DeviceBuffer.wrap(received), (world.rank() + 3) % 4);
+                assertThat(Arrays.mismatch(received, sent)).isNegative();
+                world.barrier();
+            }
+        });
+    }
+
     /** The two sides draw the same messages, but each groups them, stores them and dawdles in a way of its own. */
     private static void stream(Communicator world) {
         SplittableRandom both = new SplittableRandom(world.size());
