@@ -1,4 +1,6 @@
 package io.jccl.internal.bootstrap;
+import io.jccl.internal.socket.Frames;
+import io.jccl.internal.socket.Greeting;
 
 import io.jccl.BackendKind;
 import io.jccl.Communicator;
@@ -172,7 +174,7 @@ final class Handshake {
         byte[] uniqueId = choice.kind() == BackendKind.NCCL
                 ? BlockingCallRunner.call("nccl-id", early, Nccl::uniqueId)
                 : new byte[0];
-        byte[] secret = Host.randomBytes(ControlLink.SECRET_BYTES);
+        byte[] secret = Host.randomBytes(Greeting.SECRET_BYTES);
         int port = 0;
         try {
             if (launch.threads() != null) {

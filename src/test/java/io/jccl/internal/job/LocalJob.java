@@ -1,4 +1,6 @@
 package io.jccl.internal.job;
+import io.jccl.internal.socket.Frames;
+import io.jccl.internal.socket.Greeting;
 
 import io.jccl.internal.job.control.ControlLink;
 import io.jccl.internal.spi.Call;
@@ -27,7 +29,7 @@ public final class LocalJob implements AutoCloseable {
     private final List<Job> ranks = new ArrayList<>();
 
     public LocalJob(int size, Duration timeout) {
-        byte[] secret = new byte[ControlLink.SECRET_BYTES];
+        byte[] secret = new byte[Greeting.SECRET_BYTES];
         InetAddress loopback = InetAddress.getLoopbackAddress();
         for (int rank = 0; rank < size; rank++) {
             JobFacts facts = new JobFacts(

@@ -1,4 +1,7 @@
 package io.jccl.internal.job.control;
+import io.jccl.internal.socket.Acceptor;
+import io.jccl.internal.socket.Greeting;
+import io.jccl.internal.socket.Frames;
 
 import io.jccl.JcclException;
 import io.jccl.internal.os.Daemon;
@@ -31,17 +34,16 @@ import org.jspecify.annotations.Nullable;
  * and does nothing where there is no connection. After a full heap, a message may come twice.
  */
 public final class ControlLink {
-    public static final int SECRET_BYTES = 32;
+    
 
-    private static final int HELLO = 1;
-    private static final int WELCOME = 2;
+    
     private static final int TO_ALL = 3;
     private static final int TO_HUB = 4;
     private static final int GOODBYE = 5;
     private static final int TO_ONE = 6;
     private static final long TICK_MILLIS = 50;
     private static final long GOODBYE_NANOS = 500_000_000;
-    private static final int SPARE_STRANGERS = 64;
+    
 
     /** Is told of events on the link's thread, which it must not hold up. */
     public interface Listener {
@@ -59,13 +61,12 @@ public final class ControlLink {
     private final Listener listener;
     private final EventLoop loop;
     private final Map<Integer, Connection> peers = new ConcurrentHashMap<>();
-    private final Queue<Connection> strangers = new ArrayDeque<>();
+    
 
     /** What has gone to all while the hub's port is open, for the ranks that have yet to connect. */
     private final List<byte[]> earlyNews = new ArrayList<>();
 
-    private @Nullable ServerSocketChannel server;
-    private byte[] secret = {};
+    private @Nullable Acceptor acceptor;
     private volatile @Nullable Daemon thread;
     private boolean warned;
     private boolean leaving;
@@ -87,27 +88,19 @@ public final class ControlLink {
 
     /** On the hub, before {@link #start}: admits the holders of the secret at a free port, which it returns. */
     public int listen(InetAddress address, byte[] jobSecret) throws IOException {
-        secret = jobSecret;
-        server = ServerSocketChannel.open();
-        server.bind(new InetSocketAddress(address, 0), size + SPARE_STRANGERS);
-        loop.register(server, SelectionKey.OP_ACCEPT);
-        return server.socket().getLocalPort();
-    }
+        acceptor = new Acceptor(loop, address, jobSecret, size, this::admit);
+return acceptor.port();
+}
 
-    /** Elsewhere, before {@link #start}: connects to the hub, and returns once it has admitted this rank. */
+/** Elsewhere, before {@link #start}: connects to the hub, and returns once it has admitted this rank. */
     public void connect(InetSocketAddress hub, byte[] jobSecret, int timeoutMillis) throws IOException {
         SocketChannel channel = SocketChannel.open();
         try {
             channel.socket().connect(hub, timeoutMillis);
             channel.socket().setSoTimeout(timeoutMillis);
-            byte[] hello = ByteBuffer.allocate(SECRET_BYTES + Integer.BYTES)
-                    .put(jobSecret)
-                    .putInt(rank)
-                    .array();
-            channel.socket().getOutputStream().write(Connection.encode(HELLO, hello));
-            byte[] answer = channel.socket().getInputStream().readNBytes(Connection.HEADER_BYTES);
-            if (answer.length < Connection.HEADER_BYTES || answer[0] != WELCOME) {
-                throw new IOException("what listens there did not admit this rank");
+            channel.socket().getOutputStream().write(Greeting.hello(jobSecret, rank));
+if (!Greeting.isWelcome(channel.socket().getInputStream().readNBytes(Frames.HEADER_BYTES))) {
+throw new IOException("what listens there did not admit this rank");
             }
             peers.put(0, new SocketConnection(channel, loop, 0));
         } catch (IOException e) {
@@ -144,7 +137,7 @@ public final class ControlLink {
 
     /** Sends to every other rank. */
     public void sendToAll(byte[] message) {
-        loop.submit(() -> sendToPeers(Connection.encode(TO_ALL, message), rank));
+        loop.submit(() -> sendToPeers(Frames.encode(TO_ALL, message), rank));
     }
 
     /**
@@ -165,7 +158,7 @@ public final class ControlLink {
             if (rank == 0) {
                 listener.onMessage(message);
             } else {
-                sendToPeers(Connection.encode(TO_HUB, message), rank);
+                sendToPeers(Frames.encode(TO_HUB, message), rank);
             }
         });
     }
@@ -201,19 +194,11 @@ public final class ControlLink {
         running.awaitEnd(2 * GOODBYE_NANOS);
     }
 
-    static void closeQuietly(Closeable closeable) {
-        try {
-            closeable.close();
-        } catch (IOException e) {
-            // The descriptor is gone either way, and nothing more was to be sent.
-        }
-    }
-
     /** A slow hub may admit a rank that has given up, and must not then take it for dead. */
     private static void sayGoodbyeQuietly(SocketChannel channel) {
         try (channel) {
             if (channel.isConnected()) {
-                channel.write(ByteBuffer.wrap(Connection.encode(GOODBYE, new byte[0])));
+                channel.write(ByteBuffer.wrap(Frames.encode(GOODBYE, new byte[0])));
             }
         } catch (IOException e) {
             // The caller reports why the connection failed.
@@ -223,7 +208,7 @@ public final class ControlLink {
     private synchronized void sayGoodbye() {
         loop.submit(() -> {
             closeServer();
-            sendToPeers(Connection.encode(GOODBYE, new byte[0]), rank);
+            sendToPeers(Frames.encode(GOODBYE, new byte[0]), rank);
             leaving = true;
             leftNanos = System.nanoTime();
         });
@@ -289,7 +274,10 @@ public final class ControlLink {
         if (unfinished != null) {
             receiveAll(unfinished);
         }
-        listener.onTick();
+        if (acceptor != null) {
+acceptor.dropSilent(System.nanoTime());
+}
+listener.onTick();
     }
 
     private void handle(SelectionKey key) {
@@ -299,8 +287,8 @@ public final class ControlLink {
         if (key.isValid() && key.attachment() instanceof SocketConnection connection) {
             receiveAll(connection);
         } else if (key.isValid()) {
-            accept();
-        }
+            accept(key);
+}
     }
 
     private void receiveAll(SocketConnection connection) {
@@ -308,13 +296,9 @@ public final class ControlLink {
         try {
             connection.flush();
             for (Connection.Frame frame; (frame = connection.peek()) != null; connection.consume()) {
-                if (connection.rank == Connection.STRANGER) {
-                    admit(connection, frame);
-                } else {
-                    receive(connection, frame);
-                }
-            }
-        } catch (IOException e) {
+                receive(connection, frame);
+}
+} catch (IOException e) {
             drop(connection);
         } catch (RuntimeException e) {
             // Unlike a full heap, a bad message would fail again.
@@ -324,26 +308,18 @@ public final class ControlLink {
         unfinished = null;
     }
 
-    private void accept() {
-        SocketChannel channel = null;
-        try {
-            channel = server == null ? null : server.accept();
-            if (channel != null) {
-                strangers.add(new SocketConnection(channel, loop, Connection.STRANGER));
-            }
-        } catch (IOException e) {
-            // Most likely there are no descriptors left. Ranks that are refused run on without the link.
-            if (channel != null) {
-                closeQuietly(channel);
-            }
-            closeServer();
-        }
-        if (strangers.size() > size + SPARE_STRANGERS) {
-            drop(strangers.element());
-        }
-    }
+    private void accept(SelectionKey key) {
+try {
+if (acceptor != null) {
+acceptor.handle(key);
+}
+} catch (IOException e) {
+// Ranks that are refused run on without the link.
+closeServer();
+}
+}
 
-    private void receive(Connection from, Connection.Frame frame) {
+private void receive(Connection from, Connection.Frame frame) {
         if (frame.kind() == GOODBYE) {
             from.saidGoodbye = true;
             drop(from);
@@ -355,7 +331,7 @@ public final class ControlLink {
                 return;
             }
             if (frame.kind() == TO_ALL) {
-                sendToPeers(Connection.encode(TO_ALL, message), from.rank);
+                sendToPeers(Frames.encode(TO_ALL, message), from.rank);
             }
             listener.onMessage(message);
         }
@@ -368,29 +344,24 @@ public final class ControlLink {
         if (target == rank) {
             listener.onMessage(Arrays.copyOfRange(addressed, Integer.BYTES, addressed.length));
         } else if (next != null && !leaving) {
-            next.send(Connection.encode(TO_ONE, addressed));
+            next.send(Frames.encode(TO_ONE, addressed));
         }
     }
 
-    private void admit(Connection stranger, Connection.Frame hello) throws IOException {
-        if (hello.kind() != HELLO || hello.payload().remaining() != SECRET_BYTES + Integer.BYTES) {
-            throw new IOException("not a rank");
-        }
-        byte[] shown = new byte[SECRET_BYTES];
-        int peer = hello.payload().get(shown).getInt();
-        if (!MessageDigest.isEqual(shown, secret) || peer <= 0 || peer >= size || peers.containsKey(peer)) {
-            throw new IOException("not a rank of this job");
-        }
-        strangers.remove(stranger);
-        stranger.rank = peer;
-        peers.put(peer, stranger);
-        stranger.send(Connection.encode(WELCOME, new byte[0]));
-        earlyNews.forEach(stranger::send);
-    }
+    private boolean admit(SocketChannel channel, int peer) throws IOException {
+if (peer == rank || peers.containsKey(peer)) {
+return false;
+}
+Connection connection = new SocketConnection(channel, loop, peer);
+connection.send(Greeting.welcome());
+earlyNews.forEach(connection::send);
+peers.put(peer, connection);
+return true;
+}
 
-    private void sendToPeers(byte[] frame, int except) {
-        if (server != null) {
-            earlyNews.add(frame);
+private void sendToPeers(byte[] frame, int except) {
+        if (acceptor != null) {
+earlyNews.add(frame);
         }
         for (Connection peer : peers.values()) {
             if (peer.rank != except && !leaving) {
@@ -400,34 +371,27 @@ public final class ControlLink {
     }
 
     private void drop(Connection connection) {
-        if (connection.rank == Connection.STRANGER) {
-            strangers.remove(connection);
-        } else {
-            peers.remove(connection.rank);
-            if (!connection.saidGoodbye && !leaving) {
-                listener.onLost(connection.rank);
-            }
-        }
-        // Last, so that a full heap leaves the end of the stream to be read again.
+        peers.remove(connection.rank);
+if (!connection.saidGoodbye && !leaving) {
+listener.onLost(connection.rank);
+}
+// Last, so that a full heap leaves the end of the stream to be read again.
         connection.close();
     }
 
     private void closeServer() {
-        if (server != null) {
-            closeQuietly(server);
-            server = null;
-            earlyNews.clear();
-        }
-        while (!strangers.isEmpty()) {
-            strangers.remove().close();
-        }
-    }
+        if (acceptor != null) {
+acceptor.close();
+acceptor = null;
+earlyNews.clear();
+}
+}
 
-    private void release() {
+private void release() {
         closeServer();
         List<Connection> open = new ArrayList<>(peers.values());
         peers.clear();
         open.forEach(Connection::close);
-        closeQuietly(loop);
+        Frames.closeQuietly(loop);
     }
 }

@@ -1,4 +1,5 @@
 package io.jccl.internal.job.control;
+import io.jccl.internal.socket.Frames;
 
 import io.jccl.internal.os.EventLoop;
 import java.io.EOFException;
@@ -12,14 +13,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A connection to another process, over a non-blocking socket. */
 final class SocketConnection extends Connection {
-    /** What a peer may claim before it has shown the secret, and after. */
-    private static final int MAX_STRANGER_BYTES = 64;
-
     private static final int MAX_FRAME_BYTES = 16 << 20;
 
     private final SocketChannel channel;
     private final SelectionKey key;
-    private final ByteBuffer header = ByteBuffer.allocate(HEADER_BYTES);
+    private final ByteBuffer header = ByteBuffer.allocate(Frames.HEADER_BYTES);
     private final Queue<ByteBuffer> unsent = new ArrayDeque<>();
     private @Nullable ByteBuffer payload;
 
@@ -41,12 +39,8 @@ final class SocketConnection extends Connection {
             if (!fill(header)) {
                 return null;
             }
-            int length = header.getInt(1);
-            if (length < 0 || length > (rank == STRANGER ? MAX_STRANGER_BYTES : MAX_FRAME_BYTES)) {
-                throw new IOException("a frame claims " + Integer.toUnsignedString(length) + " bytes");
-            }
-            payload = ByteBuffer.allocate(length);
-        }
+            payload = ByteBuffer.allocate(Frames.length(header, 0, 0, MAX_FRAME_BYTES));
+}
         return fill(payload) ? new Frame(header.get(0), ByteBuffer.wrap(payload.array())) : null;
     }
 
@@ -81,7 +75,7 @@ final class SocketConnection extends Connection {
 
     @Override
     void close() {
-        ControlLink.closeQuietly(channel);
+        Frames.closeQuietly(channel);
     }
 
     private boolean fill(ByteBuffer buffer) throws IOException {

@@ -1,4 +1,6 @@
 package io.jccl.internal.job.control;
+import io.jccl.internal.socket.Frames;
+import io.jccl.internal.socket.Greeting;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -28,7 +30,7 @@ class ControlLinkTest {
     private static final int WAIT_MILLIS = 60_000;
     private static final int HELLO = 1;
     private static final int TO_HUB = 4;
-    private static final byte[] SECRET = "s".repeat(ControlLink.SECRET_BYTES).getBytes(UTF_8);
+    private static final byte[] SECRET = "s".repeat(Greeting.SECRET_BYTES).getBytes(UTF_8);
 
     private final List<AutoCloseable> opened = new ArrayList<>();
     private End hub;
@@ -90,13 +92,13 @@ class ControlLinkTest {
     @Test
     void strangersAreDroppedUnheardAndCannotKeepARankOut() throws Exception {
         assertDropped("GET / HTTP/1.1\r\n\r\n".getBytes(UTF_8));
-        assertDropped(Connection.encode(TO_HUB, new byte[] {1}));
+        assertDropped(Frames.encode(TO_HUB, new byte[] {1}));
         for (int seed = 0; seed < 200; seed++) {
             Random random = new Random(seed);
             byte[] noise =
-                    new byte[random.nextBoolean() ? ControlLink.SECRET_BYTES + Integer.BYTES : random.nextInt(200)];
+                    new byte[random.nextBoolean() ? Greeting.SECRET_BYTES + Integer.BYTES : random.nextInt(200)];
             random.nextBytes(noise);
-            assertDropped(Connection.encode(random.nextInt(7), noise));
+            assertDropped(Frames.encode(random.nextInt(7), noise));
         }
         for (int silent = 0; silent < 100; silent++) {
             dial();
@@ -116,7 +118,7 @@ class ControlLinkTest {
             for (int frames = 1 + random.nextInt(5); frames > 0; frames--) {
                 byte[] payload = new byte[random.nextInt(1 << random.nextInt(12))];
                 random.nextBytes(payload);
-                stream.writeBytes(Connection.encode(TO_HUB, payload));
+                stream.writeBytes(Frames.encode(TO_HUB, payload));
                 sent.add(HexFormat.of().formatHex(payload));
             }
             byte[] bytes = stream.toByteArray();
@@ -190,7 +192,7 @@ class ControlLinkTest {
     }
 
     private static byte[] hello(int rank) {
-        return Connection.encode(
+        return Frames.encode(
                 HELLO,
                 ByteBuffer.allocate(SECRET.length + Integer.BYTES)
                         .put(SECRET)
