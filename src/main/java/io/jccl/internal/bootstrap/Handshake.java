@@ -1,4 +1,5 @@
 package io.jccl.internal.bootstrap;
+import io.jccl.internal.bootstrap.settings.TransportKind;
 import io.jccl.internal.socket.Frames;
 import io.jccl.internal.socket.Greeting;
 
@@ -69,7 +70,9 @@ final class Handshake {
     private final Agreement agreement;
     private List<Profile> profiles = List.of();
     private List<Integer> machines = List.of();
-    private boolean knownEverywhere;
+    /** It stays {@code AUTO} in a job that needs no transport. */
+private TransportKind transportKind = TransportKind.AUTO;
+private boolean knownEverywhere;
     private @Nullable JcclException unspread;
     private String linkProblem = "";
     private @Nullable Job job;
@@ -108,7 +111,7 @@ final class Handshake {
         }
         Backend backend = choice.kind() == BackendKind.NCCL
                 ? joinNccl(joining, choice.ordinals().get(rank), announcement.uniqueId(), deadline)
-                : joinHost(deadline);
+                : joinHost(joining, announcement, deadline);
         try {
             rendezvous.finish(deadline);
         } catch (RuntimeException e) {
@@ -140,13 +143,15 @@ final class Handshake {
 
     private BackendChoice chooseBackend() {
         BackendChoice choice = BackendChoice.make(profiles, machines);
-        if (choice.kind() == BackendKind.HOST && launch.mpi() == null && spansMachines()) {
-            int far = firstRankElsewhere();
-            throw choice.refuseHost("rank 0 (" + profiles.get(0).host() + ") and rank " + far + " ("
-                    + profiles.get(far).host()
-                    + ") share no memory, and the host back end needs MPI between machines; start the job with mpirun");
-        }
-        return choice;
+        if (choice.kind() == BackendKind.HOST && spansMachines()) {
+transportKind = TransportSetup.choose(profiles, launch.mpi() != null);
+}
+if (transportKind == TransportKind.MPI && launch.mpi() == null) {
+int far = firstRankElsewhere();
+throw choice.refuseHost("rank 0 (" + profiles.get(0).host() + ") and rank " + far + " ("
++ profiles.get(far).host() + ") share no memory, and JCCL_TRANSPORT is mpi; start the job with mpirun, or unset that to use TCP");
+}
+return choice;
     }
 
     /** Returns null if rank 0 has failed. */
@@ -310,7 +315,7 @@ final class Handshake {
         return far;
     }
 
-    private Backend joinHost(Deadline deadline) {
+    private Backend joinHost(Job joining, ConnectionInfo announcement, Deadline deadline) {
         List<RankLocation> members = new ArrayList<>();
         int[] everyone = new int[profiles.size()];
         for (int other = 0; other < everyone.length; other++) {
@@ -319,7 +324,11 @@ final class Handshake {
             everyone[other] = other;
         }
         boolean crowded = Machines.isCrowded(profiles, rank);
-        Transport transport = spansMachines() ? new MpiTransport(Objects.requireNonNull(launch.mpi())) : null;
+        Transport transport = switch (transportKind) {
+case AUTO -> null;
+case MPI -> new MpiTransport(Objects.requireNonNull(launch.mpi()));
+case TCP -> TransportSetup.openTcp(joining, settings, announcement, agreement, deadline);
+};
         return Objects.requireNonNull(
                 HostBackendFactory.join(members, everyone, rank, transport, crowded, agreement, deadline));
     }

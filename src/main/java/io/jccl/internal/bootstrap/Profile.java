@@ -1,4 +1,5 @@
 package io.jccl.internal.bootstrap;
+import io.jccl.internal.bootstrap.settings.TransportKind;
 
 import io.jccl.BackendKind;
 import io.jccl.JcclException.Reason;
@@ -33,6 +34,7 @@ record Profile(
         BitSet cores,
         SharedFile arena,
         BackendKind backend,
+TransportKind transport,
         int device,
         int localRank,
         boolean check,
@@ -47,7 +49,8 @@ record Profile(
                 Host.allowedCores(),
                 Arena.get().file(),
                 settings.backend(),
-                choices.device(),
+settings.transport(),
+choices.device(),
                 launch.localRank(),
                 settings.check(),
                 settings.backend() == BackendKind.HOST ? GpuSurvey.NOT_MADE : GpuSurvey.make(deadline));
@@ -58,7 +61,7 @@ record Profile(
         Wire.Writer out = new Wire.Writer().putString(Build.version()).putString(host);
         out.putString(kernel).putString(network).putString(processSpace).putBytes(cores.toByteArray());
         arena.write(out);
-        out.putString(backend.name()).putInt(device).putInt(localRank).putBoolean(check);
+        out.putString(backend.name()).putString(transport.name()).putInt(device).putInt(localRank).putBoolean(check);
         gpus.write(out);
         return out.toBytes();
     }
@@ -86,6 +89,7 @@ record Profile(
                     BitSet.valueOf(in.getBytes()),
                     SharedFile.read(in),
                     BackendKind.valueOf(in.getString()),
+TransportKind.valueOf(in.getString()),
                     in.getInt(),
                     in.getInt(),
                     in.getBoolean(),

@@ -93,9 +93,18 @@ public final class Job {
         timeline.open(folder, start);
     }
 
-    public void whenClosed(Runnable callback) {
-        onClose = callback;
-    }
+    /** Adds something repeatable for {@link #close} to do. */
+public void whenClosed(Runnable callback) {
+Runnable earlier = onClose;
+onClose = () -> {
+callback.run();
+earlier.run();
+};
+}
+
+public JobFacts facts() {
+return facts;
+}
 
     /** Ends start-up, and returns the world's status. */
     public CommunicatorStatus finishInit(Backend joined) {

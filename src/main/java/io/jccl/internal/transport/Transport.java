@@ -8,7 +8,12 @@ public interface Transport {
     /** Advances every operation of this process, if this thread is allowed to. */
     void poll();
 
-    /** Whether JCCL's own threads are allowed to advance operations, and not only the program's. */
+    /** Sleeps until an operation can advance, or for about that long. Returns false at once if it cannot wait like that. */
+default boolean sleepUntilReady(long nanos) {
+return false;
+}
+
+/** Whether JCCL's own threads are allowed to advance operations, and not only the program's. */
     boolean allowsAnyThread();
 
     /** Whether any operation of this process is unfinished. */

@@ -1,4 +1,5 @@
 package io.jccl.internal.bootstrap;
+import io.jccl.internal.bootstrap.settings.TransportKind;
 
 import io.jccl.BackendKind;
 import io.jccl.internal.host.shm.SharedFile;
@@ -76,6 +77,6 @@ final class FakeRank {
     }
 
     private Profile profile() {
-        return new Profile(host, host, host, processSpace, cores, arena, backend, device, localRank, false, survey);
+        return new Profile(host, host, host, processSpace, cores, arena, backend, TransportKind.AUTO, device, localRank, false, survey);
     }
 }

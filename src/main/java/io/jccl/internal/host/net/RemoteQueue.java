@@ -52,8 +52,8 @@ public final class RemoteQueue extends PeerQueue {
         this.sending = sending;
         this.peer = peer;
         rank = topology.rank;
-        // An all-to-all has every queue going at once.
-        pieceBytes = Math.max(16 << 10, Math.min(MAX_PIECE_BYTES, (16 << 20) / topology.size));
+        // An all-to-all has every queue going at once, which then take 8 MiB together.
+        pieceBytes = Math.max(16 << 10, Math.min(MAX_PIECE_BYTES, (2 << 20) / topology.size));
     }
 
     @Override

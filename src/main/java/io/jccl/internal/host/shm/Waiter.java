@@ -142,8 +142,10 @@ public final class Waiter {
             LockSupport.parkNanos(nanos);
             return;
         }
-        if (announced) {
-            segment.sleep(bell, topology.localRank, !slept || dependsOnTransport() ? nanos : BELL_SLEEP_NANOS);
+        if (waitsForNetwork() && Objects.requireNonNull(transport).sleepUntilReady(nanos)) {
+return;
+}
+if (announced) { segment.sleep(bell, topology.localRank, !slept || dependsOnTransport() ? nanos : BELL_SLEEP_NANOS);
             slept = true;
         } else {
             // The caller looks at its condition once more before the first sleep.
@@ -154,7 +156,12 @@ public final class Waiter {
         bell = segment.bell();
     }
 
-    /** The transport rings no bell, and the poll just made may have finished the very operation that is awaited. */
+    /** With messages both from this machine and from others, those from this one are then seen up to a sleep late. */
+private boolean waitsForNetwork() {
+return onOperation || (transport != null && topology.machines() > 1 && transport.isBusy() && transfers != null && transfers.arePending());
+}
+
+/** The transport rings no bell, and the poll just made may have finished the very operation that is awaited. */
     private boolean dependsOnTransport() {
         return transport != null
                 && (onOperation || transport.isBusy() || (transfers != null && transfers.arePending()));

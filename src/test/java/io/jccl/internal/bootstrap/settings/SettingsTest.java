@@ -27,8 +27,7 @@ class SettingsTest {
 
     @Test
     void unsetAndBlankValuesGiveTheDefaults() {
-        Settings defaults = new Settings(
-                BackendKind.AUTO,
+        Settings defaults = new Settings(BackendKind.AUTO, TransportKind.AUTO,
                 Duration.ofMinutes(10).toNanos(),
                 null,
                 Binding.AUTO,
