@@ -41,7 +41,7 @@ class ArchitectureTest {
             Set.of("host.shm"),
             Set.of("host.common"),
             Set.of("transport.tcp"),
-Set.of("transport"),
+            Set.of("transport"),
             Set.of("cuda", "mpi", "socket"),
             // Below the bindings, because MPI's waits take a Deadline and its channel is a Rendezvous.
             Set.of("spi"),

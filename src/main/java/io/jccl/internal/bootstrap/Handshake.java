@@ -1,7 +1,4 @@
 package io.jccl.internal.bootstrap;
-import io.jccl.internal.bootstrap.settings.TransportKind;
-import io.jccl.internal.socket.Frames;
-import io.jccl.internal.socket.Greeting;
 
 import io.jccl.BackendKind;
 import io.jccl.Communicator;
@@ -11,6 +8,7 @@ import io.jccl.internal.bootstrap.rendezvous.Launch;
 import io.jccl.internal.bootstrap.rendezvous.StartupDeadline;
 import io.jccl.internal.bootstrap.settings.Choices;
 import io.jccl.internal.bootstrap.settings.Settings;
+import io.jccl.internal.bootstrap.settings.TransportKind;
 import io.jccl.internal.communicator.DefaultCommunicator;
 import io.jccl.internal.host.HostBackendFactory;
 import io.jccl.internal.host.RankLocation;
@@ -25,6 +23,7 @@ import io.jccl.internal.os.Daemon;
 import io.jccl.internal.os.Host;
 import io.jccl.internal.os.Linux;
 import io.jccl.internal.os.Log;
+import io.jccl.internal.socket.Greeting;
 import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Backend;
 import io.jccl.internal.spi.BlockingCallRunner;
@@ -71,8 +70,9 @@ final class Handshake {
     private List<Profile> profiles = List.of();
     private List<Integer> machines = List.of();
     /** It stays {@code AUTO} in a job that needs no transport. */
-private TransportKind transportKind = TransportKind.AUTO;
-private boolean knownEverywhere;
+    private TransportKind transportKind = TransportKind.AUTO;
+
+    private boolean knownEverywhere;
     private @Nullable JcclException unspread;
     private String linkProblem = "";
     private @Nullable Job job;
@@ -144,14 +144,16 @@ private boolean knownEverywhere;
     private BackendChoice chooseBackend() {
         BackendChoice choice = BackendChoice.make(profiles, machines);
         if (choice.kind() == BackendKind.HOST && spansMachines()) {
-transportKind = TransportSetup.choose(profiles, launch.mpi() != null);
-}
-if (transportKind == TransportKind.MPI && launch.mpi() == null) {
-int far = firstRankElsewhere();
-throw choice.refuseHost("rank 0 (" + profiles.get(0).host() + ") and rank " + far + " ("
-+ profiles.get(far).host() + ") share no memory, and JCCL_TRANSPORT is mpi; start the job with mpirun, or unset that to use TCP");
-}
-return choice;
+            transportKind = TransportSetup.choose(profiles, launch.mpi() != null);
+        }
+        if (transportKind == TransportKind.MPI && launch.mpi() == null) {
+            int far = firstRankElsewhere();
+            throw choice.refuseHost(
+                    "rank 0 (" + profiles.get(0).host() + ") and rank " + far + " ("
+                            + profiles.get(far).host()
+                            + ") share no memory, and JCCL_TRANSPORT is mpi; start the job with mpirun, or unset that to use TCP");
+        }
+        return choice;
     }
 
     /** Returns null if rank 0 has failed. */
@@ -324,11 +326,12 @@ return choice;
             everyone[other] = other;
         }
         boolean crowded = Machines.isCrowded(profiles, rank);
-        Transport transport = switch (transportKind) {
-case AUTO -> null;
-case MPI -> new MpiTransport(Objects.requireNonNull(launch.mpi()));
-case TCP -> TransportSetup.openTcp(joining, settings, announcement, agreement, deadline);
-};
+        Transport transport =
+                switch (transportKind) {
+                    case AUTO -> null;
+                    case MPI -> new MpiTransport(Objects.requireNonNull(launch.mpi()));
+                    case TCP -> TransportSetup.openTcp(joining, settings, announcement, agreement, deadline);
+                };
         return Objects.requireNonNull(
                 HostBackendFactory.join(members, everyone, rank, transport, crowded, agreement, deadline));
     }

@@ -1,11 +1,11 @@
 package io.jccl.internal.bootstrap;
-import io.jccl.internal.bootstrap.settings.TransportKind;
 
 import io.jccl.BackendKind;
 import io.jccl.JcclException.Reason;
 import io.jccl.internal.bootstrap.rendezvous.Launch;
 import io.jccl.internal.bootstrap.settings.Choices;
 import io.jccl.internal.bootstrap.settings.Settings;
+import io.jccl.internal.bootstrap.settings.TransportKind;
 import io.jccl.internal.host.shm.Arena;
 import io.jccl.internal.host.shm.SharedFile;
 import io.jccl.internal.os.Build;
@@ -34,7 +34,7 @@ record Profile(
         BitSet cores,
         SharedFile arena,
         BackendKind backend,
-TransportKind transport,
+        TransportKind transport,
         int device,
         int localRank,
         boolean check,
@@ -49,8 +49,8 @@ TransportKind transport,
                 Host.allowedCores(),
                 Arena.get().file(),
                 settings.backend(),
-settings.transport(),
-choices.device(),
+                settings.transport(),
+                choices.device(),
                 launch.localRank(),
                 settings.check(),
                 settings.backend() == BackendKind.HOST ? GpuSurvey.NOT_MADE : GpuSurvey.make(deadline));
@@ -61,7 +61,11 @@ choices.device(),
         Wire.Writer out = new Wire.Writer().putString(Build.version()).putString(host);
         out.putString(kernel).putString(network).putString(processSpace).putBytes(cores.toByteArray());
         arena.write(out);
-        out.putString(backend.name()).putString(transport.name()).putInt(device).putInt(localRank).putBoolean(check);
+        out.putString(backend.name())
+                .putString(transport.name())
+                .putInt(device)
+                .putInt(localRank)
+                .putBoolean(check);
         gpus.write(out);
         return out.toBytes();
     }
@@ -89,7 +93,7 @@ choices.device(),
                     BitSet.valueOf(in.getBytes()),
                     SharedFile.read(in),
                     BackendKind.valueOf(in.getString()),
-TransportKind.valueOf(in.getString()),
+                    TransportKind.valueOf(in.getString()),
                     in.getInt(),
                     in.getInt(),
                     in.getBoolean(),

@@ -1,24 +1,24 @@
 package io.jccl.internal.bootstrap;
-import java.nio.channels.DatagramChannel;
-import java.util.concurrent.atomic.AtomicReference;
-import io.jccl.internal.transport.tcp.TcpTransport;
-import io.jccl.internal.transport.tcp.TcpPeer;
-import io.jccl.internal.spi.Failure;
-import io.jccl.internal.spi.Deadline;
-import io.jccl.internal.spi.Agreement;
-import io.jccl.internal.job.JobFacts;
-import io.jccl.internal.job.Job;
-import io.jccl.internal.bootstrap.settings.Settings;
-import io.jccl.JcclException.Reason;
-import io.jccl.internal.bootstrap.settings.TransportKind;
 
+import io.jccl.JcclException.Reason;
+import io.jccl.internal.bootstrap.settings.Settings;
+import io.jccl.internal.bootstrap.settings.TransportKind;
+import io.jccl.internal.job.Job;
+import io.jccl.internal.job.JobFacts;
+import io.jccl.internal.spi.Agreement;
+import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Failure;
 import io.jccl.internal.spi.Wire;
 import io.jccl.internal.transport.Transport;
+import io.jccl.internal.transport.tcp.TcpPeer;
+import io.jccl.internal.transport.tcp.TcpTransport;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.channels.DatagramChannel;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** Chooses and builds what carries the host back end's data between machines. */
@@ -40,8 +40,9 @@ final class TransportSetup {
             if (sofar == TransportKind.AUTO) {
                 chooser = rank;
             } else if (theirs != TransportKind.AUTO && theirs != sofar) {
-                String text = "JCCL_TRANSPORT is " + sofar + " on rank " + chooser + " (" + profiles.get(chooser).host() + ") but "
-                        + theirs + " on rank " + rank + " (" + profiles.get(rank).host() + "); all ranks must use one";
+                String text = "JCCL_TRANSPORT is " + sofar + " on rank " + chooser + " ("
+                        + profiles.get(chooser).host() + ") but " + theirs + " on rank " + rank + " ("
+                        + profiles.get(rank).host() + "); all ranks must use one";
                 throw Failure.of(Reason.MISMATCH, text, chooser, rank).toException();
             }
         }
@@ -50,8 +51,7 @@ final class TransportSetup {
     }
 
     /** Has every rank listen and tell the others where. The transport ends with the job. */
-    static Transport openTcp(
-            Job job, Settings settings, ConnectionInfo info, Agreement agreement, Deadline deadline) {
+    static Transport openTcp(Job job, Settings settings, ConnectionInfo info, Agreement agreement, Deadline deadline) {
         JobFacts facts = job.facts();
         AtomicReference<TcpTransport> opened = new AtomicReference<>();
         List<byte[]> offers = agreement.gather(deadline, () -> {
@@ -70,7 +70,9 @@ final class TransportSetup {
             return out.toBytes();
         });
         TcpTransport transport = Objects.requireNonNull(opened.get());
-        transport.start(offers.stream().map(offer -> TcpPeer.read(new Wire.Reader(offer))).toList());
+        transport.start(offers.stream()
+                .map(offer -> TcpPeer.read(new Wire.Reader(offer)))
+                .toList());
         return transport;
     }
 
@@ -87,7 +89,9 @@ final class TransportSetup {
     /** Connecting a datagram socket only consults the routing table, and sends nothing. Null means that there is no route. */
     private static @Nullable InetAddress addressTowards(InetAddress other) {
         try (DatagramChannel probe = DatagramChannel.open()) {
-            return ((InetSocketAddress) probe.connect(new InetSocketAddress(other, 1)).getLocalAddress()).getAddress();
+            return ((InetSocketAddress)
+                            probe.connect(new InetSocketAddress(other, 1)).getLocalAddress())
+                    .getAddress();
         } catch (IOException e) {
             return null;
         }

@@ -94,17 +94,17 @@ public final class Job {
     }
 
     /** Adds something repeatable for {@link #close} to do. */
-public void whenClosed(Runnable callback) {
-Runnable earlier = onClose;
-onClose = () -> {
-callback.run();
-earlier.run();
-};
-}
+    public void whenClosed(Runnable callback) {
+        Runnable earlier = onClose;
+        onClose = () -> {
+            callback.run();
+            earlier.run();
+        };
+    }
 
-public JobFacts facts() {
-return facts;
-}
+    public JobFacts facts() {
+        return facts;
+    }
 
     /** Ends start-up, and returns the world's status. */
     public CommunicatorStatus finishInit(Backend joined) {

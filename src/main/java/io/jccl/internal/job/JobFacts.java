@@ -22,7 +22,7 @@ public record JobFacts(
         Runnable onFailure,
         Runnable onStuck) {
     /** For example "rank 3 (node7)". */
-    String name(int ofRank) {
+    public String name(int ofRank) {
         return "rank " + ofRank + " (" + hosts.get(ofRank) + ")";
     }
 }

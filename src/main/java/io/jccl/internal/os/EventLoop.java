@@ -65,11 +65,11 @@ public final class EventLoop implements Closeable {
     }
 
     /** Handles the keys that are ready now. */
-public void handleReady() throws IOException {
-selector.selectNow(handler);
-}
+    public void handleReady() throws IOException {
+        selector.selectNow(handler);
+    }
 
-/** Polls for as long as a condition holds. It outlasts a full heap, from which the program may recover. */
+    /** Polls for as long as a condition holds. It outlasts a full heap, from which the program may recover. */
     public void runWhile(BooleanSupplier condition, long pollMillis, Runnable afterPoll) throws IOException {
         while (true) {
             try {

@@ -1,5 +1,4 @@
 package io.jccl.internal.socket;
-import java.util.LinkedHashMap;
 
 import io.jccl.internal.os.EventLoop;
 import java.io.Closeable;
@@ -10,6 +9,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
@@ -42,7 +42,8 @@ public final class Acceptor implements Closeable {
     private final Map<SocketChannel, Stranger> strangers = new LinkedHashMap<>();
 
     /** Takes the number of the job's ranks. */
-    public Acceptor(EventLoop loop, InetAddress address, byte[] secret, int size, Listener listener) throws IOException {
+    public Acceptor(EventLoop loop, InetAddress address, byte[] secret, int size, Listener listener)
+            throws IOException {
         this.loop = loop;
         this.secret = secret;
         this.size = size;

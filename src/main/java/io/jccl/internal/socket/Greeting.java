@@ -17,7 +17,10 @@ public final class Greeting {
     public static byte[] hello(byte[] secret, int rank) {
         return Frames.encode(
                 HELLO,
-                ByteBuffer.allocate(SECRET_BYTES + Integer.BYTES).put(secret).putInt(rank).array());
+                ByteBuffer.allocate(SECRET_BYTES + Integer.BYTES)
+                        .put(secret)
+                        .putInt(rank)
+                        .array());
     }
 
     public static byte[] welcome() {

@@ -9,11 +9,11 @@ public interface Transport {
     void poll();
 
     /** Sleeps until an operation can advance, or for about that long. Returns false at once if it cannot wait like that. */
-default boolean sleepUntilReady(long nanos) {
-return false;
-}
+    default boolean sleepUntilReady(long nanos) {
+        return false;
+    }
 
-/** Whether JCCL's own threads are allowed to advance operations, and not only the program's. */
+    /** Whether JCCL's own threads are allowed to advance operations, and not only the program's. */
     boolean allowsAnyThread();
 
     /** Whether any operation of this process is unfinished. */

@@ -1,7 +1,7 @@
 package io.jccl.internal.bootstrap;
-import io.jccl.internal.bootstrap.settings.TransportKind;
 
 import io.jccl.BackendKind;
+import io.jccl.internal.bootstrap.settings.TransportKind;
 import io.jccl.internal.host.shm.SharedFile;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -77,6 +77,18 @@ final class FakeRank {
     }
 
     private Profile profile() {
-        return new Profile(host, host, host, processSpace, cores, arena, backend, TransportKind.AUTO, device, localRank, false, survey);
+        return new Profile(
+                host,
+                host,
+                host,
+                processSpace,
+                cores,
+                arena,
+                backend,
+                TransportKind.AUTO,
+                device,
+                localRank,
+                false,
+                survey);
     }
 }

@@ -1,8 +1,6 @@
 package io.jccl.internal.job;
-import io.jccl.internal.socket.Frames;
-import io.jccl.internal.socket.Greeting;
 
-import io.jccl.internal.job.control.ControlLink;
+import io.jccl.internal.socket.Greeting;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Kind;
 import java.io.IOException;

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** The settings, parsed and checked: {@code Options} first, then the system property, then the variable. */
 public record Settings(
         BackendKind backend,
-TransportKind transport,
+        TransportKind transport,
         long timeoutNanos,
         @Nullable Value initMethod,
         Binding mpi,
@@ -40,7 +40,7 @@ TransportKind transport,
                 choices.backend() != null
                         ? choices.backend()
                         : oneOf(environment.setting("JCCL_BACKEND"), BackendKind.AUTO, "auto, nccl or host"),
-oneOf(environment.setting("JCCL_TRANSPORT"), TransportKind.AUTO, "auto, mpi or tcp"),
+                oneOf(environment.setting("JCCL_TRANSPORT"), TransportKind.AUTO, "auto, mpi or tcp"),
                 (duration.compareTo(MAX_TIMEOUT) < 0 ? duration : MAX_TIMEOUT).toNanos(),
                 choices.initMethod() != null
                         ? new Value(

@@ -27,7 +27,7 @@ public final class HierarchicalCollectives implements Collectives {
     private static final int CHUNK_BYTES_PER_MACHINE = 512 << 10;
     private static final int LONG_EXCHANGE_BYTES = 512 << 10;
     /** A leader keeps three buffers of a chunk's size. */
-private static final int MAX_CHUNK_BYTES = 4 << 20;
+    private static final int MAX_CHUNK_BYTES = 4 << 20;
 
     private final Topology topology;
     private final StepProtocol steps;

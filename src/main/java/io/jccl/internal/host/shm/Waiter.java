@@ -143,9 +143,10 @@ public final class Waiter {
             return;
         }
         if (waitsForNetwork() && Objects.requireNonNull(transport).sleepUntilReady(nanos)) {
-return;
-}
-if (announced) { segment.sleep(bell, topology.localRank, !slept || dependsOnTransport() ? nanos : BELL_SLEEP_NANOS);
+            return;
+        }
+        if (announced) {
+            segment.sleep(bell, topology.localRank, !slept || dependsOnTransport() ? nanos : BELL_SLEEP_NANOS);
             slept = true;
         } else {
             // The caller looks at its condition once more before the first sleep.
@@ -157,11 +158,16 @@ if (announced) { segment.sleep(bell, topology.localRank, !slept || dependsOnTran
     }
 
     /** With messages both from this machine and from others, those from this one are then seen up to a sleep late. */
-private boolean waitsForNetwork() {
-return onOperation || (transport != null && topology.machines() > 1 && transport.isBusy() && transfers != null && transfers.arePending());
-}
+    private boolean waitsForNetwork() {
+        return onOperation
+                || (transport != null
+                        && topology.machines() > 1
+                        && transport.isBusy()
+                        && transfers != null
+                        && transfers.arePending());
+    }
 
-/** The transport rings no bell, and the poll just made may have finished the very operation that is awaited. */
+    /** The transport rings no bell, and the poll just made may have finished the very operation that is awaited. */
     private boolean dependsOnTransport() {
         return transport != null
                 && (onOperation || transport.isBusy() || (transfers != null && transfers.arePending()));

@@ -7,7 +7,7 @@ abstract class Connection {
     record Frame(int kind, ByteBuffer payload) {}
 
     /** The rank at the other end. */
-final int rank;
+    final int rank;
 
     boolean saidGoodbye;
 

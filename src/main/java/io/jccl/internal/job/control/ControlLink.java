@@ -1,27 +1,22 @@
 package io.jccl.internal.job.control;
-import io.jccl.internal.socket.Acceptor;
-import io.jccl.internal.socket.Greeting;
-import io.jccl.internal.socket.Frames;
 
 import io.jccl.JcclException;
 import io.jccl.internal.os.Daemon;
 import io.jccl.internal.os.EventLoop;
 import io.jccl.internal.os.Log;
-import java.io.Closeable;
+import io.jccl.internal.socket.Acceptor;
+import io.jccl.internal.socket.Frames;
+import io.jccl.internal.socket.Greeting;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
-import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
-import java.security.MessageDigest;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -34,16 +29,13 @@ import org.jspecify.annotations.Nullable;
  * and does nothing where there is no connection. After a full heap, a message may come twice.
  */
 public final class ControlLink {
-    
 
-    
     private static final int TO_ALL = 3;
     private static final int TO_HUB = 4;
     private static final int GOODBYE = 5;
     private static final int TO_ONE = 6;
     private static final long TICK_MILLIS = 50;
     private static final long GOODBYE_NANOS = 500_000_000;
-    
 
     /** Is told of events on the link's thread, which it must not hold up. */
     public interface Listener {
@@ -61,7 +53,6 @@ public final class ControlLink {
     private final Listener listener;
     private final EventLoop loop;
     private final Map<Integer, Connection> peers = new ConcurrentHashMap<>();
-    
 
     /** What has gone to all while the hub's port is open, for the ranks that have yet to connect. */
     private final List<byte[]> earlyNews = new ArrayList<>();
@@ -89,18 +80,18 @@ public final class ControlLink {
     /** On the hub, before {@link #start}: admits the holders of the secret at a free port, which it returns. */
     public int listen(InetAddress address, byte[] jobSecret) throws IOException {
         acceptor = new Acceptor(loop, address, jobSecret, size, this::admit);
-return acceptor.port();
-}
+        return acceptor.port();
+    }
 
-/** Elsewhere, before {@link #start}: connects to the hub, and returns once it has admitted this rank. */
+    /** Elsewhere, before {@link #start}: connects to the hub, and returns once it has admitted this rank. */
     public void connect(InetSocketAddress hub, byte[] jobSecret, int timeoutMillis) throws IOException {
         SocketChannel channel = SocketChannel.open();
         try {
             channel.socket().connect(hub, timeoutMillis);
             channel.socket().setSoTimeout(timeoutMillis);
             channel.socket().getOutputStream().write(Greeting.hello(jobSecret, rank));
-if (!Greeting.isWelcome(channel.socket().getInputStream().readNBytes(Frames.HEADER_BYTES))) {
-throw new IOException("what listens there did not admit this rank");
+            if (!Greeting.isWelcome(channel.socket().getInputStream().readNBytes(Frames.HEADER_BYTES))) {
+                throw new IOException("what listens there did not admit this rank");
             }
             peers.put(0, new SocketConnection(channel, loop, 0));
         } catch (IOException e) {
@@ -275,9 +266,9 @@ throw new IOException("what listens there did not admit this rank");
             receiveAll(unfinished);
         }
         if (acceptor != null) {
-acceptor.dropSilent(System.nanoTime());
-}
-listener.onTick();
+            acceptor.dropSilent(System.nanoTime());
+        }
+        listener.onTick();
     }
 
     private void handle(SelectionKey key) {
@@ -288,7 +279,7 @@ listener.onTick();
             receiveAll(connection);
         } else if (key.isValid()) {
             accept(key);
-}
+        }
     }
 
     private void receiveAll(SocketConnection connection) {
@@ -297,8 +288,8 @@ listener.onTick();
             connection.flush();
             for (Connection.Frame frame; (frame = connection.peek()) != null; connection.consume()) {
                 receive(connection, frame);
-}
-} catch (IOException e) {
+            }
+        } catch (IOException e) {
             drop(connection);
         } catch (RuntimeException e) {
             // Unlike a full heap, a bad message would fail again.
@@ -309,17 +300,17 @@ listener.onTick();
     }
 
     private void accept(SelectionKey key) {
-try {
-if (acceptor != null) {
-acceptor.handle(key);
-}
-} catch (IOException e) {
-// Ranks that are refused run on without the link.
-closeServer();
-}
-}
+        try {
+            if (acceptor != null) {
+                acceptor.handle(key);
+            }
+        } catch (IOException e) {
+            // Ranks that are refused run on without the link.
+            closeServer();
+        }
+    }
 
-private void receive(Connection from, Connection.Frame frame) {
+    private void receive(Connection from, Connection.Frame frame) {
         if (frame.kind() == GOODBYE) {
             from.saidGoodbye = true;
             drop(from);
@@ -349,19 +340,19 @@ private void receive(Connection from, Connection.Frame frame) {
     }
 
     private boolean admit(SocketChannel channel, int peer) throws IOException {
-if (peer == rank || peers.containsKey(peer)) {
-return false;
-}
-Connection connection = new SocketConnection(channel, loop, peer);
-connection.send(Greeting.welcome());
-earlyNews.forEach(connection::send);
-peers.put(peer, connection);
-return true;
-}
+        if (peer == rank || peers.containsKey(peer)) {
+            return false;
+        }
+        Connection connection = new SocketConnection(channel, loop, peer);
+        connection.send(Greeting.welcome());
+        earlyNews.forEach(connection::send);
+        peers.put(peer, connection);
+        return true;
+    }
 
-private void sendToPeers(byte[] frame, int except) {
+    private void sendToPeers(byte[] frame, int except) {
         if (acceptor != null) {
-earlyNews.add(frame);
+            earlyNews.add(frame);
         }
         for (Connection peer : peers.values()) {
             if (peer.rank != except && !leaving) {
@@ -372,22 +363,22 @@ earlyNews.add(frame);
 
     private void drop(Connection connection) {
         peers.remove(connection.rank);
-if (!connection.saidGoodbye && !leaving) {
-listener.onLost(connection.rank);
-}
-// Last, so that a full heap leaves the end of the stream to be read again.
+        if (!connection.saidGoodbye && !leaving) {
+            listener.onLost(connection.rank);
+        }
+        // Last, so that a full heap leaves the end of the stream to be read again.
         connection.close();
     }
 
     private void closeServer() {
         if (acceptor != null) {
-acceptor.close();
-acceptor = null;
-earlyNews.clear();
-}
-}
+            acceptor.close();
+            acceptor = null;
+            earlyNews.clear();
+        }
+    }
 
-private void release() {
+    private void release() {
         closeServer();
         List<Connection> open = new ArrayList<>(peers.values());
         peers.clear();

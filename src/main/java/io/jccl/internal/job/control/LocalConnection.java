@@ -1,5 +1,6 @@
 package io.jccl.internal.job.control;
 
+import io.jccl.internal.socket.Frames;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.function.BiConsumer;
@@ -32,7 +33,7 @@ final class LocalConnection extends Connection {
     @Override
     void send(byte[] frame) {
         LocalConnection receiver = Objects.requireNonNull(other);
-        ByteBuffer payload = ByteBuffer.wrap(frame, HEADER_BYTES, frame.length - HEADER_BYTES);
+        ByteBuffer payload = ByteBuffer.wrap(frame, Frames.HEADER_BYTES, frame.length - Frames.HEADER_BYTES);
         receiver.onFrame.accept(receiver, new Frame(frame[0], payload));
     }
 

@@ -1,7 +1,7 @@
 package io.jccl.internal.job.control;
-import io.jccl.internal.socket.Frames;
 
 import io.jccl.internal.os.EventLoop;
+import io.jccl.internal.socket.Frames;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -40,7 +40,7 @@ final class SocketConnection extends Connection {
                 return null;
             }
             payload = ByteBuffer.allocate(Frames.length(header, 0, 0, MAX_FRAME_BYTES));
-}
+        }
         return fill(payload) ? new Frame(header.get(0), ByteBuffer.wrap(payload.array())) : null;
     }
 

@@ -1,6 +1,5 @@
 package io.jccl.internal.transport.tcp;
 
-import io.jccl.internal.socket.Frames;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;

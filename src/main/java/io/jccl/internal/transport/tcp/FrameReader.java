@@ -53,10 +53,12 @@ final class FrameReader {
             }
             if (bytes < 0) {
                 throw new EOFException(
-                        payload == null && !staged.hasRemaining() ? "the other side closed it" : "a frame was cut short");
+                        payload == null && !staged.hasRemaining()
+                                ? "the other side closed it"
+                                : "a frame was cut short");
             }
             parse();
-            }
+        }
     }
 
     private void parse() throws ProtocolException {
@@ -81,7 +83,8 @@ final class FrameReader {
         }
         int at = staged.position();
         FrameKind kind = FrameKind.of(staged.get(at));
-        int length = Frames.length(staged, at, FrameKind.ENVELOPE_BYTES, FrameKind.ENVELOPE_BYTES + kind.maxPayloadBytes());
+        int length =
+                Frames.length(staged, at, FrameKind.ENVELOPE_BYTES, FrameKind.ENVELOPE_BYTES + kind.maxPayloadBytes());
         if (staged.remaining() >= PREFIX_BYTES) {
             staged.position(at + Frames.HEADER_BYTES);
             payload = sink.begin(kind, staged.getInt(), staged.getInt(), length - FrameKind.ENVELOPE_BYTES);

@@ -12,7 +12,11 @@ import org.jspecify.annotations.Nullable;
 final class FrameWriter {
     private static final ByteBuffer NO_PAYLOAD = ByteBuffer.allocateDirect(0);
 
-    private record Frame(FrameKind kind, int stream, int number, @Nullable Transfer send) {}
+    private record Frame(
+            FrameKind kind,
+            int stream,
+            int number,
+            @Nullable Transfer send) {}
 
     private final Queue<Frame> frames = new ArrayDeque<>();
     private final ByteBuffer prefix = ByteBuffer.allocateDirect(Frames.HEADER_BYTES + FrameKind.ENVELOPE_BYTES);

@@ -32,12 +32,12 @@ final class PeerLink {
 
     /** What all of a rank's links have in common. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-record Common(EventLoop loop, int rank, byte[] secret, long connectNanos) {}
+    record Common(EventLoop loop, int rank, byte[] secret, long connectNanos) {}
 
     final Conversation conversation;
 
-/** Whether the transport has it among its busy links. */
-boolean listed;
+    /** Whether the transport has it among its busy links. */
+    boolean listed;
 
     private final Common common;
     private final int peerRank;

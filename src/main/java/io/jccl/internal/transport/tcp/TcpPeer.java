@@ -14,7 +14,8 @@ import java.net.UnknownHostException;
 public record TcpPeer(String name, InetSocketAddress address) {
     public static TcpPeer read(Wire.Reader in) {
         try {
-            return new TcpPeer(in.getString(), new InetSocketAddress(InetAddress.getByAddress(in.getBytes()), in.getInt()));
+            return new TcpPeer(
+                    in.getString(), new InetSocketAddress(InetAddress.getByAddress(in.getBytes()), in.getInt()));
         } catch (UnknownHostException e) {
             throw new JcclException("another rank's address is malformed", e);
         }

@@ -1,7 +1,4 @@
 package io.jccl.internal.transport.tcp;
-import java.nio.channels.ClosedSelectorException;
-import java.util.function.Consumer;
-import java.util.Arrays;
 
 import io.jccl.JcclException;
 import io.jccl.internal.os.Daemon;
@@ -17,15 +14,18 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
+import java.nio.channels.ClosedSelectorException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -187,11 +187,11 @@ public final class TcpTransport implements Transport {
         }
         try {
             if (millis == 0) {
-loop.handleReady();
-} else {
-loop.poll(millis);
-}
-return true;
+                loop.handleReady();
+            } else {
+                loop.poll(millis);
+            }
+            return true;
         } catch (IOException | ClosedSelectorException e) {
             synchronized (this) {
                 forEachLink(link -> link.end(e));
@@ -319,7 +319,8 @@ return true;
 
         @Override
         public Operation recv(Address from, Context context, long address, int bytes) {
-            return start(from.rank(), new Transfer(own.port(), stream(own, context), Memory.view(address, bytes)), false);
+            return start(
+                    from.rank(), new Transfer(own.port(), stream(own, context), Memory.view(address, bytes)), false);
         }
 
         @Override

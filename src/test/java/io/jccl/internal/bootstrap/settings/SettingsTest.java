@@ -27,7 +27,9 @@ class SettingsTest {
 
     @Test
     void unsetAndBlankValuesGiveTheDefaults() {
-        Settings defaults = new Settings(BackendKind.AUTO, TransportKind.AUTO,
+        Settings defaults = new Settings(
+                BackendKind.AUTO,
+                TransportKind.AUTO,
                 Duration.ofMinutes(10).toNanos(),
                 null,
                 Binding.AUTO,

@@ -1,11 +1,11 @@
 package io.jccl.internal.job.control;
-import io.jccl.internal.socket.Frames;
-import io.jccl.internal.socket.Greeting;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import io.jccl.internal.socket.Frames;
+import io.jccl.internal.socket.Greeting;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -95,8 +95,7 @@ class ControlLinkTest {
         assertDropped(Frames.encode(TO_HUB, new byte[] {1}));
         for (int seed = 0; seed < 200; seed++) {
             Random random = new Random(seed);
-            byte[] noise =
-                    new byte[random.nextBoolean() ? Greeting.SECRET_BYTES + Integer.BYTES : random.nextInt(200)];
+            byte[] noise = new byte[random.nextBoolean() ? Greeting.SECRET_BYTES + Integer.BYTES : random.nextInt(200)];
             random.nextBytes(noise);
             assertDropped(Frames.encode(random.nextInt(7), noise));
         }
