@@ -31,6 +31,7 @@ import picocli.CommandLine.Parameters;
             "  half      bfloat16 and float16 allreduce against float32",
             "  crowded   allreduce with 4 and 8 ranks on 2 cores, against C Open MPI",
             "  hosts     the same with 2+2 ranks on two hosts, and a group and a plan with 1+1 (needs root)",
+            "  tcp       allreduce on two hosts over JCCL's own transport, against C Open MPI and Gloo (needs root)",
             "  nccl      what a call or plan costs beyond NCCL's own, in time and heap, on a stand-in library",
             "  gpu       bus bandwidth against a C program on NCCL, if there is a real GPU",
             "  startup   a job with one barrier, against the bare Java bindings",
@@ -52,6 +53,7 @@ public final class Main implements Callable<Integer> {
         HALF,
         CROWDED,
         HOSTS,
+        TCP,
         NCCL,
         GPU,
         STARTUP,
@@ -147,7 +149,7 @@ public final class Main implements Callable<Integer> {
             case TABLE, GPU, STARTUP -> collective;
             case PATTERNS -> !collective && operation != Operation.POISSON;
             case BINDINGS -> operation == Operation.ALL_REDUCE || operation == Operation.POISSON;
-            case HALF, CROWDED -> operation == Operation.ALL_REDUCE;
+            case HALF, CROWDED, TCP -> operation == Operation.ALL_REDUCE;
             case HOSTS, SCALING -> operation == Operation.ALL_REDUCE || Operation.BATCHES.contains(operation);
             case NCCL -> collective || OnNccl.PLANS.contains(operation);
             case JMH -> true;
@@ -162,6 +164,7 @@ public final class Main implements Callable<Integer> {
             case HALF -> new TwoRanks(settings, report).halfFloats();
             case CROWDED -> new ManyRanks(settings, report).crowded();
             case HOSTS -> new ManyRanks(settings, report).twoHosts();
+            case TCP -> new OverTcp(settings, report).allReduce();
             case NCCL -> new OnNccl(settings, report).overhead();
             case GPU -> new OnNccl(settings, report).bandwidth();
             case STARTUP -> new WholeJobs(settings, report).startUp();

@@ -44,6 +44,11 @@ final class Match implements AutoCloseable {
         return add(new Contender(name, placement, Programs.c(program)));
     }
 
+    Contender addGloo(Placement placement) throws IOException {
+        String player = Programs.ROOT.resolve("bench/gloo/player.py").toString();
+        return add(new Contender("Gloo", placement, List.of(System.getProperty("bench.python"), player)));
+    }
+
     Contender addJava(String name, Placement placement, Library.Kind library, Buffers buffers) throws IOException {
         // With -Xbatch a JVM compiles during its own turn, and never takes a core from a rival during theirs.
         List<String> flags = new ArrayList<>(List.of("-Xmx4g", settings.smoke ? "-XX:TieredStopAtLevel=1" : "-Xbatch"));
