@@ -105,7 +105,7 @@ class RealLaunchersIT {
     }
 
     private Job besideSlurm(Job job) {
-        return Peers.isolated(job.under(Job.ROOT + "/src/test/resources/launch/one-node-slurm", folder.toString()));
+        return Peers.isolated(job.under(Job.ROOT + "/src/test/resources/launch/local-slurm", folder.toString()));
     }
 
     private static Job underMpi(String peer, Job job) {
