@@ -31,6 +31,7 @@ public final class NativeLibrary {
         if (loaded) {
             return;
         }
+        refuseRelocation();
         byte[] library = read();
         StringBuilder attempts = new StringBuilder();
         // Clusters often mount one of these read-only, or forbid running code from it.
@@ -56,6 +57,17 @@ public final class NativeLibrary {
                 + "and run from. Tried:" + attempts);
     }
 
+    /** JNI finds a function by its class's full name, so the library would load and then fail at the first call. */
+    private static void refuseRelocation() {
+        // In pieces, because relocation also rewrites strings that name the package.
+        String root = String.join(".", "io", "jccl");
+        if (!NativeLibrary.class.getPackageName().equals(root + ".internal.os")) {
+            throw new JcclException("JCCL's classes have been relocated, as to " + NativeLibrary.class.getName()
+                    + ", and its native library works only with their own names; exclude " + root
+                    + " and org.bytedeco from the shaded jar's relocations");
+        }
+    }
+
     private static void loadThrough(File file, byte[] library) throws IOException {
         if (!file.createNewFile()) {
             throw new IOException(file + " exists");
@@ -73,7 +85,7 @@ public final class NativeLibrary {
     private static byte[] read() {
         String system = System.getProperty("os.name");
         String cpu = System.getProperty("os.arch").replace("amd64", "x86_64");
-        // The name is absolute, so that it survives a shaded jar that relocates this class.
+
         try (InputStream in = NativeLibrary.class.getResourceAsStream("/META-INF/jccl/libjccl-" + cpu + ".so")) {
             if (in == null || !system.equals("Linux")) {
                 throw new JcclException("this jar has no native library for " + system + " on " + cpu
