@@ -53,11 +53,9 @@ public final class Spawn {
     }
 
     private static List<String> command(Class<?> main, String[] args) {
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "--enable-native-access=ALL-UNNAMED",
-                "-cp",
-                System.getProperty("java.class.path")));
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(SpawnPaths.flags(main));
         for (String name : System.getProperties().stringPropertyNames()) {
             if (name.startsWith("jccl.") && !name.replace('_', '.').equals("jccl.init.method")) {
                 command.add("-D" + name + "=" + System.getProperty(name));
