@@ -39,7 +39,7 @@ class RealLaunchersIT {
     }
 
     @ParameterizedTest
-    @CsvSource({"openmpi5, Open MPI v5", "mpich, MPICH 5"})
+    @CsvSource({"openmpi5, Open MPI v5", "mpich, MPICH 5", "mvapich, MVAPICH 4"})
     void anotherMpi(String peer, String version) {
         assertBothCommandsPass(job -> underMpi(peer, job), "the C library of " + version);
     }
@@ -57,6 +57,35 @@ class RealLaunchersIT {
                 .under("sh", "-c", "\"$@\"; exit $?", "script");
         assertThat(underMpi(peer, job).run().succeeded())
                 .contains("rank 2 of 3 has 6", Peers.file(peer, "lib") + "/libmpi.so");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"mpich, bin/mpiexec, -pmi-port", "openmpi5, bin/prterun, --allow-run-as-root"})
+    void aLauncherThatTellsOnlyMpiTheSize(String peer, String launcher, String flag) {
+        Job job = Job.main(Programs.class, "sum")
+                .under(Peers.file(peer, launcher), flag, "-n", "2")
+                .env("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe");
+        assertThat(Peers.isolated(job).run().succeeded()).contains("rank 0 of 2 has 3", "rank 1 of 2 has 3");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"openmpi5, libmpi.so.40", "mpich, libmpi_abi.so.1", "mvapich, libmpi.so.0"})
+    void aNamedLibraryIsUsedWhateverItIsCalled(String peer, String library) throws IOException {
+        Path link =
+                Files.createSymbolicLink(folder.resolve("libvendor.so"), Path.of(Peers.file(peer, "lib/" + library)));
+        Job job = Job.main(Programs.class, "sum")
+                .under("env", "LD_LIBRARY_PATH=" + Peers.file(peer, "lib"))
+                .env("JCCL_MPI_LIBRARY", link.toString());
+        assertThat(underMpi(peer, job).run().succeeded()).contains("rank 2 of 3 has 6", "(" + link + ")");
+        Files.delete(link);
+    }
+
+    @Test
+    void ranksThatInheritOneRankFromAroundMpirunAreToldSo() {
+        Job job = Job.main(Programs.class, "sum")
+                .mpirun(2)
+                .under("env", "RANK=0", "WORLD_SIZE=2", "MASTER_ADDR=127.0.0.1", "MASTER_PORT=4000");
+        assertThat(Peers.isolated(job).run().failed()).contains("RANK=0 and WORLD_SIZE=2 are used", "unset RANK");
     }
 
     @Test
@@ -92,6 +121,32 @@ class RealLaunchersIT {
         assertThat(batch("--wrap", "java -jar '" + Job.JAR + "'"))
                 .containsPattern("ranks: +1")
                 .contains("barrier: ok");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"none", "pmix"})
+    void whatIsTypedIntoAStepsShellIsOneRankUnlessItIsSrun(String mpi) throws IOException {
+        String java = Job.JAVA + " -jar '" + Job.JAR + "'";
+        Path typed = Files.writeString(
+                folder.resolve("typed"), java + "; srun --overlap -n3 --mpi=none " + java + "; exit\n");
+        // script gives srun the terminal that --pty needs, and the open pipe keeps it from seeing the end of input.
+        String session = "mkfifo \"$0.pipe\"; exec 0<>\"$0.pipe\"; cat \"$0\" >&0; "
+                + "script -qec \"srun -n3 --mpi=$1 --pty bash --norc\" /dev/null";
+        assertThat(besideSlurm(Job.command("bash", "-c", session, typed.toString(), mpi))
+                        .run()
+                        .succeeded())
+                .containsPattern("(?s)ranks: +1.*barrier: ok.*ranks: +3.*barrier: ok");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"-n3 -m arbitrary -w n2,n1,n2", "-n1 -w n2 \"$@\" : -n2 -w n1"})
+    void rankZeroMayBeOnAStepsSecondNode(String layout) throws IOException {
+        Path hosts = Files.writeString(folder.resolve("hosts"), "127.0.0.1 localhost\n127.0.0.3 n1\n127.0.0.4 n2\n");
+        Job job = Job.main(Programs.class, "rounds")
+                .jvm("-Djdk.net.hosts.file=" + hosts)
+                .under("sh", "-c", "srun -K " + layout + " \"$@\"", "sh")
+                .env("NODES", "n1 n2");
+        assertThat(besideSlurm(job).run().succeeded()).contains("rank 2 of 3 has 6", "srun, through the store at n2:");
     }
 
     private String batch(String... script) throws IOException {

@@ -81,8 +81,8 @@ class RealNcclIT {
         public static void main(String[] args) {
             String version = Nccl.load();
             Deadline deadline = new StartupDeadline(60_000_000_000L);
-            try (MpiRendezvous mpi =
-                    new MpiRendezvous(MpiRuntime.open(Binding.JAVA, ThreadLevel.MULTIPLE, null, deadline, () -> {}))) {
+            try (MpiRendezvous mpi = new MpiRendezvous(
+                    MpiRuntime.open(Binding.JAVA, null, ThreadLevel.MULTIPLE, null, deadline, () -> {}))) {
                 byte[] id = mpi.broadcast(mpi.rank() == 0 ? Nccl.uniqueId() : new byte[0], deadline);
                 System.out.println("NCCL " + version + " " + HexFormat.of().formatHex(id));
             }

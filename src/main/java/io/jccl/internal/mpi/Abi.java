@@ -1,7 +1,10 @@
 package io.jccl.internal.mpi;
 
 import io.jccl.internal.os.CFunction;
+import io.jccl.internal.os.Linux;
+import io.jccl.internal.os.Memory;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What differs between MPI C libraries, as their {@code mpi.h} has it. Another ABI is another row.
@@ -16,6 +19,9 @@ record Abi(
         long statusIgnore,
         int threadSerialized,
         int threadMultiple) {
+    /** The name that any library gets whose build gives it no version. */
+    static final String SHARED_NAME = "libmpi.so.0";
+
     static final Abi OPEN_MPI = new Abi(
             List.of("libmpi.so.40"),
             addressOf("ompi_mpi_comm_world"),
@@ -25,9 +31,9 @@ record Abi(
             2,
             3);
 
-    /** Shared by the libraries derived from MPICH. Debian gives it a name of its own. */
+    /** Shared by the libraries derived from MPICH. Debian, Cray and MVAPICH 4 each give it a name of their own. */
     static final Abi MPICH = new Abi(
-            List.of("libmpi.so.12", "libmpich.so.12"),
+            List.of("libmpi.so.12", "libmpich.so.12", "libmpi_cray.so.12", SHARED_NAME),
             number(0x44000000),
             number(0x4c00010d),
             number(0x54000001),
@@ -43,6 +49,34 @@ record Abi(
     record Constant(String symbol, long number) {
         long in(long library) {
             return symbol.isEmpty() ? number : CFunction.symbol(library, symbol);
+        }
+    }
+
+    /** Loads a library, and tells its ABI from what it exports. Null means that it is none of these. */
+    static @Nullable Abi of(String file) {
+        long library = Linux.loadLibrary(file);
+        if (standardAbiVersion(library) == 1) {
+            return STANDARD;
+        }
+        if (Linux.findSymbol(library, OPEN_MPI.world().symbol()) != 0) {
+            return OPEN_MPI;
+        }
+        // MPICH's mpi.h defines MPI_DUP_FN as this, so every library of that ABI exports it.
+        return Linux.findSymbol(library, "MPIR_Dup_fn") != 0 ? MPICH : null;
+    }
+
+    /** Every library of MPI 5 has the function. It gives -1 in those that keep an ABI of their own. */
+    private static int standardAbiVersion(long library) {
+        String name = "MPI_Abi_get_version";
+        if (Linux.findSymbol(library, name) == 0) {
+            return -1;
+        }
+        long version = Memory.allocate(2 * Integer.BYTES);
+        try {
+            int status = new CFunction(library, name).call(version, version + Integer.BYTES);
+            return status == 0 ? Memory.view(version, Integer.BYTES).getInt(0) : -1;
+        } finally {
+            Memory.free(version);
         }
     }
 

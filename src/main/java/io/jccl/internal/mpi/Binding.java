@@ -10,8 +10,11 @@ public enum Binding {
     JAVA,
     NATIVE;
 
-    /** Loads MPI without starting it. */
-    Mpi load() {
+    /** Loads MPI without starting it. If the user has named a C library, nothing else is tried. */
+    Mpi load(@Nullable String namedLibrary) {
+        if (namedLibrary != null) {
+            return loadNamed(namedLibrary);
+        }
         Installation installation = new Installation();
         StringBuilder attempts = new StringBuilder();
         if (this != NATIVE) {
@@ -26,10 +29,23 @@ public enum Binding {
             throw new JcclException("cannot load MPI; "
                     + (this == JAVA
                             ? "unset JCCL_MPI to allow its C library"
-                            : "add the folder of the launcher's MPI library to LD_LIBRARY_PATH, or give srun --mpi=none")
+                            : "add the folder of the launcher's MPI library to LD_LIBRARY_PATH, name its file in JCCL_MPI_LIBRARY, "
+                                    + "or give srun --mpi=none")
                     + ". Tried:" + attempts);
         }
         return library;
+    }
+
+    private static Mpi loadNamed(String file) {
+        try {
+            Abi abi = Abi.of(file);
+            if (abi == null) {
+                throw new JcclException("it is not an MPI library with the ABI of Open MPI, MPICH or MPI 5");
+            }
+            return new NativeMpi(file, abi);
+        } catch (JcclException e) {
+            throw new JcclException("cannot load MPI; JCCL_MPI_LIBRARY is \"" + file + "\": " + e.getMessage(), e);
+        }
     }
 
     /** The launcher's own files come first, and then whatever the dynamic linker finds. */
@@ -39,7 +55,9 @@ public enum Binding {
                 List<String> files = own ? installation.libraries(abi) : abi.files();
                 for (String file : files) {
                     try {
-                        return new NativeMpi(file, abi);
+                        // Open MPI has used this name too, and the wrong ABI's handles would crash.
+                        Abi found = file.endsWith(Abi.SHARED_NAME) ? Abi.of(file) : null;
+                        return new NativeMpi(file, found != null ? found : abi);
                     } catch (JcclException e) {
                         attempts.append("\n  ").append(file).append(": ").append(e.getMessage());
                     }

@@ -1,12 +1,9 @@
 package io.jccl.internal.mpi;
 
 import io.jccl.JcclException;
-import io.jccl.internal.os.Host;
+import io.jccl.internal.os.Ancestor;
 import java.io.File;
-import java.io.FileInputStream;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -18,19 +15,22 @@ import org.jspecify.annotations.Nullable;
 final class Installation {
     /** The programs that start ranks, all of which live in their installation's {@code bin}. */
     private static final List<String> LAUNCHERS =
-            List.of("orterun", "orted", "prte", "prted", "prterun", "hydra_pmi_proxy");
+            List.of("orterun", "orted", "prte", "prted", "prterun", "hydra_pmi_proxy", "mpispawn");
 
-    private final boolean mpich = System.getenv("OMPI_COMM_WORLD_SIZE") == null && System.getenv("PMI_SIZE") != null;
+    private final boolean openMpi = isSet("OMPI_COMM_WORLD_SIZE");
+    private final boolean mpich =
+            !openMpi && !isSet("PRTE_LAUNCHED") && (isSet("PMI_SIZE") || isSet("PMI_ID") || isSet("PALS_RANKID"));
     private final @Nullable File prefix = findPrefix();
 
     /** The ABIs that the launcher's library may have, the likeliest first. */
     List<Abi> abis() {
         if (mpich) {
-            return List.of(Abi.MPICH, Abi.STANDARD);
+            // Flux speaks MPICH's protocol, and Open MPI 4 can speak it to Flux.
+            return isSet("FLUX_JOB_ID")
+                    ? List.of(Abi.MPICH, Abi.STANDARD, Abi.OPEN_MPI)
+                    : List.of(Abi.MPICH, Abi.STANDARD);
         }
-        return System.getenv("OMPI_COMM_WORLD_SIZE") != null
-                ? List.of(Abi.OPEN_MPI, Abi.STANDARD)
-                : List.of(Abi.OPEN_MPI, Abi.MPICH, Abi.STANDARD);
+        return openMpi ? List.of(Abi.OPEN_MPI, Abi.STANDARD) : List.of(Abi.OPEN_MPI, Abi.MPICH, Abi.STANDARD);
     }
 
     /** The paths at which this installation has a library of that ABI. */
@@ -64,8 +64,8 @@ final class Installation {
 
     /** Scripts may stand between the launcher and the JVM, so any ancestor will do. */
     private static @Nullable File findPrefix() {
-        for (String pid = parentOf("self"); !pid.equals("0"); pid = parentOf(pid)) {
-            File program = new File(Host.link("/proc/" + pid + "/exe"));
+        for (Ancestor ancestor : Ancestor.ofThisProcess()) {
+            File program = new File(ancestor.program());
             File bin = program.getParentFile();
             if (bin != null && LAUNCHERS.contains(program.getName())) {
                 return bin.getParentFile();
@@ -74,14 +74,7 @@ final class Installation {
         return null;
     }
 
-    private static String parentOf(String pid) {
-        try (InputStream in = new FileInputStream("/proc/" + pid + "/stat")) {
-            // The fields are "pid (name) state parent", and the name may hold anything.
-            String stat = new String(in.readAllBytes(), StandardCharsets.ISO_8859_1);
-            String[] fields = stat.substring(stat.lastIndexOf(')') + 1).split(" ", 4);
-            return fields.length == 4 ? fields[2] : "0";
-        } catch (IOException e) {
-            return "0";
-        }
+    private static boolean isSet(String variable) {
+        return System.getenv(variable) != null;
     }
 }

@@ -40,16 +40,22 @@ public final class MpiRuntime {
     /**
      * Loads and starts MPI if need be, and opens a private channel among all ranks or the program's communicator's.
      *
+     * @param library the file of the C library, if the user has named one
      * @param level what to ask for, if this call starts MPI
      * @param meanwhile run if MPI takes a while to start, once its own first burst of work is over
      */
     public static MpiChannel open(
-            Binding binding, ThreadLevel level, @Nullable Object communicator, Deadline deadline, Runnable meanwhile) {
+            Binding binding,
+            @Nullable String library,
+            ThreadLevel level,
+            @Nullable Object communicator,
+            Deadline deadline,
+            Runnable meanwhile) {
         JavaBindings programs = communicator == null ? null : JavaBindings.of(communicator);
         if (programs != null && !programs.isInitialized()) {
             throw new IllegalStateException("withMpiCommunicator: MPI has not been started; call MPI.Init first");
         }
-        MpiRuntime runtime = get(binding, level, programs);
+        MpiRuntime runtime = get(binding, library, level, programs);
         if (!runtime.started.isDone()) {
             LockSupport.parkNanos(BUSY_START_NANOS);
             meanwhile.run();
@@ -87,9 +93,10 @@ public final class MpiRuntime {
         return instance;
     }
 
-    private static synchronized MpiRuntime get(Binding binding, ThreadLevel level, @Nullable Mpi programs) {
+    private static synchronized MpiRuntime get(
+            Binding binding, @Nullable String library, ThreadLevel level, @Nullable Mpi programs) {
         if (instance == null) {
-            instance = new MpiRuntime(programs != null ? programs : binding.load(), level);
+            instance = new MpiRuntime(programs != null ? programs : binding.load(library), level);
         }
         return instance;
     }

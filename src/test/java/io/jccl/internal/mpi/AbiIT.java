@@ -22,9 +22,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 class AbiIT {
     @ParameterizedTest
     @CsvSource({
-        "openmpi5, libmpi.so.40, ompi, MULTIPLE", "openmpi5, libmpi.so.40, ompi, SERIALIZED",
-        "mpich, libmpi.so.12, mpich, MULTIPLE", "mpich, libmpi.so.12, mpich, SERIALIZED",
-        "mpich, libmpi_abi.so.1, standard, MULTIPLE", "mpich, libmpi_abi.so.1, standard, SERIALIZED"
+        "openmpi5, libmpi.so.40, ompi, MULTIPLE",
+        "openmpi5, libmpi.so.40, ompi, SERIALIZED",
+        "mpich, libmpi.so.12, mpich, MULTIPLE",
+        "mpich, libmpi.so.12, mpich, SERIALIZED",
+        "mpich, libmpi_abi.so.1, standard, MULTIPLE",
+        "mpich, libmpi_abi.so.1, standard, SERIALIZED",
+        "mvapich, libmpi.so.0, mpich, MULTIPLE"
     })
     void everyCallWorks(String peer, String library, String abi, String level) {
         Job job = Job.main(Rank.class, Peers.file(peer, "lib/" + library), abi, level)
@@ -40,6 +44,7 @@ class AbiIT {
             NativeLibrary.load();
             Linux.setEnvIfAbsent("UCX_ERROR_SIGNALS", "");
             Map<String, Abi> abis = Map.of("ompi", Abi.OPEN_MPI, "mpich", Abi.MPICH, "standard", Abi.STANDARD);
+            assertThat(Abi.of(args[0])).isSameAs(abis.get(args[1]));
             Mpi mpi = new NativeMpi(args[0], abis.get(args[1]));
             assertThat(mpi.isInitialized()).isFalse();
             ThreadLevel level = ThreadLevel.valueOf(args[2]);

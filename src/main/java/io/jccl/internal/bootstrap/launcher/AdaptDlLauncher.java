@@ -33,7 +33,8 @@ record AdaptDlLauncher(Environment environment) implements Launcher {
         int port = Endpoint.port(environment.required("ADAPTDL_MASTER_PORT", Endpoint.PORT));
         Value restarts = environment.variable("ADAPTDL_NUM_RESTARTS");
         int group = restarts == null ? 0 : restarts.number(0, Integer.MAX_VALUE, "a number, 0 or more");
-        return new TcpMeeting(new Endpoint(master(group, deadline), port), false, "group_" + group)
+        String setting = environment.has("ADAPTDL_SUPERVISOR_URL") ? null : "ADAPTDL_MASTER_ADDR";
+        return new TcpMeeting(new Endpoint(master(group, deadline), port), false, "group_" + group, setting)
                 .open(place, true, deadline);
     }
 

@@ -1,5 +1,6 @@
 package io.jccl.internal.bootstrap.launcher;
 
+import io.jccl.JcclException;
 import io.jccl.internal.bootstrap.launcher.InitMethod.Scheme;
 import io.jccl.internal.bootstrap.rendezvous.Launch;
 import io.jccl.internal.bootstrap.rendezvous.RankAssignment;
@@ -9,6 +10,7 @@ import io.jccl.internal.bootstrap.settings.Choices;
 import io.jccl.internal.bootstrap.settings.Environment;
 import io.jccl.internal.bootstrap.settings.Settings;
 import io.jccl.internal.os.Log;
+import io.jccl.internal.spi.Failure;
 import io.jccl.internal.spi.Rendezvous;
 import io.jccl.store.FileStore;
 import io.jccl.store.Store;
@@ -29,23 +31,41 @@ public final class Launchers {
                 : method == null ? null : method.place();
         Store store = choices.store();
         if (choices.mpiCommunicator() != null || (store == null && method != null && method.scheme() == Scheme.MPI)) {
-            Launcher launcher = MpiLauncher.detect(environment);
-            launcher = launcher != null ? launcher : detect(environment);
-            RankAssignment place = choices.rank() >= 0 ? chosen : launcher == null ? null : launcher.place();
-            return MpiLauncher.open(place, choices.mpiCommunicator(), settings, deadline);
+            RankClaim claim = choices.rank() >= 0 && chosen != null ? RankClaim.of(chosen) : claimOnMpi(environment);
+            return MpiLauncher.open(claim, choices.mpiCommunicator(), settings, deadline);
         }
-        Launcher launcher = chosen == null ? detect(environment) : null;
-        RankAssignment place = launcher == null ? chosen : launcher.place();
-        if (place == null) {
-            if (store != null || method != null) {
-                throw new IllegalArgumentException("no launcher has numbered this rank; set RANK and WORLD_SIZE, "
-                        + "call Options.withRank, or end the URL with ?rank=R&world_size=N");
-            }
+        if (chosen != null) {
+            return meet(chosen, false, store, method, environment, deadline);
+        }
+        Launcher launcher = detect(environment);
+        if (launcher == null && (store != null || method != null)) {
+            throw new IllegalArgumentException("no launcher has numbered this rank; set RANK and WORLD_SIZE, "
+                    + "call Options.withRank, or end the URL with ?rank=R&world_size=N");
+        }
+        String warning = Disagreements.warning(launcher, environment);
+        if (warning != null) {
+            Log.warning(warning);
+        }
+        if (launcher == null) {
             return Launch.alone(new RankAssignment(0, 1, -1, "no launcher"));
         }
-        if (launcher != null && store == null && method == null) {
-            return launcher.open(settings, deadline);
+        try {
+            return store == null && method == null
+                    ? launcher.open(settings, deadline)
+                    : meet(launcher.place(), true, store, method, environment, deadline);
+        } catch (JcclException | IllegalArgumentException e) {
+            throw withSuspect(e, Disagreements.inheritedRank(launcher, environment));
         }
+    }
+
+    /** Meets where the program or the settings say, or else at {@code MASTER_ADDR}. */
+    private static Launch meet(
+            RankAssignment place,
+            boolean ownsProcesses,
+            @Nullable Store store,
+            @Nullable InitMethod method,
+            Environment environment,
+            StartupDeadline deadline) {
         if (place.size() == 1) {
             return Launch.alone(place);
         }
@@ -59,14 +79,13 @@ public final class Launchers {
         }
         TorchLauncher torch = new TorchLauncher(environment);
         return method != null && method.endpoint() != null
-                ? torch.at(method.endpoint()).open(place, launcher != null, deadline)
-                : torch.open(place, launcher != null, deadline);
+                ? torch.at(method.endpoint()).open(place, ownsProcesses, deadline)
+                : torch.open(place, ownsProcesses, deadline);
     }
 
     /** Launchers run inside each other, and variables are inherited, so the likeliest to be innermost comes first. */
     static @Nullable Launcher detect(Environment environment) {
         if (TorchLauncher.isPresent(environment)) {
-            warnOfLoneCopies(environment);
             return new TorchLauncher(environment);
         }
         Launcher mpi = MpiLauncher.detect(environment);
@@ -82,14 +101,24 @@ public final class Launchers {
         return TorchLauncher.isHalfPresent(environment) ? new TorchLauncher(environment) : null;
     }
 
-    /** Images and shells often carry {@code RANK=0 WORLD_SIZE=1}, which would quietly undo {@code mpirun -np N}. */
-    private static void warnOfLoneCopies(Environment environment) {
-        TorchLauncher inner = new TorchLauncher(environment);
-        Launcher outer = inner.isBareVariables() && inner.place().size() == 1 ? MpiLauncher.detect(environment) : null;
-        if (outer != null && outer.place().size() > 1 && outer.place().rank() == 0) {
-            Log.warning("WORLD_SIZE=1 makes each of the " + outer.place().size() + " processes of "
-                    + outer.place().source() + " a job of its own; to run them as one, unset RANK and WORLD_SIZE");
+    /** Where the ranks meet through MPI, its own launcher counts before any other. */
+    private static @Nullable RankClaim claimOnMpi(Environment environment) {
+        MpiLauncher mpi = MpiLauncher.detect(environment);
+        if (mpi != null) {
+            return mpi.claim();
         }
+        Launcher other = detect(environment);
+        return other == null ? null : RankClaim.of(other.place());
+    }
+
+    private static RuntimeException withSuspect(RuntimeException error, @Nullable String suspect) {
+        if (suspect == null) {
+            return error;
+        }
+        String text = error.getMessage() + ". " + suspect;
+        return error instanceof JcclException failure
+                ? Failure.reworded(failure, text).toException(failure)
+                : new IllegalArgumentException(text, error);
     }
 
     private static Launch through(Rendezvous rendezvous, Object store, RankAssignment place) {

@@ -11,64 +11,70 @@ import io.jccl.internal.mpi.MpiRendezvous;
 import io.jccl.internal.mpi.MpiRuntime;
 import org.jspecify.annotations.Nullable;
 
-/** Open MPI's {@code mpirun}, MPICH's, or {@code srun --mpi=pmix}. */
-record MpiLauncher(RankAssignment place) implements Launcher {
+/**
+ * A launcher of an {@link MpiFamily}, or {@code srun --mpi=pmix}.
+ *
+ * @param startsMpiAlone whether even a job of one rank goes through MPI
+ */
+record MpiLauncher(RankClaim claim, boolean startsMpiAlone) implements Launcher {
     static @Nullable MpiLauncher detect(Environment environment) {
-        if (environment.variable("OMPI_COMM_WORLD_SIZE") != null) {
-            return new MpiLauncher(RankAssignment.read(
-                    environment,
-                    "OMPI_COMM_WORLD_RANK",
-                    "OMPI_COMM_WORLD_SIZE",
-                    "OMPI_COMM_WORLD_LOCAL_RANK",
-                    "Open MPI's mpirun"));
+        for (MpiFamily family : MpiFamily.values()) {
+            if (family.isPresent(environment)) {
+                return new MpiLauncher(family.read(environment), family.startsMpiAlone());
+            }
         }
-        boolean step = SlurmLauncher.isPresent(environment);
-        // srun --mpi=pmi2 sets PMI_SIZE too, often by a site's default and with no MPI to match.
-        if (environment.variable("PMI_SIZE") != null && (!step || environment.variable("MPI_LOCALNRANKS") != null)) {
-            return new MpiLauncher(
-                    RankAssignment.read(environment, "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPICH's mpirun"));
-        }
-        return step && environment.variable("PMIX_RANK") != null
-                ? new MpiLauncher(new SlurmLauncher(environment).place())
+        return SlurmLauncher.isPresent(environment) && new SlurmLauncher(environment).hasPmix()
+                ? new MpiLauncher(RankClaim.of(new SlurmLauncher(environment).place()), true)
                 : null;
     }
 
     @Override
-    public Launch open(Settings settings, StartupDeadline deadline) {
-        return open(place, null, settings, deadline);
+    public RankAssignment place() {
+        if (!claim.givesSize()) {
+            throw new IllegalArgumentException(claim.known().source() + " tells only MPI how many ranks there are; "
+                    + "let the ranks meet through MPI, or set RANK and WORLD_SIZE");
+        }
+        return claim.known();
     }
 
-    /** Opens the program's communicator, or else MPI's world, which must then agree with the place if there is one. */
+    @Override
+    public Launch open(Settings settings, StartupDeadline deadline) {
+        return !startsMpiAlone && place().size() == 1 ? Launch.alone(place()) : open(claim, null, settings, deadline);
+    }
+
+    /** Opens the program's communicator, or else MPI's world, which must then agree with the claim if there is one. */
     static Launch open(
-            @Nullable RankAssignment place,
-            @Nullable Object communicator,
-            Settings settings,
-            StartupDeadline deadline) {
+            @Nullable RankClaim claim, @Nullable Object communicator, Settings settings, StartupDeadline deadline) {
         deadline.setPhase("starting MPI, which waits for every rank to start");
         try {
             return launch(
-                    place,
+                    claim,
                     communicator,
-                    MpiRuntime.open(settings.mpi(), settings.mpiThreads(), communicator, deadline, deadline::noteIdle));
+                    MpiRuntime.open(
+                            settings.mpi(),
+                            settings.mpiLibrary(),
+                            settings.mpiThreads(),
+                            communicator,
+                            deadline,
+                            deadline::noteIdle));
         } catch (JcclException e) {
             MpiRuntime.noteFailure();
             throw e;
         }
     }
 
-    private static Launch launch(@Nullable RankAssignment place, @Nullable Object communicator, MpiChannel channel) {
-        if (communicator == null
-                && place != null
-                && (channel.size() != place.size() || channel.rank() != place.rank())) {
+    private static Launch launch(@Nullable RankClaim claim, @Nullable Object communicator, MpiChannel channel) {
+        if (communicator == null && claim != null && !claim.fits(channel.rank(), channel.size())) {
             channel.release();
-            throw new JcclException(place.source() + " made this process rank " + place.rank() + " of " + place.size()
-                    + ", but it is rank " + channel.rank() + " of " + channel.size() + " in the world of "
-                    + channel.description() + "; start the job with the launcher that belongs to that library");
+            throw new JcclException(
+                    claim + ", but it is rank " + channel.rank() + " of " + channel.size() + " in the world of "
+                            + channel.description() + "; start the job with the launcher that belongs to that library, "
+                            + "or name the launcher's library in JCCL_MPI_LIBRARY");
         }
         return new Launch(
                 new MpiRendezvous(channel),
                 "MPI, through " + channel.description(),
-                place == null ? -1 : place.localRank(),
+                claim == null ? -1 : claim.known().localRank(),
                 communicator == null,
                 channel,
                 null);

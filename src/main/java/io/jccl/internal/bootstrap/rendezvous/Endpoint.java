@@ -55,6 +55,11 @@ public record Endpoint(String host, int port) {
         return new InetSocketAddress(port);
     }
 
+    /** Whether only this machine can reach a store that is served here. */
+    public boolean isLoopback() {
+        return listenAddress().getAddress().isLoopbackAddress();
+    }
+
     @Override
     public String toString() {
         return (isIpv6(host) ? "[" + host + "]" : host) + ":" + port;

@@ -8,6 +8,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,26 +16,49 @@ import org.jspecify.annotations.Nullable;
  *
  * @param served whether the launcher serves it instead
  * @param prefix keeps this job's keys apart from those of others that reach the same store
+ * @param setting where the user can give another address, or null if the launcher's is beyond doubt
  */
-public record TcpMeeting(Endpoint endpoint, boolean served, String prefix) {
+public record TcpMeeting(
+        Endpoint endpoint,
+        boolean served,
+        String prefix,
+        @Nullable String setting) {
+    /** A meeting at an address that the user gave. */
+    public TcpMeeting(Endpoint endpoint, boolean served, String prefix) {
+        this(endpoint, served, prefix, served ? null : "MASTER_ADDR (or the host of the tcp:// URL)");
+    }
+
     public Launch open(RankAssignment place, boolean ownsProcesses, StartupDeadline deadline) {
         if (place.size() == 1) {
             return Launch.alone(place);
         }
         deadline.setRank(place.rank());
-        InetAddress reachedAt = place.rank() == 0 ? resolve(deadline) : null;
-        return new Launch(
-                join(place, deadline),
-                place.source() + ", through the store at " + endpoint,
-                place.localRank(),
+        return open(
+                place,
                 ownsProcesses,
-                null,
-                reachedAt);
+                deadline,
+                () -> place.rank() == 0 && !served ? serve(deadline) : connect(deadline));
     }
 
-    private StoreRendezvous join(RankAssignment place, StartupDeadline deadline) {
+    /** Closes each store that it takes from the supplier. Rank 0 takes at most one. */
+    Launch open(RankAssignment place, boolean ownsProcesses, StartupDeadline deadline, Supplier<Store> stores) {
+        InetAddress reachedAt = place.rank() == 0 ? resolve(deadline) : null;
+        try {
+            return new Launch(
+                    join(place, deadline, stores),
+                    place.source() + ", through the store at " + endpoint,
+                    place.localRank(),
+                    ownsProcesses,
+                    null,
+                    reachedAt);
+        } catch (JcclException e) {
+            throw place.rank() == 0 && !served ? AddressAdvice.forServer(e, endpoint, reachedAt, setting) : e;
+        }
+    }
+
+    private StoreRendezvous join(RankAssignment place, StartupDeadline deadline, Supplier<Store> stores) {
         while (true) {
-            Store store = place.rank() == 0 && !served ? serve(deadline) : connect(deadline);
+            Store store = stores.get();
             StoreRendezvous rendezvous = new StoreRendezvous(store.withPrefix(prefix), store::close, place);
             try {
                 return rendezvous.callRoll(deadline);
@@ -49,7 +73,7 @@ public record TcpMeeting(Endpoint endpoint, boolean served, String prefix) {
         }
     }
 
-    private Store serve(StartupDeadline deadline) {
+    TcpStore serve(StartupDeadline deadline) {
         deadline.setPhase("opening the job's store");
         try {
             return TcpStore.serve(endpoint.listenAddress());
@@ -64,13 +88,17 @@ public record TcpMeeting(Endpoint endpoint, boolean served, String prefix) {
         } else {
             deadline.setPhase("connecting to rank 0's store at " + endpoint, 0);
         }
+        return connectInThisPhase(deadline);
+    }
+
+    Store connectInThisPhase(StartupDeadline deadline) {
         deadline.check();
         try {
             return TcpStore.connect(
                     InetSocketAddress.createUnresolved(endpoint.host(), endpoint.port()),
                     Duration.ofNanos(Math.max(1, deadline.remainingNanos())));
         } catch (JcclException e) {
-            throw deadline.explain(e);
+            throw AddressAdvice.forClient(deadline.explain(e), endpoint, setting);
         }
     }
 

@@ -4,12 +4,15 @@ import io.jccl.BackendKind;
 import io.jccl.internal.bootstrap.settings.Environment.Value;
 import io.jccl.internal.mpi.Binding;
 import io.jccl.internal.mpi.ThreadLevel;
+import io.jccl.internal.os.Log;
+import java.io.File;
 import java.math.BigDecimal;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +24,7 @@ public record Settings(
         long timeoutNanos,
         @Nullable Value initMethod,
         Binding mpi,
+        @Nullable String mpiLibrary,
         ThreadLevel mpiThreads,
         @Nullable Value interfaces,
         boolean check,
@@ -30,7 +34,16 @@ public record Settings(
     /** A century is as good as for ever, and leaves room for arithmetic in nanoseconds. */
     private static final Duration MAX_TIMEOUT = Duration.ofDays(36_500);
 
+    /** A process may call {@code init} many times. */
+    private static final Set<String> WARNED = ConcurrentHashMap.newKeySet();
+
     public static Settings resolve(Choices choices, Environment environment) {
+        for (String misspelling : environment.misspellings()) {
+            if (WARNED.add(misspelling)) {
+                Log.warning(misspelling);
+            }
+        }
+        Binding mpi = oneOf(environment.setting("JCCL_MPI"), Binding.AUTO, "auto, java or native");
         Value timeout = environment.setting("JCCL_TIMEOUT");
         Duration duration =
                 choices.timeout() != null ? choices.timeout() : timeout != null ? duration(timeout) : DEFAULT_TIMEOUT;
@@ -47,7 +60,8 @@ public record Settings(
                                 "withInitMethod: initMethod",
                                 choices.initMethod().strip())
                         : environment.setting("JCCL_INIT_METHOD"),
-                oneOf(environment.setting("JCCL_MPI"), Binding.AUTO, "auto, java or native"),
+                mpi,
+                library(environment.setting("JCCL_MPI_LIBRARY"), mpi),
                 oneOf(environment.setting("JCCL_MPI_THREADS"), ThreadLevel.MULTIPLE, "multiple or serialized"),
                 interfaces != null ? interfaces : environment.variable("GLOO_SOCKET_IFNAME"),
                 flag(environment.setting("JCCL_CHECK")),
@@ -98,6 +112,19 @@ public record Settings(
             throw value.invalid("1 or 0");
         }
         return true;
+    }
+
+    private static @Nullable String library(@Nullable Value value, Binding mpi) {
+        if (value == null) {
+            return null;
+        }
+        if (mpi == Binding.JAVA) {
+            throw value.invalid("unset while JCCL_MPI is java, which uses no C library directly");
+        }
+        if (new File(value.text()).isDirectory()) {
+            throw value.invalid("the file of MPI's C library, and that is a folder");
+        }
+        return value.text();
     }
 
     private static @Nullable Path folder(@Nullable Value value) {

@@ -54,15 +54,14 @@ public final class DoctorJob {
         Environment environment = Environment.ofProcess();
         Options options = Options.defaults();
         try {
-            findings.addAll(
-                    DoctorProbes.run(Settings.resolve(Choices.NONE, environment).interfaces()));
+            findings.addAll(DoctorProbes.run(Settings.resolve(Choices.NONE, environment), environment.misspellings()));
             try (Communicator world =
                     Jccl.init(environment.setting("JCCL_TIMEOUT") == null ? options.withTimeout(TIMEOUT) : options)) {
                 return reportTogether(world);
             }
         } catch (IllegalArgumentException e) {
             if (findings.isEmpty()) {
-                findings.addAll(DoctorProbes.run(null));
+                findings.addAll(DoctorProbes.run(null, environment.misspellings()));
             }
             reportAlone("settings", e, "correct or unset it");
             return CommandRunner.USAGE;

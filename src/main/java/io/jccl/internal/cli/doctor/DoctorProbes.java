@@ -5,6 +5,7 @@ import io.jccl.internal.bootstrap.Interfaces;
 import io.jccl.internal.bootstrap.Signals;
 import io.jccl.internal.bootstrap.rendezvous.StartupDeadline;
 import io.jccl.internal.bootstrap.settings.Environment;
+import io.jccl.internal.bootstrap.settings.Settings;
 import io.jccl.internal.cli.doctor.DoctorFinding.Level;
 import io.jccl.internal.cuda.Cuda;
 import io.jccl.internal.cuda.Libraries;
@@ -33,18 +34,43 @@ public final class DoctorProbes {
 
     private DoctorProbes() {}
 
-    /** Takes the setting that selects interfaces, if any. */
-    static List<DoctorFinding> run(Environment.@Nullable Value interfaces) {
+    /** Takes null if the settings are malformed. */
+    static List<DoctorFinding> run(@Nullable Settings settings, List<String> misspellings) {
         DoctorProbes probes = new DoctorProbes();
         probes.findings.add(DoctorFinding.ok("JCCL", Build.version() + " on Java " + Runtime.version()));
+        probes.findings.addAll(settings(settings, misspellings));
         probes.mpi();
         if (probes.nativeLibrary()) {
             probes.gpus();
             probes.sharedMemory();
         }
-        probes.interfaces(interfaces);
+        probes.interfaces(settings == null ? null : settings.interfaces());
         probes.findings.add(cores(Host.allowedCores().cardinality(), machineCores()));
         return probes.findings;
+    }
+
+    static List<DoctorFinding> settings(@Nullable Settings settings, List<String> misspellings) {
+        List<DoctorFinding> findings = new ArrayList<>();
+        for (String misspelling : misspellings) {
+            findings.add(new DoctorFinding(Level.WARNING, "settings", misspelling, "correct or unset it"));
+        }
+        if (settings != null) {
+            String carrier =
+                    switch (settings.transport()) {
+                        case AUTO ->
+                            "auto: between machines, the host back end uses MPI if MPI started the job, and otherwise TCP";
+                        case MPI -> "mpi: between machines, the host back end uses MPI";
+                        case TCP -> "tcp: between machines, the host back end uses TCP";
+                    };
+            findings.add(DoctorFinding.ok("transport", "JCCL_TRANSPORT is " + carrier));
+            String library = settings.mpiLibrary();
+            findings.add(DoctorFinding.ok(
+                    "MPI",
+                    library != null
+                            ? "JCCL_MPI_LIBRARY is " + library
+                            : "JCCL_MPI_LIBRARY is not set, so a job under MPI looks for its launcher's library"));
+        }
+        return findings;
     }
 
     static DoctorFinding cores(int allowed, int present) {
@@ -81,7 +107,7 @@ public final class DoctorProbes {
         findings.add(new DoctorFinding(
                 Level.ABSENT,
                 "MPI",
-                "there is no mpirun on PATH; only the host back end across machines needs MPI",
+                "there is no mpirun on PATH; JCCL needs none, but the host back end can use RDMA only through MPI",
                 "install Open MPI or MPICH (Debian: apt install openmpi-bin), or load its module"));
     }
 

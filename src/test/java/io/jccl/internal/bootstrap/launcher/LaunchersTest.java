@@ -1,6 +1,7 @@
 package io.jccl.internal.bootstrap.launcher;
 
 import static io.jccl.internal.bootstrap.launcher.FakeProcess.environment;
+import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
@@ -20,16 +21,23 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What is made of each launcher's variables. No test here opens a socket. */
 class LaunchersTest {
-    private static final Map<String, String> LAUNCHERS = Map.of(
-            "torch", "RANK=1 WORLD_SIZE=2 LOCAL_RANK=0",
-            "ompi", "OMPI_COMM_WORLD_RANK=2 OMPI_COMM_WORLD_SIZE=3 OMPI_COMM_WORLD_LOCAL_RANK=1 PMIX_RANK=2",
-            "hydra", "PMI_RANK=3 PMI_SIZE=4 MPI_LOCALRANKID=1 MPI_LOCALNRANKS=2",
-            "adaptdl", "ADAPTDL_REPLICA_RANK=4 ADAPTDL_NUM_REPLICAS=5",
-            "batch", "SLURM_JOB_ID=77 SLURM_PROCID=0 SLURM_NTASKS=8 SLURM_LOCALID=0",
-            "step", "SLURM_PROCID=5 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=6 SLURM_LOCALID=2",
-            "pmix", "PMIX_RANK=5",
-            "pmi2", "PMI_RANK=5 PMI_SIZE=6",
-            "stray", "WORLD_SIZE=16");
+    private static final Map<String, String> LAUNCHERS = Map.ofEntries(
+            entry("torch", "RANK=1 WORLD_SIZE=2 LOCAL_RANK=0"),
+            entry("ompi", "OMPI_COMM_WORLD_RANK=2 OMPI_COMM_WORLD_SIZE=3 OMPI_COMM_WORLD_LOCAL_RANK=1 PMIX_RANK=2"),
+            entry("hydra", "PMI_RANK=3 PMI_SIZE=4 MPI_LOCALRANKID=1 MPI_LOCALNRANKS=2"),
+            entry(
+                    "rsh",
+                    "MV2_COMM_WORLD_RANK=6 MV2_COMM_WORLD_SIZE=7 MV2_COMM_WORLD_LOCAL_RANK=3 PMI_ID=6 PMI_PORT=n:1"),
+            entry("jsrun", "JSM_NAMESPACE_RANK=7 JSM_NAMESPACE_SIZE=8 JSM_NAMESPACE_LOCAL_RANK=1 PMIX_RANK=7"),
+            entry("flux", "FLUX_TASK_RANK=8 FLUX_JOB_SIZE=9 FLUX_TASK_LOCAL_ID=2 PMI_RANK=8 PMI_SIZE=9"),
+            entry("shasta", "PALS_RANKID=5 PALS_LOCAL_RANKID=2"),
+            entry("adaptdl", "ADAPTDL_REPLICA_RANK=4 ADAPTDL_NUM_REPLICAS=5"),
+            entry("batch", "SLURM_JOB_ID=77 SLURM_PROCID=0 SLURM_NTASKS=8 SLURM_LOCALID=0"),
+            entry("step", "SLURM_PROCID=5 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=6 SLURM_LOCALID=2"),
+            entry("pmix", "PMIX_RANK=5 PMIX_NAMESPACE=slurm.pmix.77.0"),
+            entry("olderPmix", "PMIX_RANK=0 PMIX_NAMESPACE=slurm.pmix.76.0"),
+            entry("pmi2", "PMI_RANK=5 PMI_SIZE=6"),
+            entry("stray", "WORLD_SIZE=16"));
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
@@ -42,6 +50,13 @@ class LaunchersTest {
             batch step                    | SlurmLauncher   | 5 | 6 | 2
             batch step stray              | SlurmLauncher   | 5 | 6 | 2
             batch step pmi2               | SlurmLauncher   | 5 | 6 | 2
+            batch step olderPmix          | SlurmLauncher   | 5 | 6 | 2
+            batch step shasta             | SlurmLauncher   | 5 | 6 | 2
+            pmi2                          | MpiLauncher     | 5 | 6 | -1
+            batch step rsh                | MpiLauncher     | 6 | 7 | 3
+            jsrun                         | MpiLauncher     | 7 | 8 | 1
+            batch step flux               | MpiLauncher     | 8 | 9 | 2
+            flux hydra                    | MpiLauncher     | 3 | 4 | 1
             batch step pmix               | MpiLauncher     | 5 | 6 | 2
             """)
     void theInnermostLauncherNumbersTheRank(String nested, String kind, int rank, int size, int localRank) {
@@ -63,6 +78,9 @@ class LaunchersTest {
                 "SLURM_PROCID=0 SLURM_NTASKS=8",
                 "SLURM_PROCID=0 SLURM_NTASKS=8 SLURM_STEP_ID=4294967290 SLURM_STEP_NUM_TASKS=8",
                 "WORLD_SIZE=1",
+                "PMIX_RANK=0",
+                "FLUX_TASK_RANK=0 FLUX_JOB_SIZE=1",
+                "JSM_NAMESPACE_RANK=0 JSM_NAMESPACE_SIZE=1",
                 "RANK=0 WORLD_SIZE=1",
                 "ADAPTDL_REPLICA_RANK=0 ADAPTDL_NUM_REPLICAS=1 ADAPTDL_MASTER_PORT=0"
             })
@@ -88,6 +106,34 @@ class LaunchersTest {
                 .isThrownBy(
                         () -> FakeProcess.open("RANK=0 WORLD_SIZE=2 MASTER_ADDR=localhost MASTER_PORT=0 " + assignment))
                 .withMessageStartingWith(message);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            PMI_ID=0 PMI_PORT=n:1 MPI_LOCALNRANKS=2 MPI_LOCALRANKID=0 | MPICH's mpirun | 0 | 2
+            PMI_ID=3 PMI_PORT=n:1 MPI_LOCALNRANKS=2 MPI_LOCALRANKID=1 | MPICH's mpirun | 3 | 4
+            PRTE_LAUNCHED=1 PMIX_RANK=1                               | prterun        | 1 | 2
+            PALS_RANKID=0 PALS_LOCAL_SIZE=4 PMI_RANK=0                | Cray's mpiexec | 0 | 4
+            ALPS_APP_PE=2                                             | aprun          | 2 | 3
+            """)
+    void aLauncherThatGivesNoSizeLeavesItToMpi(String variables, String source, int rank, int least) {
+        assertThat(Launchers.detect(environment(variables))).isInstanceOfSatisfying(MpiLauncher.class, launcher -> {
+            assertThat(launcher.claim().fits(rank, least)).isTrue();
+            assertThat(launcher.claim().fits(rank, 100)).isTrue();
+            assertThat(launcher.claim().fits(rank, least - 1)).isFalse();
+            assertThat(launcher.claim().fits(rank + 1, 100)).isFalse();
+        });
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> FakeProcess.open(variables + " JCCL_INIT_METHOD=env://"))
+                .withMessageStartingWith(source + " tells only MPI how many ranks there are");
+    }
+
+    /** On other nodes, those launchers start their daemons as a step. */
+    @ParameterizedTest
+    @ValueSource(strings = {"PMI_ID=1 PMI_PORT=n:1 MPI_LOCALNRANKS=1", "PRTE_LAUNCHED=1 PMIX_RANK=1"})
+    void aLauncherThatGivesNoSizeStillCountsBeforeTheStepAroundIt(String variables) {
+        Environment environment = environment(LAUNCHERS.get("step") + " " + LAUNCHERS.get("pmi2") + " " + variables);
+        assertThat(MpiLauncher.detect(environment).claim().toString()).endsWith("rank 1 of 2 or more");
     }
 
     @Test

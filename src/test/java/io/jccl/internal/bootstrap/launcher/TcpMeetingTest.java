@@ -27,6 +27,8 @@ import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Ranks that meet at a port, from their variables on. */
 class TcpMeetingTest {
@@ -115,8 +117,41 @@ class TcpMeetingTest {
     @Test
     void theAbsentAreNamedOnEveryRankThoughTheServerGoesWithRankZero() {
         Future<?> one = inThread(() -> open(1, 3, ""));
-        assertThat(List.of(catchThrowable(() -> open(0, 3, "JCCL_TIMEOUT=3s")), catchThrowable(() -> result(one))))
-                .allSatisfy(error -> assertThat(error).hasMessageEndingWith("nothing has come from rank 2"));
+        assertThat(catchThrowable(() -> open(0, 3, "JCCL_TIMEOUT=3s")))
+                .hasMessageContaining(
+                        "nothing has come from rank 2. Rank 0 was given 127.0.0.1, so it listens on loopback only");
+        assertThat(catchThrowable(() -> result(one))).hasMessageEndingWith("nothing has come from rank 2");
+    }
+
+    @Test
+    void aRankZeroThatIsOneOnlyByAnInheritedVariableIsToldSo() throws IOException {
+        try (ServerSocket realRankZero = new ServerSocket(port, 1, LOOPBACK)) {
+            assertThat(catchThrowable(() -> open(0, 2, "OMPI_COMM_WORLD_RANK=1 OMPI_COMM_WORLD_SIZE=2")))
+                    .isInstanceOf(JcclException.class)
+                    .hasMessageContainingAll(
+                            realRankZero.getLocalPort() + ": the port is taken", "RANK=0", "rank 1 of 2", "unset RANK");
+        }
+    }
+
+    /** Each digit is a rank's node. A store on one of these addresses cannot be reached at another. */
+    @ParameterizedTest
+    @ValueSource(strings = {"2234", "3224", "4332"})
+    void aStepMeetsAgainAndAgainWhicheverNodeHasRankZero(String nodes) {
+        threads(nodes.length(), rank -> {
+            char node = nodes.charAt(rank);
+            long localRank =
+                    nodes.chars().limit(rank).filter(other -> other == node).count();
+            for (int run = 0; run < 3; run++) {
+                Launch launch =
+                        FakeProcess.open("SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=" + rank
+                                + " SLURM_LOCALID=" + localRank
+                                + " SLURM_STEP_NODELIST=127.0.0.[2-4] SLURMD_NODENAME=127.0.0." + node
+                                + " MASTER_PORT=" + port);
+                assertThat(verify(launch.rendezvous(), run)).isEqualTo(rank);
+                assertThat(launch.description()).contains("the store at 127.0.0." + nodes.charAt(0) + ":");
+            }
+            return rank;
+        });
     }
 
     private Rendezvous open(int rank, int size, String variables) {

@@ -33,6 +33,7 @@ class SettingsTest {
                 Duration.ofMinutes(10).toNanos(),
                 null,
                 Binding.AUTO,
+                null,
                 ThreadLevel.MULTIPLE,
                 null,
                 false,
@@ -109,6 +110,8 @@ class SettingsTest {
             JCCL_BACKEND | gpu  | auto, nccl or host
             JCCL_MPI     | c    | auto, java or native
             JCCL_MPI_THREADS | single | multiple or serialized
+            JCCL_TRANSPORT | udp | auto, mpi or tcp
+            JCCL_MPI_LIBRARY | / | the file of MPI's C library
             JCCL_CHECK   | 2    | 1 or 0
             JCCL_TIMEOUT | 0    | a duration above zero
             JCCL_TIMEOUT | -5s  | a duration above zero
@@ -141,6 +144,26 @@ class SettingsTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(this::resolve)
                 .withMessageContainingAll("JCCL_TRACE", file.toString(), "it must be a folder");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"auto, AUTO", "mpi, MPI", "Tcp, TCP"})
+    void theTransportIsAVariableOrAProperty(String text, TransportKind expected) {
+        variables.put("JCCL_TRANSPORT", text);
+        assertThat(resolve().transport()).isEqualTo(expected);
+        variables.put("JCCL_TRANSPORT", "overruled");
+        properties.put("jccl.transport", text);
+        assertThat(resolve().transport()).isEqualTo(expected);
+    }
+
+    @Test
+    void aNamedMpiLibraryRulesOutTheJavaBindings() {
+        properties.put("jccl.mpi.library", "/opt/MPI/libmpi.so.0");
+        assertThat(resolve().mpiLibrary()).isEqualTo("/opt/MPI/libmpi.so.0");
+        variables.put("JCCL_MPI", "java");
+        assertThatIllegalArgumentException()
+                .isThrownBy(this::resolve)
+                .withMessageContainingAll("jccl.mpi.library", "JCCL_MPI is java");
     }
 
     private Settings resolve() {

@@ -12,7 +12,17 @@ import org.junit.jupiter.api.Test;
 class DoctorIT {
     @Test
     void aloneOnABareMachineItSaysWhatIsMissingAndHowToGetIt() {
-        assertThat(doctor().env("PATH", "").env("JCCL_BACKEND", "host").run().succeeded())
+        assertThat(doctor().env("PATH", "")
+                        .env("JCCL_BACKEND", "host")
+                        .env("JCCL_TRANSPORT", "tcp")
+                        .env("JCCL_MPI_LIBRARY", "/opt/libmpi.so")
+                        .env("JCCL_TIMOUT", "5")
+                        .run()
+                        .succeeded())
+                .containsOnlyOnce("JCCL: the variable JCCL_TIMOUT is not a setting")
+                .containsPattern("warning +settings +the variable JCCL_TIMOUT .* did you mean JCCL_TIMEOUT")
+                .containsPattern("ok +transport +JCCL_TRANSPORT is tcp")
+                .containsPattern("ok +MPI +JCCL_MPI_LIBRARY is /opt/libmpi.so")
                 .containsPattern("absent +MPI +there is no mpirun on PATH.*\n +-> install Open MPI")
                 .containsPattern("ok +shared memory")
                 .containsPattern("ok +memory")

@@ -1,0 +1,79 @@
+package io.jccl.internal.bootstrap.launcher;
+
+import io.jccl.internal.bootstrap.rendezvous.RankAssignment;
+import io.jccl.internal.bootstrap.settings.Environment;
+import io.jccl.internal.bootstrap.settings.Environment.Value;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The variables of each family of launchers whose ranks meet through MPI. An {@code mpirun} runs inside a resource
+ * manager and inherits its variables, so those come first.
+ */
+enum MpiFamily {
+    OPEN_MPI("Open MPI's mpirun", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"),
+    MVAPICH2("MVAPICH's mpirun_rsh", "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_RANK"),
+    /** Hydra with {@code -pmi-port}. */
+    PMI_PORT("MPICH's mpirun", "PMI_ID", null, "MPI_LOCALRANKID"),
+    /** The {@code mpirun} of MPICH, Intel MPI and MVAPICH. */
+    HYDRA("MPICH's mpirun", "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"),
+    PRRTE("prterun", "PMIX_RANK", null, null),
+    JSM("jsrun", "JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE", "JSM_NAMESPACE_LOCAL_RANK"),
+    FLUX("Flux", "FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID"),
+    PMI("a PMI launcher", "PMI_RANK", "PMI_SIZE", "PMI_LOCAL_RANK"),
+    PALS("Cray's mpiexec", "PALS_RANKID", null, "PALS_LOCAL_RANKID"),
+    ALPS("aprun", "ALPS_APP_PE", null, null);
+
+    private static final String RANK = "this rank's number, from 0";
+
+    private final String source;
+    private final String rank;
+
+    /** Null if only MPI knows the size. */
+    private final @Nullable String size;
+
+    private final @Nullable String localRank;
+
+    MpiFamily(String source, String rank, @Nullable String size, @Nullable String localRank) {
+        this.source = source;
+        this.rank = rank;
+        this.size = size;
+        this.localRank = localRank;
+    }
+
+    boolean isPresent(Environment environment) {
+        // srun sets PMI's and PALS's variables too, often by a site's default and with no MPI to match.
+        boolean srun = SlurmLauncher.hasStepVariables(environment);
+        return environment.has(size != null ? size : rank)
+                && switch (this) {
+                    case PMI_PORT -> environment.has("PMI_PORT") && (srun || !environment.has("PMI_SIZE"));
+                    case HYDRA -> environment.has("MPI_LOCALNRANKS");
+                    // A lone Open MPI program also leaves a PMIX_RANK to its children.
+                    case PRRTE -> environment.has("PRTE_LAUNCHED");
+                    case PMI, PALS, ALPS -> !srun;
+                    case OPEN_MPI, MVAPICH2, JSM, FLUX -> true;
+                };
+    }
+
+    /** A resource manager also starts programs that have nothing to do with MPI, so one rank of it needs none. */
+    boolean startsMpiAlone() {
+        return this != JSM && this != FLUX;
+    }
+
+    RankClaim read(Environment environment) {
+        if (size != null) {
+            return RankClaim.of(RankAssignment.read(environment, rank, size, localRank, source));
+        }
+        int number = environment.required(rank, RANK).number(0, Integer.MAX_VALUE - 1, RANK);
+        Value local = localRank == null ? null : environment.variable(localRank);
+        int least = Math.max(number + 1, ranksOnThisMachine(environment));
+        int localNumber = local == null ? -1 : local.number(0, Integer.MAX_VALUE, "a number, 0 or more");
+        return new RankClaim(new RankAssignment(number, least, localNumber, source), false);
+    }
+
+    private int ranksOnThisMachine(Environment environment) {
+        Value count = this == PMI_PORT
+                ? environment.variable("MPI_LOCALNRANKS")
+                : this == PALS ? environment.variable("PALS_LOCAL_SIZE") : null;
+        return count == null ? 1 : count.number(1, Integer.MAX_VALUE, "a number, 1 or more");
+    }
+}

@@ -1,0 +1,90 @@
+package io.jccl.internal.bootstrap.rendezvous;
+
+import io.jccl.JcclException;
+import io.jccl.JcclException.Reason;
+import io.jccl.internal.spi.Failure;
+import java.net.ConnectException;
+import java.net.InetAddress;
+import java.net.NetworkInterface;
+import java.net.SocketException;
+import java.net.UnknownHostException;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/** Adds to a timeout what may be wrong with the store's address. It does so only if a setting can change that address. */
+final class AddressAdvice {
+    private AddressAdvice() {}
+
+    /** For rank 0, which served the store and waited in vain. {@code resolved} is what the host means here. */
+    static JcclException forServer(
+            JcclException error, Endpoint endpoint, @Nullable InetAddress resolved, @Nullable String setting) {
+        if (setting == null || error.reason() != Reason.TIMEOUT) {
+            return error;
+        }
+        if (endpoint.isLoopback()) {
+            return add(
+                    error,
+                    "Rank 0 was given " + endpoint.host()
+                            + ", so it listens on loopback only; if the job has other machines, " + remedy(setting));
+        }
+        if (resolved == null) {
+            return add(error, unresolved(endpoint, setting));
+        }
+        return isOwn(resolved)
+                ? error
+                : add(
+                        error,
+                        "The other ranks look for rank 0 at " + resolved.getHostAddress()
+                                + ", which is not an address of its machine; unless that is forwarded here, "
+                                + remedy(setting));
+    }
+
+    /** For a rank that could not connect. */
+    static JcclException forClient(JcclException error, Endpoint endpoint, @Nullable String setting) {
+        if (setting == null || error.reason() != Reason.TIMEOUT) {
+            return error;
+        }
+        // A resolver that never answers shows as a TimeoutException.
+        if (hasCause(error, UnknownHostException.class) || hasCause(error, TimeoutException.class)) {
+            return add(error, unresolved(endpoint, setting));
+        }
+        if (!hasCause(error, ConnectException.class)) {
+            return add(
+                    error,
+                    "Check that no firewall blocks port " + endpoint.port() + ", and that no other program holds it");
+        }
+        return add(
+                error,
+                endpoint.isLoopback()
+                        ? "This rank was given " + endpoint.host()
+                                + ", which is its own machine; if rank 0 runs on another, " + remedy(setting)
+                        : "Either rank 0 is not running there, or it was given another port, or localhost, which makes it listen on loopback only; "
+                                + remedy(setting));
+    }
+
+    private static String unresolved(Endpoint endpoint, String setting) {
+        return "This machine knows no host named " + endpoint.host() + "; " + remedy(setting);
+    }
+
+    private static String remedy(String setting) {
+        return "set " + setting + " on every rank to an address of rank 0's machine that all can reach";
+    }
+
+    private static boolean isOwn(InetAddress address) {
+        try {
+            return address.isLoopbackAddress()
+                    || address.isAnyLocalAddress()
+                    || NetworkInterface.getByInetAddress(address) != null;
+        } catch (SocketException e) {
+            return true;
+        }
+    }
+
+    private static boolean hasCause(@Nullable Throwable error, Class<? extends Throwable> kind) {
+        return error != null && (kind.isInstance(error) || hasCause(error.getCause(), kind));
+    }
+
+    private static JcclException add(JcclException error, String advice) {
+        return Failure.reworded(error, error.getMessage() + ". " + advice).toException(error.getCause());
+    }
+}
