@@ -8,11 +8,30 @@ import io.jccl.internal.bootstrap.rendezvous.TcpMeeting;
 import io.jccl.internal.bootstrap.settings.Environment;
 import io.jccl.internal.bootstrap.settings.Environment.Value;
 import io.jccl.internal.bootstrap.settings.Settings;
+import java.util.concurrent.atomic.AtomicInteger;
 
-/** {@code torchrun}, {@code Jccl.spawn}, or whatever else sets {@code RANK}, {@code MASTER_ADDR} and their kin. */
-public record TorchLauncher(Environment environment) implements Launcher {
+/**
+ * {@code torchrun}, {@code Jccl.spawn}, or whatever else sets {@code RANK}, {@code MASTER_ADDR} and their kin.
+ *
+ * <p>torchrun's agent keeps its store across restarts, and nothing tells a worker which attempt it belongs to. Each agent has its
+ * own {@code TORCHELASTIC_RESTART_COUNT}, which leaves out restarts that other machines caused. So all attempts share their keys,
+ * and the rendezvous's epochs keep out what dead ranks left. A rank of an earlier attempt may also be alive, because the static
+ * rendezvous restarts each machine by itself. So a process's second init meets only second inits, and so on.
+ *
+ * @param meetings how often this process has met the other ranks at the agent's store
+ */
+public record TorchLauncher(Environment environment, AtomicInteger meetings) implements Launcher {
     /** Set by {@code Jccl.spawn}, which serves its children's store. */
     public static final String SPAWNED = "JCCL_SPAWNED";
+
+    /** Release 0.1.0 looks here too, so a job of mixed versions meets, and is told of the mix. */
+    private static final String PREFIX = "attempt_0";
+
+    private static final AtomicInteger MEETINGS_OF_THIS_PROCESS = new AtomicInteger();
+
+    public TorchLauncher(Environment environment) {
+        this(environment, MEETINGS_OF_THIS_PROCESS);
+    }
 
     static boolean isPresent(Environment environment) {
         return environment.variable("RANK") != null && environment.variable("WORLD_SIZE") != null;
@@ -46,17 +65,22 @@ public record TorchLauncher(Environment environment) implements Launcher {
         Endpoint master = new Endpoint(
                 Endpoint.host(environment.required("MASTER_ADDR", Endpoint.HOST)),
                 Endpoint.port(environment.required("MASTER_PORT", Endpoint.PORT)));
-        return at(master).open(place, ownsProcesses, deadline);
+        Launch launch = at(master).open(place, ownsProcesses, deadline);
+        // Ranks that the program numbers may be threads of one process.
+        if (ownsProcesses && hasAgentStore()) {
+            meetings.incrementAndGet();
+        }
+        return launch;
     }
 
-    /** A launcher that serves a store holds {@code MASTER_PORT} itself, and keeps its keys across restarts. */
+    /** A launcher that serves a store holds {@code MASTER_PORT} itself. */
     TcpMeeting at(Endpoint endpoint) {
         Value port = environment.variable("MASTER_PORT");
         boolean served = (hasAgentStore() || environment.variable(SPAWNED) != null)
                 && port != null
                 && Environment.natural(port.text()) == endpoint.port();
-        Value restarts = environment.variable("TORCHELASTIC_RESTART_COUNT");
-        return new TcpMeeting(endpoint, served, "attempt_" + (served && restarts != null ? restarts.text() : "0"));
+        int earlier = served ? meetings.get() : 0;
+        return new TcpMeeting(endpoint, served, earlier == 0 ? PREFIX : PREFIX + "/after_" + earlier);
     }
 
     /** Whether neither {@code torchrun} nor {@code Jccl.spawn} has left its mark. */

@@ -159,11 +159,11 @@ class LaunchersTest {
     }
 
     @Test
-    void underTorchrunTheAgentServesAndEachRestartHasItsOwnKeys() {
+    void underTorchrunTheAgentServesWhateverItsRestartCount() {
         TorchLauncher launcher = new TorchLauncher(
                 environment("TORCHELASTIC_USE_AGENT_STORE=True MASTER_PORT=4000 TORCHELASTIC_RESTART_COUNT=2"));
         Endpoint agent = new Endpoint("head", 4000);
-        assertThat(launcher.at(agent)).isEqualTo(new TcpMeeting(agent, true, "attempt_2"));
+        assertThat(launcher.at(agent)).isEqualTo(new TcpMeeting(agent, true, "attempt_0"));
         assertThat(launcher.at(new Endpoint("head", 4001)).served()).isFalse();
     }
 
