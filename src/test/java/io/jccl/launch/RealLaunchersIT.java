@@ -2,7 +2,9 @@ package io.jccl.launch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jccl.Jccl;
 import io.jccl.testing.Job;
+import io.jccl.testing.Rig;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -103,6 +105,20 @@ class RealLaunchersIT {
                 .containsSubsequence("the first attempt fails", "rank 1 of 3 has 6 on HOST at 127.0.0.1 by torchrun");
     }
 
+    @Test
+    void torchrunOnTwoHosts() {
+        assertThat(Torchrun.onTwoHosts(Job.jar("check"), 2).run().succeeded())
+                .contains("torchrun, through the store at 10.77.0.1", "host-b");
+    }
+
+    @Test
+    void twoAgentsRestartAJobThoughOnlyOneSawItFail() {
+        Job job =
+                Job.main(DiesWhileRankZeroComputes.class, folder.resolve("died").toString());
+        assertThat(Torchrun.onTwoHosts(job, 1).run().succeeded())
+                .contains("rank 0 is back after 0 restarts", "rank 1 is back after 1 restarts");
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             none | srun, through the store at 127.0.0.1
@@ -182,5 +198,28 @@ class RealLaunchersIT {
                 .containsPattern("ranks: +3")
                 .contains(startUp, "barrier: ok");
         assertThat(launcher.apply(Job.jar("check")).run().succeeded()).contains(startUp);
+    }
+
+    /** The argument is a file that marks the first attempt as over. */
+    static final class DiesWhileRankZeroComputes {
+        public static void main(String[] args) {
+            Path died = Path.of(args[0]);
+            boolean firstAttempt = !Files.exists(died);
+            Jccl.run(world -> {
+                world.barrier();
+                if (!firstAttempt) {
+                    System.out.println("rank " + world.rank() + " is back after "
+                            + System.getenv("TORCHELASTIC_RESTART_COUNT") + " restarts");
+                } else if (world.isMain()) {
+                    Files.createFile(died);
+                    Rig.sleep(Duration.ofMinutes(10));
+                } else {
+                    while (!Files.exists(died)) {
+                        Rig.sleep(Duration.ofMillis(10));
+                    }
+                    Runtime.getRuntime().halt(137);
+                }
+            });
+        }
     }
 }

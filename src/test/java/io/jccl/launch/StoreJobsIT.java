@@ -2,6 +2,9 @@ package io.jccl.launch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.net.httpserver.HttpServer;
+import io.jccl.Jccl;
+import io.jccl.JcclException;
 import io.jccl.store.FileStore;
 import io.jccl.store.Store;
 import io.jccl.testing.Job;
@@ -9,6 +12,8 @@ import io.jccl.testing.Overlapped;
 import io.jccl.testing.Rig;
 import io.jccl.testing.Running;
 import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -85,8 +90,31 @@ class StoreJobsIT {
     }
 
     @Test
-    void withoutMpiTheHostBackEndRefusesToSpanMachines() {
-        assertThat(onTwoHosts(Job.jar()).run().failed()).contains("host-a", "host-b", "start the job with mpirun");
+    void withoutMpiTheHostBackEndSpansMachinesUnlessToldToUseMpi() {
+        String output = onTwoHosts(Job.main(OnEachTransport.class))
+                .env("JCCL_TRANSPORT", "mpi")
+                .run()
+                .succeeded();
+        assertThat(output).contains("rank 0 of 2 has 3 on HOST at 10.77.0.1", "rank 1 of 2 has 3 on HOST at 10.77.0.1");
+        assertThat(output.lines().filter(line -> line.startsWith("refused: ")))
+                .hasSize(2)
+                .allSatisfy(line -> assertThat(line).contains("host-a", "host-b", "start the job with mpirun"));
+    }
+
+    @Test
+    void adaptDlsReplicasRunAHostJobOnTwoHosts() {
+        String output = Job.main(AdaptDlReplica.class)
+                .under("sh", "-c", "ADAPTDL_REPLICA_RANK=$HOST_INDEX exec \"$@\"", "replica")
+                .twoHosts("--each")
+                .env("ADAPTDL_NUM_REPLICAS", "2")
+                .env("ADAPTDL_MASTER_PORT", "4000")
+                .env("ADAPTDL_JOB_ID", "team/job")
+                .env("ADAPTDL_NUM_RESTARTS", "1")
+                .env("ADAPTDL_SUPERVISOR_URL", "http://10.77.0.2:8080")
+                .run()
+                .succeeded();
+        String rest = " of 2 has 3 on HOST at 10.77.0.1 by AdaptDL, through the store at 10.77.0.1:4000";
+        assertThat(output).contains("rank 0" + rest, "rank 1" + rest);
     }
 
     /** Here mpirun only starts and numbers the processes. */
@@ -102,5 +130,41 @@ class StoreJobsIT {
         return Job.main(Programs.class, arguments)
                 .env("RANK", String.valueOf(rank))
                 .env("WORLD_SIZE", "2");
+    }
+
+    /** Joins on the transport that the environment names, which must be refused, and then on the default one. */
+    static final class OnEachTransport {
+        public static void main(String[] args) throws IOException {
+            try {
+                Jccl.init().close();
+            } catch (JcclException e) {
+                System.out.println("refused: " + e.getMessage());
+            }
+            System.setProperty("jccl.transport", "auto");
+            Programs.main(new String[] {"sum"});
+        }
+    }
+
+    /** The replica on host-b also serves a mock of the supervisor, since nothing outside the two hosts can be reached. */
+    static final class AdaptDlReplica {
+        public static void main(String[] args) throws IOException {
+            HttpServer supervisor = System.getenv("HOST_INDEX").equals("1") ? supervise() : null;
+            Programs.main(new String[] {"sum"});
+            if (supervisor != null) {
+                supervisor.stop(0);
+            }
+        }
+
+        private static HttpServer supervise() throws IOException {
+            HttpServer server = HttpServer.create(new InetSocketAddress(System.getenv("HOST_ADDRESS"), 8080), 0);
+            server.createContext("/discover/team/job/1", exchange -> {
+                try (exchange) {
+                    exchange.sendResponseHeaders(200, 0);
+                    exchange.getResponseBody().write("[\"10.77.0.1\", \"10.77.0.2\"]".getBytes(StandardCharsets.UTF_8));
+                }
+            });
+            server.start();
+            return server;
+        }
     }
 }

@@ -121,8 +121,8 @@ class GpuChoiceIT {
     }
 
     @Test
-    void machinesThatCannotFallBackOnTheHostAreToldFirstWhyNcclWasRejected() {
-        List<Outcome> outcomes = Rig.processes(2, rank -> Join.with(AUTO)
+    void machinesFallBackOnTheHostOrAreToldFirstWhyNcclWasRejected() {
+        List<Outcome> outcomes = Rig.processes(2, rank -> Job.main(OnMpiThenOnAnyTransport.class)
                 .under("unshare", "--pid", "--fork", "--mount-proc", "--kill-child")
                 .emulatedGpus(2)
                 .env("JCCL_EMULATOR_NCCL_VERSION", "21805")
@@ -132,7 +132,11 @@ class GpuChoiceIT {
 
         assertThat(outcomes).allSatisfy(outcome -> assertThat(outcome.succeeded())
                 .startsWith("refused: init failed: the NCCL back end cannot run: on rank 0 (")
-                .containsSubsequence("is NCCL 2.18.5", "share no memory"));
+                .containsSubsequence("is NCCL 2.18.5", "share no memory", "local 0 of 1, host, 127.0.0.1, sum 3"));
+        assertThat(Jobs.find("WARNING: (.*)", outcomes.get(0).output()))
+                .singleElement()
+                .asString()
+                .contains("running on the host back end", "is NCCL 2.18.5");
     }
 
     private static String ncclFailure(Job job) {
@@ -140,6 +144,16 @@ class GpuChoiceIT {
         assertThat(outcome.failed()).hasLineCount(1);
         assertThat(outcome.status()).isEqualTo(1);
         return outcome.output();
+    }
+
+    /** Joins twice, and the first time allows only MPI between machines. */
+    static final class OnMpiThenOnAnyTransport {
+        public static void main(String[] args) {
+            System.setProperty("jccl.transport", "mpi");
+            Join.main(new String[] {"AUTO"});
+            System.clearProperty("jccl.transport");
+            Join.main(new String[] {"AUTO"});
+        }
     }
 
     /** Takes each step on a new thread, whose current device is 0, and then lists the GPUs that have a context. */
