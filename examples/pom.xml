@@ -13,6 +13,7 @@
     <module>gpu</module>
     <module>poisson</module>
     <module>training</module>
+    <module>elastic</module>
     <module>mpi-interop</module>
   </modules>
 
@@ -62,6 +63,7 @@
                 <root>${project.basedir}/gpu/src/main/java</root>
                 <root>${project.basedir}/poisson/src/main/java</root>
                 <root>${project.basedir}/training/src/main/java</root>
+                <root>${project.basedir}/elastic/src/main/java</root>
                 <root>${project.basedir}/mpi-interop/src/main/java</root>
               </compileSourceRoots>
               <showWarnings>true</showWarnings>

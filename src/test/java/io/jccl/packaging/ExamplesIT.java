@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import io.jccl.BackendKind;
 import io.jccl.launch.Peers;
+import io.jccl.launch.Torchrun;
 import io.jccl.testing.Job;
 import io.jccl.testing.Overlapped;
 import java.io.File;
@@ -88,6 +89,42 @@ class ExamplesIT {
         }
     }
 
+    @Test
+    void aJobThatLostARankGoesOnWithFewerToTheSameBits(@TempDir Path checkpoints) {
+        Path disturbed = checkpoints.resolve("disturbed");
+        assertThat(elastic(disturbed).mpirun(3).run().failed())
+                .contains("starting at step 0 on 3 ranks")
+                .doesNotContain("finished: ");
+        assertThat(elastic(disturbed).mpirun(2).run().succeeded())
+                .startsWith("starting at step 200 on 2 ranks")
+                .endsWith(undisturbedAnswer(checkpoints));
+    }
+
+    @Test
+    @Tag("peers")
+    void torchrunOnTwoHostsRestartsAJobThatLostARank(@TempDir Path checkpoints) {
+        assertThat(Torchrun.onTwoHosts(elastic(checkpoints.resolve("disturbed")), 2)
+                        .run()
+                        .succeeded())
+                .containsSubsequence(
+                        "starting at step 0 on 4 ranks",
+                        "starting at step 200 on 4 ranks",
+                        undisturbedAnswer(checkpoints));
+    }
+
+    @Test
+    @Tag("peers")
+    void torchrunGoesOnWithoutAHostThatWasLost(@TempDir Path checkpoints) {
+        // The status is that of the killed agent.
+        assertThat(Torchrun.onTwoHostsOfWhichOneMayBeLost(elastic(checkpoints.resolve("disturbed")))
+                        .run()
+                        .failed())
+                .containsSubsequence(
+                        "starting at step 0 on 2 ranks",
+                        "starting at step 200 on 1 ranks",
+                        undisturbedAnswer(checkpoints));
+    }
+
     @ParameterizedTest
     @EnumSource(names = {"HOST", "NCCL"})
     void aProgramOnMpiHandsInItsOwnCommunicatorAndPointer(BackendKind backend) {
@@ -143,6 +180,19 @@ class ExamplesIT {
         assertThat(numbersAfter("(?:kernel|allreduce)", output)).hasSize(2).allMatch(millis -> millis > 0);
     }
 
+    /** Its last rank dies halfway, unless there is a checkpoint to start from. */
+    private static Job elastic(Path checkpoints) {
+        return example("elastic", checkpoints.toString(), "--crash").env("JCCL_BACKEND", "host");
+    }
+
+    /** The last line of the elastic example on one rank. */
+    private static String undisturbedAnswer(Path checkpoints) {
+        String output =
+                run(example("elastic", checkpoints.resolve("undisturbed").toString()), BackendKind.HOST, 1);
+        assertThat(output).containsPattern("finished: accuracy 0\\.9\\d+, checksum \\p{XDigit}{8}\n$");
+        return output.substring(output.indexOf("finished: "));
+    }
+
     private static Job gpuProgram(String project) {
         return Job.command(
                 Job.JAVA, "-jar", folder.resolve(project + "/target/app.jar").toString());
@@ -165,14 +215,16 @@ class ExamplesIT {
     }
 
     private static String run(String example, BackendKind backend, int ranks, String... arguments) {
+        return run(example(example, arguments).mpirun(ranks), backend, ranks);
+    }
+
+    private static Job example(String name, String... arguments) {
         Stream<String> java = Stream.of(
                 Job.JAVA,
                 "-XX:TieredStopAtLevel=1",
                 "-jar",
-                folder.resolve(example + "/target/app.jar").toString());
-        Job job = Job.command(Stream.concat(java, Stream.of(arguments)).toArray(String[]::new))
-                .mpirun(ranks);
-        return run(job, backend, ranks);
+                folder.resolve(name + "/target/app.jar").toString());
+        return Job.command(Stream.concat(java, Stream.of(arguments)).toArray(String[]::new));
     }
 
     private static String run(Job job, BackendKind backend, int ranks) {
