@@ -26,6 +26,9 @@ final class TransportSetup {
     private static final long MAX_CONNECT_NANOS = 10_000_000_000L;
     private static final long DRAIN_NANOS = 3_000_000_000L;
 
+    /** Enough for a healthy rank, which may need what was sent on a communicator that has not failed. */
+    private static final long DRAIN_AFTER_FAILURE_NANOS = 200_000_000;
+
     private TransportSetup() {}
 
     /**
@@ -62,8 +65,7 @@ final class TransportSetup {
                     facts.rank() == 0 ? info.address() : ownAddress(settings, info.address()),
                     info.secret(),
                     Math.min(MAX_CONNECT_NANOS, settings.timeoutNanos() / 2));
-            // After a failure, nobody needs what is still on its way.
-            job.whenClosed(() -> transport.close(job.hasFailed() ? 0 : DRAIN_NANOS));
+            job.whenClosed(() -> transport.close(job.hasFailed() ? DRAIN_AFTER_FAILURE_NANOS : DRAIN_NANOS));
             opened.set(transport);
             Wire.Writer out = new Wire.Writer();
             transport.self().write(out);

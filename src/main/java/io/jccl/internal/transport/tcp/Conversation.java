@@ -4,8 +4,12 @@ import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.HashMap;
+import java.util.LinkedList;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
+import java.util.TreeMap;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +34,7 @@ final class Conversation implements FrameReader.Sink {
     private final int windowBytes;
     private final IntPredicate isOpenStream;
     private final Map<Integer, Queue<Transfer>> posted = new HashMap<>();
-    private final Map<Integer, Queue<Early>> early = new HashMap<>();
+    private final Map<Integer, Queue<Early>> early = new TreeMap<>();
 
     /** By number: the sends that wait for a READY, and the receives that wait for their DATA. */
     private final Map<Integer, Transfer> requested = new HashMap<>();
@@ -45,10 +49,9 @@ final class Conversation implements FrameReader.Sink {
     private int creditUsed;
     private int creditOwed;
 
-    // The message whose payload is coming. It goes into a receive if there is one, and is otherwise kept.
+    // The message whose payload is coming, and its receive. With both, that was posted after the message had begun.
+    private @Nullable Early keeping;
     private @Nullable Transfer filling;
-    private @Nullable ByteBuffer keeping;
-    private int incomingStream;
     private int incomingCost;
 
     /** Takes how much each side may send ahead of the other's receives, and what tells whether a stream's endpoint is open. */
@@ -69,10 +72,13 @@ final class Conversation implements FrameReader.Sink {
         }
     }
 
+    @SuppressWarnings("ReferenceEquality") // Two messages may have the same bytes.
     void recv(Transfer recv) throws ProtocolException {
         Early arrival = takeFirst(early, recv.stream);
         if (arrival == null) {
             posted.computeIfAbsent(recv.stream, stream -> new ArrayDeque<>()).add(recv);
+        } else if (arrival == keeping) {
+            filling = recv;
         } else {
             match(recv, arrival);
         }
@@ -97,11 +103,12 @@ final class Conversation implements FrameReader.Sink {
     }
 
     @Override
-    public ByteBuffer begin(FrameKind kind, int stream, int number, int payloadBytes) throws ProtocolException {
+    public @Nullable ByteBuffer begin(FrameKind kind, int stream, int number, int payloadBytes)
+            throws ProtocolException {
+        if (kind == FrameKind.EAGER || kind == FrameKind.REQUEST) {
+            return beginMessage(kind == FrameKind.EAGER, stream, number, payloadBytes);
+        }
         switch (kind) {
-            case EAGER -> {
-                return beginEager(stream, payloadBytes);
-            }
             case DATA -> {
                 filling = readied.remove(number);
                 if (filling == null) {
@@ -109,12 +116,6 @@ final class Conversation implements FrameReader.Sink {
                 }
                 incomingCost = 0;
                 return filling.memoryFor(payloadBytes);
-            }
-            case REQUEST -> {
-                if (++earlyRequests > MAX_EARLY_REQUESTS) {
-                    throw new ProtocolException("too many messages were announced");
-                }
-                arrive(stream, new Early(null, number));
             }
             case READY -> {
                 Transfer send = requested.remove(number);
@@ -128,58 +129,86 @@ final class Conversation implements FrameReader.Sink {
                 }
                 credit += number;
             }
+            default -> throw new AssertionError(kind);
         }
         return NO_PAYLOAD;
     }
 
     @Override
     public void end() throws ProtocolException {
-        if (filling != null) {
+        if (filling != null && keeping != null) {
+            match(filling, keeping);
+        } else if (filling != null) {
             filling.finish();
-            filling = null;
             giveCredit(incomingCost);
-        } else if (keeping != null) {
-            Early arrival = new Early(keeping.flip(), 0);
-            keeping = null;
-            // Its receive may have been posted while it was coming.
-            arrive(incomingStream, arrival);
         }
+        filling = null;
+        keeping = null;
     }
 
-    private ByteBuffer beginEager(int stream, int bytes) throws ProtocolException {
-        incomingCost = costOf(bytes);
-        creditUsed += incomingCost;
-        if (creditUsed > windowBytes) {
+    private @Nullable ByteBuffer beginMessage(boolean eager, int stream, int number, int bytes)
+            throws ProtocolException {
+        incomingCost = eager ? costOf(bytes) : 0;
+        if (incomingCost > windowBytes - creditUsed) {
             throw new ProtocolException("a message of " + bytes + " bytes came without credit");
         }
-        filling = takeFirst(posted, stream);
-        if (filling != null) {
-            return filling.memoryFor(bytes);
+        if (!eager && earlyRequests == MAX_EARLY_REQUESTS) {
+            throw new ProtocolException("too many messages were announced");
         }
-        incomingStream = stream;
-        keeping = ByteBuffer.allocate(bytes);
-        return keeping;
-    }
-
-    private void arrive(int stream, Early arrival) throws ProtocolException {
-        Transfer recv = takeFirst(posted, stream);
-        if (recv != null) {
-            match(recv, arrival);
-        } else if (isOpenStream.test(stream)) {
-            early.computeIfAbsent(stream, unused -> new ArrayDeque<>()).add(arrival);
-        } else {
+        Early arrival;
+        boolean unwanted;
+        try {
+            unwanted = !isOpenStream.test(stream);
+            arrival = posted.containsKey(stream) ? null : new Early(eager ? ByteBuffer.allocate(bytes) : null, number);
+            if (arrival != null && !unwanted) {
+                keep(stream, arrival);
+            }
+        } catch (OutOfMemoryError e) {
+            // No call is waiting for this message, and the program may recover before one does.
+            return null;
+        }
+        creditUsed += incomingCost;
+        if (arrival == null) {
+            Transfer recv = Objects.requireNonNull(takeFirst(posted, stream));
+            if (eager) {
+                filling = recv;
+                return recv.memoryFor(bytes);
+            }
+            answer(number, recv);
+            return NO_PAYLOAD;
+        }
+        earlyRequests += eager ? 0 : 1;
+        if (unwanted) {
             release(arrival);
         }
+        keeping = arrival;
+        ByteBuffer message = arrival.message();
+        return message != null ? message : NO_PAYLOAD;
+    }
+
+    /** If the heap is full it keeps nothing, which an {@code ArrayDeque} or a {@code HashMap} would not ensure: they grow after adding. */
+    @SuppressWarnings("JdkObsolete")
+    private void keep(int stream, Early arrival) {
+        Queue<Early> queue = early.get(stream);
+        if (queue != null) {
+            queue.add(arrival);
+        } else {
+            early.put(stream, new LinkedList<>(List.of(arrival)));
+        }
+    }
+
+    private void answer(int request, Transfer recv) {
+        readied.put(request, recv);
+        writer.add(FrameKind.READY, recv.stream, request, null);
     }
 
     private void match(Transfer recv, Early arrival) throws ProtocolException {
         ByteBuffer message = arrival.message();
         if (message != null) {
-            recv.memoryFor(message.capacity()).put(message);
+            recv.memoryFor(message.capacity()).put(message.flip());
             recv.finish();
         } else {
-            readied.put(arrival.request(), recv);
-            writer.add(FrameKind.READY, recv.stream, arrival.request(), null);
+            answer(arrival.request(), recv);
         }
         release(arrival);
     }

@@ -16,7 +16,11 @@ import org.jspecify.annotations.Nullable;
 final class FrameReader {
     /** Takes the frames. It throws to refuse one. */
     interface Sink {
-        /** Returns a buffer with exactly that many bytes remaining, to be filled before {@link #end}. */
+        /**
+         * Returns a buffer with exactly that many bytes remaining, to be filled before {@link #end}. Null means that it has no
+         * room now, and the next read offers the frame again.
+         */
+        @Nullable
         ByteBuffer begin(FrameKind kind, int stream, int number, int payloadBytes) throws ProtocolException;
 
         void end() throws ProtocolException;
@@ -33,6 +37,9 @@ final class FrameReader {
 
     private @Nullable ByteBuffer payload;
 
+    /** Whether the sink had no room for the first staged frame. */
+    private boolean putOff;
+
     FrameReader(Sink sink) {
         this.sink = sink;
     }
@@ -44,12 +51,17 @@ final class FrameReader {
      */
     void read(ReadableByteChannel channel) throws IOException {
         for (boolean mayHaveMore = true; mayHaveMore; ) {
-            boolean direct = payload != null && payload.remaining() >= STAGING_BYTES;
+            // The JDK would read into the heap through a hidden buffer of that size, which each thread then keeps.
+            boolean direct = payload != null && payload.isDirect() && payload.remaining() >= STAGING_BYTES;
             ByteBuffer target = direct ? Objects.requireNonNull(payload) : staged.compact();
             int bytes = channel.read(target);
             mayHaveMore = !target.hasRemaining();
             if (!direct) {
                 staged.flip();
+            }
+            parse();
+            if (putOff) {
+                return;
             }
             if (bytes < 0) {
                 throw new EOFException(
@@ -57,7 +69,6 @@ final class FrameReader {
                                 ? "the other side closed it"
                                 : "a frame was cut short");
             }
-            parse();
         }
     }
 
@@ -86,8 +97,14 @@ final class FrameReader {
         int length =
                 Frames.length(staged, at, FrameKind.ENVELOPE_BYTES, FrameKind.ENVELOPE_BYTES + kind.maxPayloadBytes());
         if (staged.remaining() >= PREFIX_BYTES) {
-            staged.position(at + Frames.HEADER_BYTES);
-            payload = sink.begin(kind, staged.getInt(), staged.getInt(), length - FrameKind.ENVELOPE_BYTES);
+            int envelope = at + Frames.HEADER_BYTES;
+            payload = sink.begin(
+                    kind,
+                    staged.getInt(envelope),
+                    staged.getInt(envelope + Integer.BYTES),
+                    length - FrameKind.ENVELOPE_BYTES);
+            putOff = payload == null;
+            staged.position(putOff ? at : at + PREFIX_BYTES);
         }
         return payload;
     }

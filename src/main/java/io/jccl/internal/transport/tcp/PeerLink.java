@@ -24,11 +24,15 @@ final class PeerLink {
         CONNECTING,
         /** This side has said hello. */
         GREETING,
-        /** The lower rank has refused this side's connection, because its own is on the way. */
+        /** The other side closed without a welcome: its own connection is on the way, or a flood of strangers crowded this out. */
         REFUSED,
         OPEN,
+        /** This side has finished sending, and only reads. */
+        CLOSING,
         ENDED
     }
+
+    private static final long RETRY_NANOS = 100_000_000;
 
     /** What all of a rank's links have in common. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
@@ -45,6 +49,7 @@ final class PeerLink {
     private final ByteBuffer answer = ByteBuffer.allocate(Frames.HEADER_BYTES);
     private State state = State.UNCONNECTED;
     private long sinceNanos;
+    private int refusals;
     private @Nullable SocketChannel channel;
     private @Nullable SelectionKey key;
     private @Nullable FrameReader reader;
@@ -61,7 +66,7 @@ final class PeerLink {
     }
 
     boolean isOpen() {
-        return state == State.OPEN;
+        return state == State.OPEN || state == State.CLOSING;
     }
 
     boolean isBusy() {
@@ -94,8 +99,9 @@ final class PeerLink {
                 case UNCONNECTED -> connectIfNeeded();
                 case CONNECTING -> greetIfConnected();
                 case GREETING -> readAnswer();
-                case REFUSED -> requireInTime("it refused this rank's connection, and made none of its own");
+                case REFUSED -> retryIfDue();
                 case OPEN -> exchange();
+                case CLOSING -> Objects.requireNonNull(reader).read(channel());
                 case ENDED -> {}
             }
         } catch (IOException | RuntimeException | OutOfMemoryError e) {
@@ -106,7 +112,7 @@ final class PeerLink {
     /** Takes the connection that the other rank has made, unless this side's is to be kept. */
     boolean adopt(SocketChannel accepted) {
         boolean connecting = state == State.CONNECTING || state == State.GREETING;
-        if (state == State.OPEN || state == State.ENDED || (connecting && common.rank() < peerRank)) {
+        if (isOpen() || state == State.ENDED || (connecting && common.rank() < peerRank)) {
             return false;
         }
         try {
@@ -125,6 +131,8 @@ final class PeerLink {
         try {
             if (state == State.OPEN) {
                 channel().shutdownOutput();
+                key().interestOps(SelectionKey.OP_READ);
+                enter(State.CLOSING);
             }
         } catch (IOException e) {
             end(e);
@@ -152,28 +160,56 @@ final class PeerLink {
     private void greetIfConnected() throws IOException {
         if (channel().finishConnect()) {
             greet();
-        } else {
-            requireInTime("no answer");
+        } else if (System.nanoTime() - sinceNanos > common.connectNanos()) {
+            throw new SocketTimeoutException("no answer in " + Durations.format(common.connectNanos()));
         }
     }
 
     private void greet() throws IOException {
-        channel().write(ByteBuffer.wrap(Greeting.hello(common.secret(), common.rank())));
         key().interestOps(SelectionKey.OP_READ);
+        answer.clear();
         enter(State.GREETING);
+        try {
+            channel().write(ByteBuffer.wrap(Greeting.hello(common.secret(), common.rank())));
+        } catch (IOException reset) {
+            noteRefusal();
+        }
     }
 
     /** It has no limit of its own. The other rank's kernel has answered, so that rank is only slow, or stopped. */
     private void readAnswer() throws IOException {
-        boolean closed = channel().read(answer) < 0;
-        if (closed && common.rank() > peerRank) {
-            closeChannel();
-            enter(State.REFUSED);
-        } else if (closed || (!answer.hasRemaining() && !Greeting.isWelcome(answer.array()))) {
-            throw new ProtocolException("what listens there did not admit this rank");
-        } else if (!answer.hasRemaining()) {
-            open();
+        boolean closed;
+        try {
+            closed = channel().read(answer) < 0;
+        } catch (IOException reset) {
+            closed = true;
         }
+        if (closed) {
+            noteRefusal();
+        } else if (!answer.hasRemaining() && Greeting.isWelcome(answer.array())) {
+            open();
+        } else if (!answer.hasRemaining()) {
+            throw notAdmitted();
+        }
+    }
+
+    /** The limit is a count, so that the time for which either rank is stopped does not use it up. */
+    private void noteRefusal() throws ProtocolException {
+        if (++refusals > common.connectNanos() / RETRY_NANOS + 1) {
+            throw notAdmitted();
+        }
+        closeChannel();
+        enter(State.REFUSED);
+    }
+
+    private void retryIfDue() throws IOException {
+        if (System.nanoTime() - sinceNanos > RETRY_NANOS) {
+            connectIfNeeded();
+        }
+    }
+
+    private static ProtocolException notAdmitted() {
+        return new ProtocolException("what listens there did not admit this rank");
     }
 
     private void open() throws IOException {
@@ -220,12 +256,6 @@ final class PeerLink {
     private void enter(State next) {
         state = next;
         sinceNanos = System.nanoTime();
-    }
-
-    private void requireInTime(String symptom) throws SocketTimeoutException {
-        if (System.nanoTime() - sinceNanos > common.connectNanos()) {
-            throw new SocketTimeoutException(symptom + " in " + Durations.format(common.connectNanos()));
-        }
     }
 
     private void closeChannel() {
