@@ -26,6 +26,9 @@ abstract class Contract {
     static final String ONE_MACHINE = "one-machine";
     static final String TWO_HOSTS = "two-hosts";
 
+    /** MPI started the job, but its data goes over TCP. */
+    static final String TCP = "tcp";
+
     /** {@code JCCL_CHECK} is off, so calls neither allocate nor wait on the host in order to be compared. */
     static final String UNCHECKED = "unchecked";
 

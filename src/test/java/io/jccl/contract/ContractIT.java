@@ -39,6 +39,20 @@ import org.junit.platform.launcher.core.LauncherFactory;
  */
 @Tag("contract")
 final class ContractIT {
+    /** Gives a host the interface {@code six0}, whose only address is IPv6. MPI keeps to {@code net0}. */
+    private static final String IPV6_INTERFACE = """
+            [[ -n $JCCL_TWO_HOSTS ]]
+            here=$((OMPI_COMM_WORLD_RANK + 1)) there=$((2 - OMPI_COMM_WORLD_RANK))
+            ip link add six0 type veth peer name veth0
+            ip address add fd77:$here::1/64 dev six0 nodad
+            ip address add fd77::$here/64 dev net0 nodad
+            ip link set veth0 up
+            ip link set six0 up
+            ip route add fd77:$there::/64 via fd77::$there
+            until [[ $(ip link show six0) == *"state UP"* && -z $(ip address show net0 tentative) ]]; do sleep 0.02; done
+            exec "$@"
+            """;
+
     @TempDir
     private Path folder;
 
@@ -133,6 +147,37 @@ final class ContractIT {
                 .mpirun(ranks));
     }
 
+    @Test
+    void twoHostsOverTcp() {
+        useTcp();
+        onTwoHosts(BackendKind.HOST, "aabb");
+    }
+
+    @Tag("slow")
+    @Test
+    void unevenHostsOverTcpThoroughly() {
+        useTcp();
+        tags.add(Contract.THOROUGH);
+        onTwoHosts(BackendKind.HOST, "aaab");
+    }
+
+    @Tag("slow")
+    @Test
+    void machinesOfOneRankOverTcp() {
+        useTcp();
+        machinesOfOneRank(5);
+    }
+
+    @Tag("slow")
+    @Test
+    void twoHostsOverIpv6() {
+        useTcp();
+        tags.add(Contract.TWO_HOSTS);
+        environment.put("JCCL_SOCKET_IFNAME", "six0");
+        run(BackendKind.HOST, "ab", job -> job.under("bash", "-ec", IPV6_INTERFACE, "bash")
+                .twoHosts("ab"));
+    }
+
     @Tag("slow")
     @ParameterizedTest
     @CsvSource({"HOST, aa", "HOST, aab", "NCCL, aa"})
@@ -144,6 +189,11 @@ final class ContractIT {
         } else {
             onOneMachine(backend, hosts.length());
         }
+    }
+
+    private void useTcp() {
+        tags.add(Contract.TCP);
+        environment.put("JCCL_TRANSPORT", "tcp");
     }
 
     private void thoroughIf(boolean wanted) {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.within;
 import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
+import io.jccl.Jccl;
 import io.jccl.ReduceOp;
 import java.util.Arrays;
 import java.util.List;
@@ -84,6 +85,24 @@ final class NumbersContract extends Contract {
     }
 
     @Test
+    @Tag(TCP)
+    void roundedSumsHaveTheSameBitsOverMpi() {
+        assertThat(tcpThreads()).isOne();
+        System.setProperty("jccl.transport", "mpi");
+        try (Communicator overMpi = Jccl.init()) {
+            assertThat(tcpThreads()).isOne();
+            for (int count : new int[] {2, 4096, 50_001, 1_100_001}) {
+                float[] expected = roundedSum(overMpi, count, Storage.ALLOCATED);
+                assertThat(Arrays.mismatch(roundedSum(count, Storage.ALLOCATED), expected))
+                        .as("%d elements", count)
+                        .isNegative();
+            }
+        } finally {
+            System.clearProperty("jccl.transport");
+        }
+    }
+
+    @Test
     void scalars() {
         long factorial = LongStream.rangeClosed(1, size).reduce(1, (a, b) -> a * b);
         long big = 1L << 60;
@@ -153,16 +172,27 @@ final class NumbersContract extends Contract {
         }
     }
 
-    /** A sum of values so unlike in size that the order of the additions shows. */
+    /** A job has one if it uses TCP. */
+    private static long tcpThreads() {
+        return Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> thread.getName().equals("jccl-tcp"))
+                .count();
+    }
+
     private float[] roundedSum(int count, Storage storage) {
+        return roundedSum(world, count, storage);
+    }
+
+    /** A sum of values so unlike in size that the order of the additions shows. */
+    private float[] roundedSum(Communicator team, int count, Storage storage) {
         SplittableRandom random = new SplittableRandom(rank);
         float[] values = new float[count];
         for (int i = 0; i < count; i++) {
             values[i] = (float) (random.nextDouble(-1, 1) * (1 << random.nextInt(12)));
         }
-        try (DeviceBuffer buffer = storage.make(world, DataType.FLOAT32, count).buffer()) {
+        try (DeviceBuffer buffer = storage.make(team, DataType.FLOAT32, count).buffer()) {
             buffer.copyFrom(values);
-            world.allReduce(buffer, ReduceOp.SUM);
+            team.allReduce(buffer, ReduceOp.SUM);
             buffer.copyTo(values);
         }
         return values;

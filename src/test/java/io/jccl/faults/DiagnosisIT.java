@@ -18,16 +18,17 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** What the ranks of {@link Scenarios} are told, word for word. The three jobs mostly wait, so they run side by side. */
 @ParameterizedClass
-@EnumSource(DiagnosisIT.Setup.class)
+@MethodSource("setups")
 class DiagnosisIT {
     enum Setup {
         HOST,
         EMULATED,
-        TWO_HOSTS
+        TWO_HOSTS,
+        TCP
     }
 
     /** Rank 1's {@code sendRecv}, and the two runs of its plan. */
@@ -52,9 +53,17 @@ class DiagnosisIT {
         output = JOBS.get(setup).await(0).succeeded();
     }
 
+    static List<Setup> setups() {
+        return List.of(Setup.HOST, Setup.EMULATED, Setup.TWO_HOSTS);
+    }
+
     @BeforeAll
     static void start() throws IOException {
-        for (Setup setup : Setup.values()) {
+        startJobs(setups());
+    }
+
+    static void startJobs(List<Setup> setups) throws IOException {
+        for (Setup setup : setups) {
             Files.createDirectory(notesOf(setup).folder());
             Job job = Cluster.program(Scenarios.class, notesOf(setup), setup == Setup.HOST)
                     .env("OMPI_MCA_orte_allowed_exit_without_sync", "1");
@@ -65,6 +74,7 @@ class DiagnosisIT {
                                 case HOST -> job.mpirun(4);
                                 case EMULATED -> Cluster.onEmulatedGpus(job, 4).mpirun(4);
                                 case TWO_HOSTS -> job.twoHosts("2+2");
+                                case TCP -> job.env("JCCL_TRANSPORT", "tcp").twoHosts("2+2");
                             }));
         }
     }
@@ -72,6 +82,7 @@ class DiagnosisIT {
     @AfterAll
     static void stop() {
         JOBS.values().forEach(Cluster::close);
+        JOBS.clear();
     }
 
     @Test
@@ -299,7 +310,7 @@ class DiagnosisIT {
     }
 
     private String name(int rank) {
-        String host = setup == Setup.TWO_HOSTS ? (rank < 2 ? "host-a" : "host-b") : Cluster.HOST;
+        String host = setup == Setup.TWO_HOSTS || setup == Setup.TCP ? (rank < 2 ? "host-a" : "host-b") : Cluster.HOST;
         return "rank " + rank + " (" + host + ")";
     }
 

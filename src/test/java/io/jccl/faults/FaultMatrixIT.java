@@ -24,7 +24,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Every fault, on rank 0 and on another, in every phase, on both back ends, with and without a launcher.
+ * Every fault, on rank 0 and on another, in every phase, on both back ends, with and without a launcher, and over TCP.
  * {@code -Djccl.test.seed} picks another sample, and {@code -Djccl.test.cells} the cells whose names match.
  */
 class FaultMatrixIT {
@@ -36,7 +36,7 @@ class FaultMatrixIT {
     /** A sample has one of them, by its seed. */
     private static final List<Phase> SMALL_CALLS = List.of(Phase.PLAN, Phase.SEND_RECV, Phase.SMALL_CALL);
 
-    record Cell(Fault fault, int culprit, Phase phase, boolean nccl, boolean mpirun) {
+    record Cell(Fault fault, int culprit, Phase phase, boolean nccl, boolean mpirun, boolean tcp) {
         /** A rank cannot skip the second half of init, and skipping close is exiting. */
         boolean makesSense() {
             return fault != Fault.SKIP || (phase != Phase.LATE_INIT && phase != Phase.CLOSE);
@@ -55,7 +55,7 @@ class FaultMatrixIT {
         @Override
         public String toString() {
             return fault + " of rank " + culprit + " in " + phase + (nccl ? ", emulated" : ", host")
-                    + (mpirun ? ", mpirun" : ", env");
+                    + (mpirun ? ", mpirun" : ", env") + (tcp ? ", tcp" : "");
         }
     }
 
@@ -67,8 +67,10 @@ class FaultMatrixIT {
         for (Fault fault : Fault.values()) {
             for (Phase phase : Phase.values()) {
                 for (int bits = 0; bits < 8; bits++) {
-                    cells.add(new Cell(fault, bits & 2, phase, (bits & 1) != 0, (bits & 4) != 0));
+                    cells.add(new Cell(fault, bits & 2, phase, (bits & 1) != 0, (bits & 4) != 0, false));
                 }
+                cells.add(new Cell(fault, 0, phase, false, false, true));
+                cells.add(new Cell(fault, 2, phase, false, false, true));
             }
         }
         String wanted = System.getProperty("jccl.test.cells", ".*");
@@ -80,6 +82,7 @@ class FaultMatrixIT {
     /** Cells that between them have every fault, init, close, a large call on one back end and a small one on the other. */
     static List<Cell> sample() {
         List<Cell> cells = new ArrayList<>(all());
+        cells.removeIf(Cell::tcp);
         Collections.shuffle(cells, new Random(SEED));
         // It fits the fewest phases, so it chooses first.
         cells.sort(Comparator.comparing(cell -> cell.fault() != Fault.SKIP));
@@ -150,6 +153,10 @@ class FaultMatrixIT {
                 .jvm("-Dorg.bytedeco.javacpp.cachedir="
                         + Path.of("target", "javacpp-cache").toAbsolutePath())
                 .env("JCCL_TIMEOUT", timeout.toMillis() + "ms");
+        if (cell.tcp()) {
+            // Ranks of different users are machines of their own, and unlike a container's they keep their process ids.
+            return job.under("unshare", "--user", "--map-root-user").env("JCCL_TRANSPORT", "tcp");
+        }
         return cell.nccl() ? Cluster.onEmulatedGpus(job, RANKS) : job;
     }
 

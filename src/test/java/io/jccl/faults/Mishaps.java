@@ -7,6 +7,7 @@ import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
 import io.jccl.ReduceOp;
+import io.jccl.testing.Proc;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.nio.file.Path;
@@ -26,6 +27,7 @@ final class Mishaps {
         FULL_HEAP,
         FIREWALL,
         CUT_LINK,
+        BROKEN_TCP,
         /** The second argument is the rank that waits for the note "go". */
         DAWDLE,
         /** The second argument is how many seconds to go on. */
@@ -60,6 +62,7 @@ final class Mishaps {
             case FULL_HEAP -> underRun(this::fillHeap);
             case FIREWALL -> underRun(this::runUnlinked);
             case CUT_LINK -> underRun(this::cutLink);
+            case BROKEN_TCP -> breakTcp();
             case DAWDLE -> underRun(world -> dawdle(world, argument));
             case CHURN -> underRun(world -> churn(world, argument));
         }
@@ -154,7 +157,7 @@ final class Mishaps {
         Runtime.getRuntime().halt(0);
     }
 
-    /** While rank 0's heap has no room for anything, rank 1's news arrives on its link. */
+    /** While rank 0's heap has no room for anything, rank 1's news arrives on its link, and then its data. */
     private void fillHeap(Communicator world) {
         Communicator half = world.split(0, rank);
         if (rank == 0) {
@@ -201,6 +204,40 @@ final class Mishaps {
         notes.write("sum." + rank, world.allReduceLong(1, ReduceOp.SUM));
         expectFailure(() -> world.recv(DeviceBuffer.wrap(new int[1]), 1 - rank));
         notes.await("told." + (1 - rank));
+    }
+
+    /** Each of three worlds meets another fault of the network. */
+    private void breakTcp() {
+        requireTestNetwork();
+        // Rank 0's host refuses to send to the port, and then rank 1's loses what it answers from there.
+        blockDataPort("rejected", 0, "dport %s unreachable");
+        blockDataPort("dropped", 1, "sport %s blackhole");
+        underRun(this::cutLink);
+    }
+
+    private void blockDataPort(String name, int blocker, String rule) {
+        try (Communicator world = join()) {
+            if (rank == 1) {
+                // MPI listens at every address, and JCCL only at 10.77.0.2.
+                notes.write(
+                        name + "-port",
+                        Proc.listeners().stream()
+                                .filter(listener -> listener.address().endsWith("02004D0A"))
+                                .findFirst()
+                                .orElseThrow()
+                                .port());
+            }
+            notes.await(name + "-port");
+            if (rank == blocker) {
+                Ranks.shell("ip rule add ipproto tcp " + rule.formatted(notes.text(name + "-port")));
+                notes.write(name, "");
+            }
+            notes.await(name);
+            DeviceBuffer value = DeviceBuffer.wrap(new int[1]);
+            notes.write(
+                    name + "." + rank,
+                    Ranks.failureOf(rank == 0 ? () -> world.send(value, 1) : () -> world.recv(value, 0)));
+        }
     }
 
     private void cutLink(Communicator world) {

@@ -14,6 +14,9 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Faults that take a process, a native library or a network with them. The jobs mostly wait, so they overlap. */
 class ProcessFaultsIT {
@@ -21,7 +24,8 @@ class ProcessFaultsIT {
     private static final Duration BOUND = TIMEOUT.plusSeconds(5);
     private static final String RANK_1 = "rank 1 (" + Cluster.HOST + ")";
 
-    private enum Case {
+    enum Case {
+        BROKEN_TCP,
         HALT,
         EXIT_WITH_WORK,
         FULL_HEAP,
@@ -61,11 +65,20 @@ class ProcessFaultsIT {
     private static Cluster start(Case which, Notes notes) {
         String trace = notes.folder().resolve("trace").toString();
         return switch (which) {
+            case BROKEN_TCP ->
+                Cluster.of(hasty(notes, Program.BROKEN_TCP)
+                        .env("JCCL_TRANSPORT", "tcp")
+                        .twoHosts("1+1"));
             case HALT ->
-                Cluster.withoutLauncher(3, rank -> job(notes, Program.HALT).env("JCCL_TRACE", trace));
+                Cluster.withoutLauncher(3, rank -> {
+                    // So rank 0 waits for rank 2 in shared memory, and rank 1 over TCP.
+                    Job job = job(notes, Program.HALT).env("JCCL_TRACE", trace);
+                    return rank == 1 ? apart(job) : job;
+                });
             case EXIT_WITH_WORK -> Cluster.withoutLauncher(2, rank -> job(notes, Program.EXIT_WITH_WORK));
             case FULL_HEAP ->
-                Cluster.withoutLauncher(2, rank -> job(notes, Program.FULL_HEAP).jvm("-Xmx16m"));
+                Cluster.withoutLauncher(
+                        2, rank -> apart(job(notes, Program.FULL_HEAP).jvm("-Xmx16m")));
             case STUCK_INIT -> emulated(notes, Program.TWO_CALLS, "ncclCommInitRank:hang");
             case STUCK_SPLIT -> emulated(notes, Program.SPLIT, "ncclCommSplit:hang");
             case UNSENT_AT_EXIT ->
@@ -193,10 +206,25 @@ class ProcessFaultsIT {
                 .contains("timed out after 4 s: rank 1 (host-b) is in it, and cannot ask where the others are");
     }
 
-    @Test
-    void bothSidesOfACutLinkTimeOutAndNameTheOther() {
-        Notes notes = notesOf(Case.CUT_LINK);
-        JOBS.get(Case.CUT_LINK).await(0).failed();
+    @ParameterizedTest
+    @CsvSource({"rejected, Connection refused|No route to host|Network is unreachable", "dropped, no answer in 2 s"})
+    void aFirewallThatBlocksTheDataPortIsNamedWithBothHosts(String how, String symptom) {
+        Notes notes = notesOf(Case.BROKEN_TCP);
+        JOBS.get(Case.BROKEN_TCP).await(0);
+        for (int rank = 0; rank < 2; rank++) {
+            assertThat(notes.text(how + "." + rank))
+                    .matches(
+                            "rank 0 \\(host-a\\) failed in .*: cannot connect to rank 1 \\(host-b\\) at 10.77.0.2 port "
+                                    + notes.text(how + "-port") + ": (" + symptom
+                                    + ")\\. Check the firewall, or choose an interface with JCCL_SOCKET_IFNAME");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"CUT_LINK", "BROKEN_TCP"})
+    void bothSidesOfACutLinkTimeOutAndNameTheOther(Case which) {
+        Notes notes = notesOf(which);
+        JOBS.get(which).await(0).failed();
         String silent = " is not answering (stopped, paused or cut off)";
         assertThat(notes.text("told.0")).endsWith("timed out after 4 s: rank 0 is in it; rank 1 (host-b)" + silent);
         assertThat(notes.text("told.1"))

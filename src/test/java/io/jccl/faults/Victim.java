@@ -105,6 +105,9 @@ final class Victim {
             eventually("the fault", main::isInterrupted);
             throw new IllegalStateException("a planted fault");
         }
+        if (System.getenv("JCCL_TRANSPORT") != null && world.localSize() > 1) {
+            notes.write("wrong", "rank " + rank + " shares its machine, and so has no use for the transport");
+        }
         long[] values = new long[phase == Phase.LARGE_CALL ? 8 << 20 : phase == Phase.PLAN ? 3 : 1];
         DeviceBuffer buffer = world.allocate(DataType.INT64, values.length);
         Plan plan = world.plan(calls -> {
