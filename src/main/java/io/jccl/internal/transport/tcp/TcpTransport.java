@@ -37,7 +37,7 @@ public final class TcpTransport implements Transport {
     private static final int STREAMS_PER_PORT = Endpoint.Context.values().length;
 
     /** What a rank holds at most of the messages that it has not asked for, from all other ranks together and from one. */
-    private static final int EARLY_BYTES = 8 << 20;
+    private static final int EARLY_BYTES = 4 << 20;
 
     private static final int EARLY_BYTES_PER_PEER = 1 << 20;
     private static final long LOOK_NANOS = 20_000_000;

@@ -48,7 +48,7 @@ class ManyMachinesIT {
                 .summaryStatistics();
         System.out.println(
                 "measured: transport memory of a rank: " + bytes.getMin() + " to " + bytes.getMax() + " bytes");
-        // The early messages alone are more than the least.
+        // A leader's chunks alone are more than this.
         assertThat(bytes.getMin()).isGreaterThan(5L * MIB);
         assertThat(bytes.getMax()).isLessThan(32L * MIB);
     }
@@ -60,8 +60,8 @@ class ManyMachinesIT {
     static final class Rank {
         private static final int COUNT = 36 * MIB / Integer.BYTES;
 
-        /** About the most that each of 64 ranks may send ahead. */
-        private static final int EARLY_COUNT = 28_000;
+        /** Three quarters of the credit of each of 64 ranks. The rest may not have come back yet. */
+        private static final int EARLY_COUNT = 12_000;
 
         private final Communicator world;
         private final int[] values = new int[COUNT];
