@@ -210,8 +210,9 @@ class FaultMatrixIT {
         String overTheLink =
                 switch (cell.fault()) {
                     case KILL -> "RANK_DIED" + culprit;
-                    // Between machines it may stop with one peer served. The other then never makes the next call either.
-case STOP -> "TIMEOUT" + (cell.tcp() ? " \\[(\\d, )?" + cell.culprit() + "(, \\d)?]" : culprit);
+                    // Between machines it may stop with one peer served. The other then never makes the next call
+                    // either.
+                    case STOP -> "TIMEOUT" + (cell.tcp() ? " \\[(\\d, )?" + cell.culprit() + "(, \\d)?]" : culprit);
                     case THROW -> (inInit ? "(ABORTED|INTERRUPTED)" : "ABORTED") + culprit;
                     case EXIT -> (inInit ? "(RANK_DIED|RANK_LEFT)" : "RANK_LEFT") + culprit;
                     case SKIP ->

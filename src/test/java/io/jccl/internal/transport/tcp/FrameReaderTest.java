@@ -22,6 +22,8 @@ import org.junit.jupiter.api.Test;
 class FrameReaderTest {
     private static final long SEED = Long.getLong("jccl.test.seed", 1);
 
+    private static final List<FrameKind> KINDS = List.of(FrameKind.values());
+
     private record Frame(FrameKind kind, int stream, int number, ByteBuffer payload) {}
 
     private final Random random = new Random(SEED);
@@ -106,9 +108,7 @@ class FrameReaderTest {
     private List<Frame> randomFrames(int payloadBits) {
         List<Frame> frames = new ArrayList<>();
         for (int left = 1 + random.nextInt(12); left > 0; left--) {
-            FrameKind kind = random.nextBoolean()
-                    ? FrameKind.EAGER
-                    : FrameKind.values()[random.nextInt(FrameKind.values().length)];
+            FrameKind kind = random.nextBoolean() ? FrameKind.EAGER : KINDS.get(random.nextInt(KINDS.size()));
             int length = kind.maxPayloadBytes() == 0 ? 0 : FakeWire.length(random, payloadBits);
             frames.add(new Frame(
                     kind, random.nextInt(), random.nextInt(), ByteBuffer.wrap(FakeWire.bytes(random, length))));
