@@ -45,6 +45,10 @@ final class Cluster implements AutoCloseable {
 
     /** Starts ranks that meet through {@code env://}. */
     static Cluster withoutLauncher(int size, IntFunction<Job> jobOfRank) {
+        return withoutLauncher(size, "127.0.0.1", jobOfRank);
+    }
+
+    static Cluster withoutLauncher(int size, String master, IntFunction<Job> jobOfRank) {
         Cluster cluster = new Cluster();
         String port = String.valueOf(Rig.freePort());
         for (int rank = 0; rank < size; rank++) {
@@ -53,7 +57,7 @@ final class Cluster implements AutoCloseable {
                     .env("RANK", String.valueOf(rank))
                     .env("LOCAL_RANK", String.valueOf(rank))
                     .env("WORLD_SIZE", String.valueOf(size))
-                    .env("MASTER_ADDR", "127.0.0.1")
+                    .env("MASTER_ADDR", master)
                     .env("MASTER_PORT", port)
                     .start());
         }

@@ -3,6 +3,7 @@ package io.jccl.faults;
 import static io.jccl.testing.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jccl.faults.TcpHosts.Layout;
 import io.jccl.faults.Victim.Fault;
 import io.jccl.faults.Victim.Phase;
 import io.jccl.testing.Job;
@@ -16,8 +17,10 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,7 +28,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Every fault, on rank 0 and on another, in every phase, on both back ends, with and without a launcher, and over TCP.
- * {@code -Djccl.test.seed} picks another sample, and {@code -Djccl.test.cells} the cells whose names match.
+ * Each cell over TCP has one of four layouts, and four seeds in a row give it each.
+ * {@code -Djccl.test.seed} also picks another sample, and {@code -Djccl.test.cells} the cells whose names match.
  */
 class FaultMatrixIT {
     private static final int RANKS = 3;
@@ -36,7 +40,21 @@ class FaultMatrixIT {
     /** A sample has one of them, by its seed. */
     private static final List<Phase> SMALL_CALLS = List.of(Phase.PLAN, Phase.SEND_RECV, Phase.SMALL_CALL);
 
-    record Cell(Fault fault, int culprit, Phase phase, boolean nccl, boolean mpirun, boolean tcp) {
+    record Cell(
+            Fault fault,
+            int culprit,
+            Phase phase,
+            boolean nccl,
+            boolean mpirun,
+            @Nullable Layout layout) {
+        boolean tcp() {
+            return layout != null;
+        }
+
+        int ranks() {
+            return tcp() ? layout.machines.length() : RANKS;
+        }
+
         /** A rank cannot skip the second half of init, and skipping close is exiting. */
         boolean makesSense() {
             return fault != Fault.SKIP || (phase != Phase.LATE_INIT && phase != Phase.CLOSE);
@@ -55,7 +73,7 @@ class FaultMatrixIT {
         @Override
         public String toString() {
             return fault + " of rank " + culprit + " in " + phase + (nccl ? ", emulated" : ", host")
-                    + (mpirun ? ", mpirun" : ", env") + (tcp ? ", tcp" : "");
+                    + (mpirun ? ", mpirun" : ", env") + (tcp() ? ", tcp, " + layout : "");
         }
     }
 
@@ -67,10 +85,13 @@ class FaultMatrixIT {
         for (Fault fault : Fault.values()) {
             for (Phase phase : Phase.values()) {
                 for (int bits = 0; bits < 8; bits++) {
-                    cells.add(new Cell(fault, bits & 2, phase, (bits & 1) != 0, (bits & 4) != 0, false));
+                    cells.add(new Cell(fault, bits & 2, phase, (bits & 1) != 0, (bits & 4) != 0, null));
                 }
-                cells.add(new Cell(fault, 0, phase, false, false, true));
-                cells.add(new Cell(fault, 2, phase, false, false, true));
+                for (int culprit = 0; culprit <= 2; culprit += 2) {
+                    List<Layout> layouts = List.of(Layout.values());
+                    Layout layout = layouts.get(Math.floorMod(SEED + culprit + cells.size() / 10, layouts.size()));
+                    cells.add(new Cell(fault, culprit, phase, false, false, layout));
+                }
             }
         }
         String wanted = System.getProperty("jccl.test.cells", ".*");
@@ -114,15 +135,16 @@ class FaultMatrixIT {
     private void check(Cell cell) throws IOException {
         Notes notes = new Notes(Files.createDirectory(folder.resolve("notes")));
         Path temporary = Files.createDirectory(folder.resolve("tmp"));
-        try (Cluster cluster = cell.mpirun()
-                ? Cluster.of(job(cell, notes, temporary).mpirun(RANKS))
-                : Cluster.withoutLauncher(RANKS, rank -> job(cell, notes, temporary))) {
+        try (TcpHosts hosts = cell.tcp()
+                        ? new TcpHosts(cell.layout(), Files.createDirectory(folder.resolve("hosts")))
+                        : null;
+                Cluster cluster = start(cell, hosts, () -> job(cell, notes, temporary))) {
             cluster.awaitNote(notes, "fault");
             if (cell.fault() == Fault.STOP) {
                 killStoppedRank(cell, notes);
             }
             List<Outcome> outcomes = cluster.awaitAll();
-            eventually("every rank to end", () -> IntStream.range(0, RANKS)
+            eventually("every rank to end", () -> IntStream.range(0, cell.ranks())
                     .allMatch(rank -> Cluster.hasEnded(notes, rank)));
             notes.write("ended", "");
             String output = cluster.output();
@@ -142,6 +164,13 @@ class FaultMatrixIT {
         }
     }
 
+    private static Cluster start(Cell cell, @Nullable TcpHosts hosts, Supplier<Job> job) {
+        if (hosts != null) {
+            return Cluster.withoutLauncher(cell.ranks(), hosts.address(), rank -> hosts.place(rank, job.get()));
+        }
+        return cell.mpirun() ? Cluster.of(job.get().mpirun(RANKS)) : Cluster.withoutLauncher(RANKS, rank -> job.get());
+    }
+
     private static Job job(Cell cell, Notes notes, Path temporary) {
         int delayMillis = new Random(SEED + cell.toString().hashCode()).nextInt(40);
         // A call of 64 MiB among three ranks on two cores can itself take seconds, so only silence gets a short
@@ -153,10 +182,6 @@ class FaultMatrixIT {
                 .jvm("-Dorg.bytedeco.javacpp.cachedir="
                         + Path.of("target", "javacpp-cache").toAbsolutePath())
                 .env("JCCL_TIMEOUT", timeout.toMillis() + "ms");
-        if (cell.tcp()) {
-            // Ranks of different users are machines of their own, and unlike a container's they keep their process ids.
-            return job.under("unshare", "--user", "--map-root-user").env("JCCL_TRANSPORT", "tcp");
-        }
         return cell.nccl() ? Cluster.onEmulatedGpus(job, RANKS) : job;
     }
 
@@ -210,15 +235,15 @@ class FaultMatrixIT {
         String overTheLink =
                 switch (cell.fault()) {
                     case KILL -> "RANK_DIED" + culprit;
-                    // Between machines it may stop with one peer served. The other then never makes the next call
+                    // Between machines it may stop with one peer served. The others then never make the next call
                     // either.
-                    case STOP -> "TIMEOUT" + (cell.tcp() ? " \\[(\\d, )?" + cell.culprit() + "(, \\d)?]" : culprit);
+                    case STOP -> "TIMEOUT" + (cell.tcp() ? " \\[(\\d, )*" + cell.culprit() + "(, \\d)*]" : culprit);
                     case THROW -> (inInit ? "(ABORTED|INTERRUPTED)" : "ABORTED") + culprit;
                     case EXIT -> (inInit ? "(RANK_DIED|RANK_LEFT)" : "RANK_LEFT") + culprit;
                     case SKIP ->
                         cell.phase() == Phase.SEND_RECV
                                 ? "TIMEOUT" + culprit
-                                : cell.culprit() == 0 ? "MISMATCH \\[0, [12]]" : "MISMATCH \\[[01], 2]";
+                                : "MISMATCH \\[(\\d, " + cell.culprit() + "|" + cell.culprit() + ", \\d)]";
                 };
         // With no link, a rank cannot ask who is missing.
         return overTheLink + (cell.mayBeUnlinked() ? "|(RANK_DIED|TIMEOUT)" + culprit + "|TIMEOUT \\[]" : "");
@@ -249,6 +274,6 @@ class FaultMatrixIT {
     }
 
     private static IntStream survivors(Cell cell) {
-        return IntStream.range(0, RANKS).filter(rank -> rank != cell.culprit());
+        return IntStream.range(0, cell.ranks()).filter(rank -> rank != cell.culprit());
     }
 }

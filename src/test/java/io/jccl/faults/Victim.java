@@ -42,6 +42,9 @@ final class Victim {
     /** A rank that is never the culprit, and notes what init throws. */
     static final int WITNESS = 1;
 
+    /** A variable that says how many ranks should share this one's machine, if not all do. */
+    static final String NEIGHBOURS = "TEST_NEIGHBOURS";
+
     private static final int FAULTY_STEP = 2;
 
     private final Notes notes;
@@ -105,8 +108,9 @@ final class Victim {
             eventually("the fault", main::isInterrupted);
             throw new IllegalStateException("a planted fault");
         }
-        if (System.getenv("JCCL_TRANSPORT") != null && world.localSize() > 1) {
-            notes.write("wrong", "rank " + rank + " shares its machine, and so has no use for the transport");
+        String neighbours = System.getenv(NEIGHBOURS);
+        if (world.localSize() != (neighbours == null ? world.size() : Integer.parseInt(neighbours))) {
+            notes.write("wrong", "rank " + rank + " is one of " + world.localSize() + " on its machine");
         }
         long[] values = new long[phase == Phase.LARGE_CALL ? 8 << 20 : phase == Phase.PLAN ? 3 : 1];
         DeviceBuffer buffer = world.allocate(DataType.INT64, values.length);

@@ -5,6 +5,7 @@ import io.jccl.internal.bootstrap.settings.Settings;
 import io.jccl.internal.bootstrap.settings.TransportKind;
 import io.jccl.internal.job.Job;
 import io.jccl.internal.job.JobFacts;
+import io.jccl.internal.os.Durations;
 import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.Failure;
@@ -24,9 +25,9 @@ import org.jspecify.annotations.Nullable;
 /** Chooses and builds what carries the host back end's data between machines. */
 final class TransportSetup {
     private static final long MAX_CONNECT_NANOS = 10_000_000_000L;
-    private static final long DRAIN_NANOS = 3_000_000_000L;
+    private static final long QUIET_NANOS = 3_000_000_000L;
 
-    /** Enough for a healthy rank, which may need what was sent on a communicator that has not failed. */
+    /** Enough for a healthy rank, which may be finishing the call before the one that failed. */
     private static final long DRAIN_AFTER_FAILURE_NANOS = 200_000_000;
 
     private TransportSetup() {}
@@ -65,7 +66,7 @@ final class TransportSetup {
                     facts.rank() == 0 ? info.address() : ownAddress(settings, info.address()),
                     info.secret(),
                     Math.min(MAX_CONNECT_NANOS, settings.timeoutNanos() / 2));
-            job.whenClosed(() -> transport.close(job.hasFailed() ? DRAIN_AFTER_FAILURE_NANOS : DRAIN_NANOS));
+            job.whenClosed(() -> close(transport, job, settings.timeoutNanos()));
             opened.set(transport);
             Wire.Writer out = new Wire.Writer();
             transport.self().write(out);
@@ -76,6 +77,29 @@ final class TransportSetup {
                 .map(offer -> TcpPeer.read(new Wire.Reader(offer)))
                 .toList());
         return transport;
+    }
+
+    /** A peer answers within milliseconds unless it is paused, and then it may still need what was sent to it. */
+    private static void close(TcpTransport transport, Job job, long timeoutNanos) {
+        try {
+            if (job.hasWorldFailed()) {
+                transport.drain(DRAIN_AFTER_FAILURE_NANOS);
+                return;
+            }
+            long start = System.nanoTime();
+            List<String> slow = transport.drain(Math.min(QUIET_NANOS, timeoutNanos));
+            if (!slow.isEmpty() && timeoutNanos > QUIET_NANOS && !ExitCause.isSignal()) {
+                // At the JVM's exit, its own hook may have shut logging down.
+                System.err.println("JCCL: " + transport.self().name() + " is leaving, and waits up to "
+                        + Durations.format(timeoutNanos) + " for " + String.join(", ", slow)
+                        + " to read what it has sent");
+            }
+            while (!slow.isEmpty() && System.nanoTime() - start < timeoutNanos && !ExitCause.isSignal()) {
+                slow = transport.drain(DRAIN_AFTER_FAILURE_NANOS);
+            }
+        } finally {
+            transport.close(0);
+        }
     }
 
     /** Unless the user has chosen an interface, it is the one that leads to rank 0. */

@@ -37,7 +37,8 @@ public final class Job {
     private volatile String initFunction = "";
     private volatile boolean failed;
     private volatile boolean allLinked;
-    private boolean exited;
+    private volatile boolean exited;
+    private volatile boolean worldFailedBeforeExit;
     private Thread caller = Thread.currentThread();
 
     public Job(JobFacts facts) {
@@ -82,6 +83,11 @@ public final class Job {
     /** Whether any of its communicators has failed. */
     public boolean hasFailed() {
         return failed;
+    }
+
+    /** Whether all of them have. That an exiting JVM refuses calls is no failure. */
+    public boolean hasWorldFailed() {
+        return worldFailedBeforeExit || (!exited && !world.failure.isAlive());
     }
 
     public boolean hasBegun() {
@@ -158,6 +164,7 @@ public final class Job {
             }
             status.sayGoodbye("exited");
         }
+        worldFailedBeforeExit = !world.failure.isAlive();
         world.failure.refuseCalls(Failures.exiting(world.members));
         close();
     }

@@ -25,6 +25,7 @@ final class Disagreements {
             "SLURM_PROCID",
             "ADAPTDL_REPLICA_RANK",
             "PET_NODE_RANK",
+            "JOB_COMPLETION_INDEX",
             "NODE_RANK",
             "LOCAL_RANK");
 

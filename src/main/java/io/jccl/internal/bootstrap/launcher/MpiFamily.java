@@ -49,7 +49,8 @@ enum MpiFamily {
                     case HYDRA -> environment.has("MPI_LOCALNRANKS");
                     // A lone Open MPI program also leaves a PMIX_RANK to its children.
                     case PRRTE -> environment.has("PRTE_LAUNCHED");
-                    case PMI, PALS, ALPS -> !srun;
+                    case PMI -> !srun || outnumbersALoneTask(environment);
+                    case PALS, ALPS -> !srun;
                     case OPEN_MPI, MVAPICH2, JSM, FLUX -> true;
                 };
     }
@@ -68,6 +69,17 @@ enum MpiFamily {
         int least = Math.max(number + 1, ranksOnThisMachine(environment));
         int localNumber = local == null ? -1 : local.number(0, Integer.MAX_VALUE, "a number, 0 or more");
         return new RankClaim(new RankAssignment(number, least, localNumber, source), false);
+    }
+
+    /** Then the variables are not srun's, but those of a launcher that was started in its task, as in salloc's shell. */
+    private static boolean outnumbersALoneTask(Environment environment) {
+        return count("SLURM_STEP_NUM_TASKS", environment) == 1
+                && count("PMI_SIZE", environment) > 1
+                && !environment.has("SLURM_HET_SIZE");
+    }
+
+    private static long count(String name, Environment environment) {
+        return Environment.natural(environment.required(name, "a number").text());
     }
 
     private int ranksOnThisMachine(Environment environment) {

@@ -9,6 +9,7 @@ import io.jccl.internal.bootstrap.settings.Settings;
 import io.jccl.internal.mpi.MpiChannel;
 import io.jccl.internal.mpi.MpiRendezvous;
 import io.jccl.internal.mpi.MpiRuntime;
+import io.jccl.internal.os.Log;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,6 +71,11 @@ record MpiLauncher(RankClaim claim, boolean startsMpiAlone) implements Launcher 
                     claim + ", but it is rank " + channel.rank() + " of " + channel.size() + " in the world of "
                             + channel.description() + "; start the job with the launcher that belongs to that library, "
                             + "or name the launcher's library in JCCL_MPI_LIBRARY");
+        }
+        if (communicator == null && claim != null && !claim.givesSize() && channel.size() == 1) {
+            Log.warning(
+                    claim.known().source() + " tells only MPI how many ranks there are, and " + channel.description()
+                            + " says one; if there should be more, name the launcher's library in JCCL_MPI_LIBRARY");
         }
         return new Launch(
                 new MpiRendezvous(channel),

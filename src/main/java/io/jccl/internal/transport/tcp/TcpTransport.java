@@ -18,7 +18,6 @@ import java.nio.channels.ClosedSelectorException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -26,6 +25,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -139,19 +139,27 @@ public final class TcpTransport implements Transport {
     }
 
     /**
-     * Ends every connection. A send is done once the kernel has it, and closing a socket with unread input would throw that away.
-     * So it first waits, for that long at most, until the other ranks have read everything. Repeatable.
+     * Stops sending, and waits for that long at most until the other ranks have read everything. A send is done once the kernel
+     * has it, and closing a socket at which input still arrives would throw that away. Repeatable.
+     *
+     * @return the names of the ranks that have not
      */
-    public void close(long waitNanos) {
+    public List<String> drain(long waitNanos) {
         synchronized (this) {
             acceptor.close();
             forEachLink(PeerLink::finishSending);
         }
-        for (long start = System.nanoTime(); isAnyLinkOpen() && System.nanoTime() - start < waitNanos; ) {
+        for (long start = System.nanoTime(); !stillReading().isEmpty() && System.nanoTime() - start < waitNanos; ) {
             if (!select(1)) {
                 LockSupport.parkNanos(LOOK_NANOS / 20);
             }
         }
+        return stillReading();
+    }
+
+    /** Ends every connection, after a {@link #drain} of that length. Repeatable. */
+    public void close(long waitNanos) {
+        drain(waitNanos);
         Daemon thread;
         synchronized (this) {
             closed = true;
@@ -276,8 +284,11 @@ public final class TcpTransport implements Transport {
         return openPorts.contains(stream / STREAMS_PER_PORT);
     }
 
-    private synchronized boolean isAnyLinkOpen() {
-        return Arrays.stream(links).anyMatch(link -> link != null && link.isOpen());
+    private synchronized List<String> stillReading() {
+        return IntStream.range(0, links.length)
+                .filter(peer -> links[peer] != null && links[peer].isOpen())
+                .mapToObj(peer -> peers.get(peer).name())
+                .toList();
     }
 
     private synchronized void closePort(int port) {

@@ -23,6 +23,7 @@ class DisagreementsTest {
             RANK=1 WORLD_SIZE=4 $STEP0                          | although srun made this process rank 0 of 4
             PET_NNODES=2 PET_NODE_RANK=0                        | PET_NNODES=2 says that there are other processes
             PET_NNODES=1:4 PET_NODE_RANK=1                      | PET_NODE_RANK=1 says that there are other processes
+            JOB_COMPLETION_INDEX=1                              | JOB_COMPLETION_INDEX=1 says that there are other processes
             PMIX_RANK=1                                         | PMIX_RANK=1 says that there are other processes
             SLURM_PROCID=1 SLURM_NTASKS=2                       | SLURM_PROCID=1 says that there are other processes
             """)

@@ -34,6 +34,7 @@ class LaunchersTest {
             entry("adaptdl", "ADAPTDL_REPLICA_RANK=4 ADAPTDL_NUM_REPLICAS=5"),
             entry("batch", "SLURM_JOB_ID=77 SLURM_PROCID=0 SLURM_NTASKS=8 SLURM_LOCALID=0"),
             entry("step", "SLURM_PROCID=5 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=6 SLURM_LOCALID=2"),
+            entry("loneStep", "SLURM_PROCID=0 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=1"),
             entry("pmix", "PMIX_RANK=5 PMIX_NAMESPACE=slurm.pmix.77.0"),
             entry("olderPmix", "PMIX_RANK=0 PMIX_NAMESPACE=slurm.pmix.76.0"),
             entry("pmi2", "PMI_RANK=5 PMI_SIZE=6"),
@@ -53,6 +54,7 @@ class LaunchersTest {
             batch step olderPmix          | SlurmLauncher   | 5 | 6 | 2
             batch step shasta             | SlurmLauncher   | 5 | 6 | 2
             pmi2                          | MpiLauncher     | 5 | 6 | -1
+            batch loneStep pmi2           | MpiLauncher     | 5 | 6 | -1
             batch step rsh                | MpiLauncher     | 6 | 7 | 3
             jsrun                         | MpiLauncher     | 7 | 8 | 1
             batch step flux               | MpiLauncher     | 8 | 9 | 2
