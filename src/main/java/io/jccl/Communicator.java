@@ -255,6 +255,17 @@ public interface Communicator extends AutoCloseable {
     }
 
     /**
+     * Gives this communicator's tagged messages. The first call is collective: every rank must make it, at the same place
+     * among its collective calls. Later calls return the same mailbox at once, on any thread.
+     *
+     * @return the mailbox, which lasts until the communicator is closed
+     * @throws UnsupportedOperationException only from an implementation that is not JCCL's
+     */
+    default Mailbox mailbox() {
+        throw new UnsupportedOperationException("mailbox");
+    }
+
+    /**
      * Sets how long each of this rank's later calls may wait, on this communicator and on those split from it later. Other
      * ranks take no part.
      *

@@ -117,7 +117,7 @@ final class Enqueuer implements Call.TransferSink {
                 index = i;
                 call.forEachTransfer(rank, size, this);
             }
-            case INIT, SPLIT -> throw new IllegalStateException("no back end runs " + call.kind);
+            case INIT, SPLIT, MAILBOX -> throw new IllegalStateException("no back end runs " + call.kind);
         }
     }
 

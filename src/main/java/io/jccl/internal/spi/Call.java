@@ -125,7 +125,7 @@ public class Call {
                     received += recvCount;
                 }
             }
-            case ALL_REDUCE, BROADCAST, BARRIER, REDUCE, ALL_GATHER, REDUCE_SCATTER, INIT, SPLIT ->
+            case ALL_REDUCE, BROADCAST, BARRIER, REDUCE, ALL_GATHER, REDUCE_SCATTER, INIT, SPLIT, MAILBOX ->
                 throw new IllegalStateException(kind + " is not made of transfers");
         }
     }

@@ -14,9 +14,10 @@ public enum Kind {
     SCATTER("scatter", Shape.BLOCKS_ON_ROOT, Shape.BLOCK),
     SEND("send", Shape.BLOCK, Shape.NONE),
     RECV("recv", Shape.NONE, Shape.BLOCK),
-    /** This and {@link #SPLIT} build a communicator. They are watched like collectives, but no back end runs them. */
+    /** This and the two below build a communicator or its mailbox. They are watched like collectives, but no back end runs them. */
     INIT("init", Shape.NONE, Shape.NONE),
-    SPLIT("split", Shape.NONE, Shape.NONE);
+    SPLIT("split", Shape.NONE, Shape.NONE),
+    MAILBOX("mailbox", Shape.NONE, Shape.NONE);
 
     /** Which ranks have a buffer, and what it holds. A block is the call's count of elements. */
     public enum Shape {

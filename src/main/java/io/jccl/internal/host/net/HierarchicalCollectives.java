@@ -89,7 +89,7 @@ public final class HierarchicalCollectives implements Collectives {
             case BROADCAST -> broadcast(call);
             case ALL_GATHER -> allGather(call);
             case BARRIER, ALL_TO_ALL, ALL_TO_ALL_V, GATHER, SCATTER -> barrier();
-            case SEND, RECV, INIT, SPLIT -> throw Collectives.notRunnable(call);
+            case SEND, RECV, INIT, SPLIT, MAILBOX -> throw Collectives.notRunnable(call);
         }
     }
 

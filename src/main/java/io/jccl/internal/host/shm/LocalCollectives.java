@@ -30,7 +30,7 @@ public final class LocalCollectives implements Collectives {
             case ALL_GATHER -> copies.allGather(call.send, 0, call.recv, 0, call.blockBytes());
             case ALL_TO_ALL -> copies.allToAll(call.send, call.recv, call.blockBytes());
             case BARRIER, ALL_TO_ALL_V, GATHER, SCATTER -> steps.meet();
-            case SEND, RECV, INIT, SPLIT -> throw Collectives.notRunnable(call);
+            case SEND, RECV, INIT, SPLIT, MAILBOX -> throw Collectives.notRunnable(call);
         }
     }
 
