@@ -5,33 +5,17 @@ import io.jccl.internal.communicator.request.Batch;
 import io.jccl.internal.communicator.request.Request;
 import io.jccl.internal.memory.MemoryUses;
 import io.jccl.internal.memory.PendingWork;
+import io.jccl.internal.spi.Futures;
 import io.jccl.internal.spi.GpuBackend;
 import io.jccl.internal.spi.Misuse;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.Executor;
-import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** An asynchronous call or group, from its issue until its buffers are released. */
 final class AsyncWork implements Work, PendingWork {
-    private static final long RETRY_NANOS = 10_000_000;
-
-    /** A thread for each callback that is running, because one may block, or wait for another. */
-    private static final Executor CALLBACKS =
-            new ThreadPoolExecutor(0, Integer.MAX_VALUE, 1, TimeUnit.SECONDS, new SynchronousQueue<>(), task -> {
-                // It runs the program's code, so it is not one of JCCL's own.
-                Thread thread = new Thread(task, "jccl-callback");
-                thread.setDaemon(true);
-                return thread;
-            });
-
     final Batch batch;
     final Request[] requests;
     final long timeoutNanos;
@@ -58,7 +42,7 @@ final class AsyncWork implements Work, PendingWork {
     /** Made by the first thread that sleeps until the end. */
     private volatile @Nullable CountDownLatch end;
 
-    private volatile @Nullable Queue<CompletableFuture<Void>> futures;
+    private volatile @Nullable Futures futures;
 
     AsyncWork(CallQueue queue, Batch batch, long timeoutNanos) {
         this.queue = queue;
@@ -93,16 +77,9 @@ final class AsyncWork implements Work, PendingWork {
     @Override
     public CompletableFuture<Void> toFuture() {
         if (!queue.advancesInBackground()) {
-            throw new IllegalStateException(
-                    "toFuture: MPI runs below MPI_THREAD_MULTIPLE, so this work advances only inside"
-                            + " JCCL's calls and a future might never complete; use await or tryAwait");
+            throw Futures.refusal();
         }
-        CompletableFuture<Void> future = new CompletableFuture<>();
-        synchronized (this) {
-            Queue<CompletableFuture<Void>> waiting = futures == null ? new ArrayDeque<>() : futures;
-            waiting.add(future);
-            futures = waiting;
-        }
+        CompletableFuture<Void> future = futures().add();
         queue.hurry(this);
         if (isOver()) {
             completeFutures();
@@ -163,19 +140,11 @@ final class AsyncWork implements Work, PendingWork {
         }
     }
 
-    /** Hands each future to a thread of its own. The work must be over. */
+    /** The work must be over. */
     void completeFutures() {
-        Queue<CompletableFuture<Void>> waiting = futures;
-        if (waiting == null) {
-            return;
-        }
-        synchronized (this) {
-            for (; !waiting.isEmpty(); waiting.remove()) {
-                CompletableFuture<Void> future = waiting.element();
-                while (!tryToHandOver(future)) {
-                    LockSupport.parkNanos(RETRY_NANOS);
-                }
-            }
+        Futures waiting = futures;
+        if (waiting != null) {
+            waiting.completeAll();
         }
     }
 
@@ -189,26 +158,11 @@ final class AsyncWork implements Work, PendingWork {
         return latch;
     }
 
-    /** A future that was dropped for lack of memory would never complete. */
-    private boolean tryToHandOver(CompletableFuture<Void> future) {
-        try {
-            CALLBACKS.execute(() -> complete(future));
-            return true;
-        } catch (OutOfMemoryError e) {
-            return false;
-        }
-    }
-
-    private void complete(CompletableFuture<Void> future) {
-        try {
-            if (hasSucceeded()) {
-                future.complete(null);
-            } else if (!future.isCancelled()) {
-                // Nobody may be looking at the future, so a copy or close must still throw.
-                future.completeExceptionally(queue.failure.exception());
-            }
-        } catch (OutOfMemoryError e) {
-            future.completeExceptionally(e);
-        }
+    private synchronized Futures futures() {
+        // Nobody may be looking at a future, so its failure does not count as reported: a copy or close must still
+        // throw.
+        Futures made = futures != null ? futures : new Futures(() -> hasSucceeded() ? null : queue.failure.exception());
+        futures = made;
+        return made;
     }
 }

@@ -1,8 +1,8 @@
 package io.jccl.internal.host.shm;
 
 /**
- * The layout of the messages from one rank to another on the same machine. {@link ChannelSender} fills the cells in turn, and
- * {@link ChannelReceiver} takes them. A cell stands for a message, or for a fragment of a long one.
+ * The layout of the messages from one rank to another on the same machine. {@link CellWriter} fills the cells in turn, and
+ * {@link CellReader} takes them. A cell stands for a message, or for a fragment of a long one.
  *
  * <pre>
  * 0     taken    how many cells the receiver has finished with
