@@ -31,7 +31,6 @@ import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.Failure;
 import io.jccl.internal.spi.Ranks;
 import io.jccl.internal.spi.Rendezvous;
-import io.jccl.internal.transport.MpiTransport;
 import io.jccl.internal.transport.Transport;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -109,9 +108,11 @@ final class Handshake {
         if (rank == 0 && !choice.warning().isEmpty()) {
             Log.warning(choice.warning());
         }
+        TransportSetup transports =
+                new TransportSetup(joining, settings, profiles, announcement, spansMachines() ? launch.mpi() : null);
         Backend backend = choice.kind() == BackendKind.NCCL
                 ? joinNccl(joining, choice.ordinals().get(rank), announcement.uniqueId(), deadline)
-                : joinHost(joining, announcement, deadline);
+                : joinHost(transports, deadline);
         try {
             rendezvous.finish(deadline);
         } catch (RuntimeException e) {
@@ -122,7 +123,8 @@ final class Handshake {
         if (settings.trace() != null) {
             joining.traceInto(settings.trace(), announcement.start());
         }
-        return new DefaultCommunicator(joining, joining.finishInit(backend), backend, announcement.address());
+        return new DefaultCommunicator(
+                joining, joining.finishInit(backend), backend, announcement.address(), transports);
     }
 
     private BackendChoice meet() {
@@ -317,7 +319,7 @@ final class Handshake {
         return far;
     }
 
-    private Backend joinHost(Job joining, ConnectionInfo announcement, Deadline deadline) {
+    private Backend joinHost(TransportSetup transports, Deadline deadline) {
         List<RankLocation> members = new ArrayList<>();
         int[] everyone = new int[profiles.size()];
         for (int other = 0; other < everyone.length; other++) {
@@ -325,15 +327,10 @@ final class Handshake {
                     new RankLocation(machines.get(other), profiles.get(other).arena()));
             everyone[other] = other;
         }
-        boolean crowded = Machines.isCrowded(profiles, rank);
         Transport transport =
-                switch (transportKind) {
-                    case AUTO -> null;
-                    case MPI -> new MpiTransport(Objects.requireNonNull(launch.mpi()));
-                    case TCP -> TransportSetup.openTcp(joining, settings, announcement, agreement, deadline);
-                };
-        return Objects.requireNonNull(
-                HostBackendFactory.join(members, everyone, rank, transport, crowded, agreement, deadline));
+                transportKind == TransportKind.AUTO ? null : transports.openForJob(transportKind, agreement, deadline);
+        return Objects.requireNonNull(HostBackendFactory.join(
+                members, everyone, rank, transport, transports.isCrowded(), agreement, deadline));
     }
 
     /** A failure that every rank knows of leaves MPI fit for another try, and for finalizing. */

@@ -1,15 +1,20 @@
 package io.jccl.internal.bootstrap;
 
+import io.jccl.JcclException;
 import io.jccl.JcclException.Reason;
 import io.jccl.internal.bootstrap.settings.Settings;
 import io.jccl.internal.bootstrap.settings.TransportKind;
+import io.jccl.internal.communicator.mailbox.MailboxResources;
 import io.jccl.internal.job.Job;
 import io.jccl.internal.job.JobFacts;
+import io.jccl.internal.job.Membership;
+import io.jccl.internal.mpi.MpiChannel;
 import io.jccl.internal.os.Durations;
 import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.Failure;
 import io.jccl.internal.spi.Wire;
+import io.jccl.internal.transport.MpiTransport;
 import io.jccl.internal.transport.Transport;
 import io.jccl.internal.transport.tcp.TcpPeer;
 import io.jccl.internal.transport.tcp.TcpTransport;
@@ -19,18 +24,45 @@ import java.net.InetSocketAddress;
 import java.nio.channels.DatagramChannel;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses and builds what carries the host back end's data between machines. */
-final class TransportSetup {
+/**
+ * Chooses and builds what carries data between machines. The host back end opens one transport at start-up, which its mailboxes
+ * share. NCCL needs none, so there a transport is opened only when a mailbox is.
+ */
+final class TransportSetup implements MailboxResources {
     private static final long MAX_CONNECT_NANOS = 10_000_000_000L;
     private static final long QUIET_NANOS = 3_000_000_000L;
 
     /** Enough for a healthy rank, which may be finishing the call before the one that failed. */
     private static final long DRAIN_AFTER_FAILURE_NANOS = 200_000_000;
 
-    private TransportSetup() {}
+    private final Job job;
+    private final Settings settings;
+    private final List<Profile> profiles;
+    private final ConnectionInfo info;
+    private final @Nullable MpiChannel mpi;
+    private @Nullable Transport shared;
+
+    /** Takes MPI's channel if the job spans machines and MPI started it. That is kept until the job ends. */
+    TransportSetup(Job job, Settings settings, List<Profile> profiles, ConnectionInfo info, @Nullable MpiChannel mpi) {
+        this.job = job;
+        this.settings = settings;
+        this.profiles = profiles;
+        this.info = info;
+        this.mpi = mpi;
+        if (mpi != null) {
+            AtomicBoolean released = new AtomicBoolean();
+            job.whenClosed(() -> {
+                if (!released.getAndSet(true)) {
+                    mpi.release();
+                }
+            });
+            mpi.retain();
+        }
+    }
 
     /**
      * Every rank reaches the same choice, or the same error. It is {@code MPI} or {@code TCP}, which one rank may ask for on behalf
@@ -54,29 +86,89 @@ final class TransportSetup {
         return wanted != TransportKind.AUTO ? wanted : startedByMpi ? TransportKind.MPI : TransportKind.TCP;
     }
 
-    /** Has every rank listen and tell the others where. The transport ends with the job. */
-    static Transport openTcp(Job job, Settings settings, ConnectionInfo info, Agreement agreement, Deadline deadline) {
+    /** Opens the transport that all of the job's communicators share. It ends with the job. */
+    Transport openForJob(TransportKind kind, Agreement agreement, Deadline deadline) {
+        if (kind == TransportKind.MPI) {
+            return mpiTransport();
+        }
+        Lease lease = openTcp(job.facts().rank(), profiles.size(), agreement, deadline);
+        job.whenClosed(lease.release());
+        synchronized (this) {
+            shared = lease.transport();
+        }
+        return lease.transport();
+    }
+
+    @Override
+    public boolean isCrowded() {
+        return Machines.isCrowded(profiles, job.facts().rank());
+    }
+
+    @Override
+    public Lease openTransport(Membership members, Agreement agreement, Deadline deadline) {
+        synchronized (this) {
+            if (shared != null) {
+                return new Lease(shared, () -> {});
+            }
+        }
+        if (choose(profiles, mpi != null) == TransportKind.TCP) {
+            // The job's other ranks take no part, so it is this mailbox's own.
+            return openTcp(members.member(), members.size(), agreement, deadline);
+        }
+        if (mpi == null) {
+            throw new JcclException(
+                    "the mailbox spans machines, and JCCL_TRANSPORT is mpi; start the job with mpirun, or unset that to use TCP");
+        }
+        return new Lease(mpiTransport(), () -> {});
+    }
+
+    private synchronized Transport mpiTransport() {
+        if (shared != null) {
+            return shared;
+        }
+        Transport transport = new MpiTransport(Objects.requireNonNull(mpi));
+        if (!transport.allowsAnyThread()) {
+            // A mailbox's own thread may not call MPI, so whatever waits must.
+            job.assistWith(() -> {
+                if (transport.isBusy()) {
+                    transport.poll();
+                }
+            });
+        }
+        shared = transport;
+        return transport;
+    }
+
+    /** Has each rank of the agreement listen, and tell the others where. */
+    private Lease openTcp(int rank, int size, Agreement agreement, Deadline deadline) {
         JobFacts facts = job.facts();
         AtomicReference<TcpTransport> opened = new AtomicReference<>();
-        List<byte[]> offers = agreement.gather(deadline, () -> {
-            TcpTransport transport = new TcpTransport(
-                    facts.rank(),
-                    facts.hosts().size(),
-                    facts.name(facts.rank()),
-                    facts.rank() == 0 ? info.address() : ownAddress(settings, info.address()),
-                    info.secret(),
-                    Math.min(MAX_CONNECT_NANOS, settings.timeoutNanos() / 2));
-            job.whenClosed(() -> close(transport, job, settings.timeoutNanos()));
-            opened.set(transport);
-            Wire.Writer out = new Wire.Writer();
-            transport.self().write(out);
-            return out.toBytes();
-        });
-        TcpTransport transport = Objects.requireNonNull(opened.get());
-        transport.start(offers.stream()
-                .map(offer -> TcpPeer.read(new Wire.Reader(offer)))
-                .toList());
-        return transport;
+        try {
+            List<byte[]> offers = agreement.gather(deadline, () -> {
+                TcpTransport transport = new TcpTransport(
+                        rank,
+                        size,
+                        facts.name(facts.rank()),
+                        facts.rank() == 0 ? info.address() : ownAddress(settings, info.address()),
+                        info.secret(),
+                        Math.min(MAX_CONNECT_NANOS, settings.timeoutNanos() / 2));
+                opened.set(transport);
+                Wire.Writer out = new Wire.Writer();
+                transport.self().write(out);
+                return out.toBytes();
+            });
+            TcpTransport transport = Objects.requireNonNull(opened.get());
+            transport.start(offers.stream()
+                    .map(offer -> TcpPeer.read(new Wire.Reader(offer)))
+                    .toList());
+            return new Lease(transport, () -> close(transport, job, settings.timeoutNanos()));
+        } catch (RuntimeException | Error e) {
+            TcpTransport transport = opened.get();
+            if (transport != null) {
+                transport.close(0);
+            }
+            throw e;
+        }
     }
 
     /** A peer answers within milliseconds unless it is paused, and then it may still need what was sent to it. */

@@ -133,6 +133,7 @@ final class CallQueue implements Worker.Source {
                 worker.urge();
             }
             backend.assist();
+            status.assist();
         }
     }
 
@@ -202,6 +203,7 @@ final class CallQueue implements Worker.Source {
             failure.fail(Failures.interrupted(status.members, "while waiting for", work.requests), null);
         }
         backend.assist();
+        status.assist();
         long nanos = mostNanos > 0 ? backoff.yieldOrSleepNanos() : 0;
         if (nanos > 0) {
             work.sleep(Math.min(nanos, mostNanos));

@@ -6,9 +6,12 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.Device;
 import io.jccl.DeviceBuffer;
+import io.jccl.Mailbox;
 import io.jccl.Plan;
 import io.jccl.ReduceOp;
 import io.jccl.internal.communicator.comparing.ComparingBackend;
+import io.jccl.internal.communicator.mailbox.DefaultMailbox;
+import io.jccl.internal.communicator.mailbox.MailboxResources;
 import io.jccl.internal.communicator.request.Request;
 import io.jccl.internal.job.CommunicatorStatus;
 import io.jccl.internal.job.Job;
@@ -26,6 +29,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -38,23 +42,34 @@ public final class DefaultCommunicator extends BlockingCalls {
     private final CommunicatorStatus status;
     private final Backend backend;
     private final InetAddress master;
+    private final MailboxResources resources;
     private final int localRank;
     private final int localSize;
     private final AsyncCollectives async;
     private final Lifecycle lifecycle;
 
+    /** Makes threads that ask for the mailbox at the same time wait for the first. */
+    private final ReentrantLock openingMailbox = new ReentrantLock();
+
     /** Makes the world, which ends the job when it is closed. */
-    public DefaultCommunicator(Job job, CommunicatorStatus status, Backend backend, InetAddress master) {
-        this(job, status, backend, master, job::close);
+    public DefaultCommunicator(
+            Job job, CommunicatorStatus status, Backend backend, InetAddress master, MailboxResources resources) {
+        this(job, status, backend, master, resources, job::close);
     }
 
     private DefaultCommunicator(
-            Job job, CommunicatorStatus status, Backend backend, InetAddress master, Runnable onClosed) {
+            Job job,
+            CommunicatorStatus status,
+            Backend backend,
+            InetAddress master,
+            MailboxResources resources,
+            Runnable onClosed) {
         super(status, comparedIfWanted(backend, status), new IssueLock(job::noteCaller));
         this.job = job;
         this.status = status;
         this.backend = backend;
         this.master = master;
+        this.resources = resources;
         async = new AsyncIssuer(members, queue, runner);
         lifecycle = new Lifecycle(status, queue, backend, onClosed);
         int before = 0;
@@ -177,6 +192,22 @@ public final class DefaultCommunicator extends BlockingCalls {
     }
 
     @Override
+    public Mailbox mailbox() {
+        lock.requireOpen("mailbox");
+        Mailbox made = lifecycle.mailbox;
+        if (made != null) {
+            return made;
+        }
+        openingMailbox.lock();
+        try {
+            made = lifecycle.mailbox;
+            return made != null ? made : openMailbox();
+        } finally {
+            openingMailbox.unlock();
+        }
+    }
+
+    @Override
     public void setTimeout(Duration timeout) {
         if (timeout == null || timeout.isNegative() || timeout.isZero()) {
             throw Misuse.argument("setTimeout", "timeout", timeout, "more than zero");
@@ -232,12 +263,12 @@ public final class DefaultCommunicator extends BlockingCalls {
             status.issuing.begin(split, status.timeoutNanos);
             // NCCL's split is not known to wait for every rank, and no goodbye may come before its listener.
             barrierInsideCall();
-            Agreement agreement = new Agreement((mine, deadline) -> List.of(byteCalls.allGather(mine)), whoAmI());
-            Backend joined = backend.split(newMembers, agreement, status.issuing);
+
+            Backend joined = backend.split(newMembers, newAgreement(), status.issuing);
             if (child == null || joined == null) {
                 return null;
             }
-            DefaultCommunicator communicator = new DefaultCommunicator(job, child, joined, master, () -> {
+            DefaultCommunicator communicator = new DefaultCommunicator(job, child, joined, master, resources, () -> {
                 child.forget();
                 lifecycle.removeSplit(number);
             });
@@ -251,5 +282,32 @@ public final class DefaultCommunicator extends BlockingCalls {
         } finally {
             status.issuing.end();
         }
+    }
+
+    private Mailbox openMailbox() {
+        Request[] call = {new Request(members).set(Kind.MAILBOX, null, null, ReduceOp.SUM, 0)};
+        lock.enter("mailbox");
+        try {
+            status.failure.requireAlive();
+            status.issue(call);
+            try {
+                status.issuing.begin(call, status.timeoutNanos);
+                DefaultMailbox made =
+                        DefaultMailbox.open(members, status, resources, lock::refuseInGroupBody, newAgreement());
+                lifecycle.mailbox = made;
+                return made;
+            } finally {
+                status.issuing.end();
+            }
+        } catch (RuntimeException | Error e) {
+            throw queue.fail(e);
+        } finally {
+            lock.leave();
+        }
+    }
+
+    /** For the steps of a call that holds the issue lock. */
+    private Agreement newAgreement() {
+        return new Agreement((mine, deadline) -> List.of(byteCalls.allGather(mine)), whoAmI());
     }
 }

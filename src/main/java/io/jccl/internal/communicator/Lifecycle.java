@@ -1,6 +1,7 @@
 package io.jccl.internal.communicator;
 
 import io.jccl.Plan;
+import io.jccl.internal.communicator.mailbox.DefaultMailbox;
 import io.jccl.internal.job.CommunicatorStatus;
 import io.jccl.internal.job.Failures;
 import io.jccl.internal.memory.BufferMemory;
@@ -12,9 +13,10 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Closes a communicator, with its splits, plans and buffers. Any thread may close or abort it, any number of times.
+ * Closes a communicator, with its splits, mailbox, plans and buffers. Any thread may close or abort it, any number of times.
  *
  * <p>The whole tree of splits leaves before any of it waits, because this rank's work may be waiting for a rank that needs
  * one of the goodbyes.
@@ -43,6 +45,8 @@ final class Lifecycle {
 
     /** The same for plans. */
     final Set<Plan> plans = ConcurrentHashMap.newKeySet();
+
+    volatile @Nullable DefaultMailbox mailbox;
 
     private final CommunicatorStatus status;
     private final CallQueue queue;
@@ -118,6 +122,10 @@ final class Lifecycle {
                 state = free ? State.LEFT : State.STUCK;
                 status.sayGoodbye("closed the communicator");
             }
+            DefaultMailbox open = mailbox;
+            if (open != null) {
+                open.leave();
+            }
         } finally {
             closing.unlock();
         }
@@ -136,6 +144,8 @@ final class Lifecycle {
                 leftNanos = split.release(cleanup, leftNanos);
             }
             mustCloseBackend &= queue.stop() && state != State.STUCK;
+            DefaultMailbox open = mailbox;
+            boolean messagesCutShort = open != null && !open.close();
             // The watchdog, which otherwise sends news that a full heap has held up, is about to forget this
             // communicator.
             status.failure.announce();
@@ -146,7 +156,7 @@ final class Lifecycle {
             long start = System.nanoTime();
             closeBackend(cleanup, leftNanos);
             leftNanos -= System.nanoTime() - start;
-            if (queue.hasUnreportedFailure()) {
+            if (queue.hasUnreportedFailure() || (messagesCutShort && !status.failure.isReported())) {
                 cleanup.run(status.failure::requireAlive);
             }
             cleanup.run(onClosed);

@@ -2,10 +2,12 @@ package io.jccl.internal.communicator;
 
 import io.jccl.JcclException;
 import io.jccl.Work;
+import io.jccl.internal.communicator.mailbox.AnyWait;
 import io.jccl.internal.os.Backoff;
 import io.jccl.internal.spi.Misuse;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;
 
 /** Waiting for several pieces of work, which may belong to different communicators. */
@@ -13,11 +15,11 @@ public final class Waits {
     private Waits() {}
 
     public static void awaitAll(@Nullable List<? extends Work> works) {
-        JcclException first = null;
+        RuntimeException first = null;
         for (Work work : checked("awaitAll", works)) {
             try {
                 work.await();
-            } catch (JcclException e) {
+            } catch (JcclException | CancellationException e) {
                 first = first == null ? e : first;
             }
         }
@@ -31,23 +33,50 @@ public final class Waits {
         if (all.length == 0) {
             throw Misuse.argument("awaitAny", "works", "empty", "one or more");
         }
-        for (Backoff backoff = new Backoff(); ; backoff.rest()) {
-            // From the back, since work that finishes in order would otherwise overtake the search.
-            int done = -1;
-            for (int i = all.length - 1; i >= 0; i--) {
-                done = all[i].isDone() ? i : done;
-            }
-            if (done >= 0) {
-                all[done].await();
-                return done;
-            }
-            // This answers an interrupt, and refuses work that can never finish, as await does.
-            for (Work work : all) {
-                if (work.tryAwait(Duration.ZERO)) {
-                    break;
+        int done = lowestDone(all);
+        if (done < 0) {
+            done = awaitLowestDone(all);
+        }
+        all[done].await();
+        return done;
+    }
+
+    private static int awaitLowestDone(Work[] all) {
+        try (AnyWait mailboxes = new AnyWait(all)) {
+            for (Backoff backoff = new Backoff(); ; backoff.rest()) {
+                int done = lowestDone(all);
+                if (done >= 0) {
+                    return done;
+                }
+                if (mailboxes.check()) {
+                    backoff.reset();
+                }
+                // This answers an interrupt, and refuses work that can never finish, as await does.
+                for (Work work : all) {
+                    if (!AnyWait.concerns(work) && work.tryAwait(Duration.ZERO)) {
+                        break;
+                    }
                 }
             }
         }
+    }
+
+    /** Returns -1 if none is. */
+    private static int lowestDone(Work[] all) {
+        // From the back, since work that finishes in order would otherwise overtake the search.
+        int done = -1;
+        for (int i = all.length - 1; i >= 0; i--) {
+            done = all[i].isDone() ? i : done;
+        }
+        if (done >= 0 && AnyWait.isDeserted(all[done])) {
+            // A rank's last message and its goodbye may come together, and then the message counts.
+            for (int i = 0; i < all.length; i++) {
+                if (all[i].isDone() && !AnyWait.isDeserted(all[i])) {
+                    return i;
+                }
+            }
+        }
+        return done;
     }
 
     private static Work[] checked(String method, @Nullable List<? extends Work> works) {

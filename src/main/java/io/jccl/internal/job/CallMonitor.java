@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * {@link Watchdog} times it from outside, which costs a call nothing and works even when the thread is stuck in native
  * code.
  */
-public final class CallMonitor implements Deadline {
+public final class CallMonitor extends Monitor implements Deadline {
     /**
      * How long a wait goes on after news of a failure elsewhere. That rank may have finished this call first, in which
      * case it finishes here too.
@@ -27,6 +27,7 @@ public final class CallMonitor implements Deadline {
     private final Membership members;
     private final FailureState failure;
     private final Departures departures;
+    private final Runnable assist;
     private final @Nullable CallTracer tracer;
 
     /** Odd during a call, and different for each. It publishes the two fields after it. */
@@ -38,12 +39,16 @@ public final class CallMonitor implements Deadline {
     /** How many goodbyes the call in progress is known to survive. */
     private int goodbyesSurvived;
 
-    private volatile boolean checked;
-    private volatile boolean silent;
     private boolean sawFailure;
     private long sawFailureNanos;
 
-    CallMonitor(Membership members, FailureState failure, Departures departures, @Nullable CallTracer tracer) {
+    CallMonitor(
+            Membership members,
+            FailureState failure,
+            Departures departures,
+            Runnable assist,
+            @Nullable CallTracer tracer) {
+        this.assist = assist;
         this.members = members;
         this.failure = failure;
         this.departures = departures;
@@ -93,9 +98,8 @@ public final class CallMonitor implements Deadline {
 
     @Override
     public void check() {
-        if (!checked) {
-            checked = true;
-        }
+        noteChecked();
+        assist.run();
         if (Thread.currentThread().isInterrupted() && failure.isAlive()) {
             failure.fail(Failures.interrupted(members, "in", calls), null);
         }
@@ -123,7 +127,7 @@ public final class CallMonitor implements Deadline {
         return failure.isAlive() ? symptom : failure.exception();
     }
 
-    /** A number for the call in progress, or 0 if there is none. */
+    @Override
     long current() {
         long now = epoch.get();
         return now % 2 == 0 ? 0 : now;
@@ -134,16 +138,17 @@ public final class CallMonitor implements Deadline {
         return calls;
     }
 
+    @Override
     long timeoutNanos() {
         return timeoutNanos;
     }
 
-    /** Those calls and their communicator, for people. */
+    @Override
     String describe() {
         return Call.describe(calls) + members.where();
     }
 
-    /** The ranks that those calls need. */
+    @Override
     int[] awaitedRanks() {
         Call[] seen = calls;
         return Arrays.stream(seen).anyMatch(call -> call.kind.isCollective())
@@ -152,21 +157,5 @@ public final class CallMonitor implements Deadline {
                         .mapToInt(call -> call.root)
                         .distinct()
                         .toArray());
-    }
-
-    /** Tells the watchdog whether a wait has consulted this deadline since it last asked. */
-    boolean wasChecked() {
-        boolean was = checked;
-        checked = false;
-        return was;
-    }
-
-    /** Whether the call in progress has long stopped consulting its deadline, as every wait of JCCL's own does. */
-    boolean isSilent() {
-        return silent;
-    }
-
-    void setSilent(boolean isSilent) {
-        silent = isSilent;
     }
 }

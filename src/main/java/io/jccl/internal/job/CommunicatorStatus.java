@@ -2,8 +2,13 @@ package io.jccl.internal.job;
 
 import io.jccl.internal.job.control.Notice;
 import io.jccl.internal.job.trace.CallTracer;
+import io.jccl.internal.job.trace.MessageTracer;
 import io.jccl.internal.job.trace.Timeline;
 import io.jccl.internal.spi.Call;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
@@ -24,6 +29,17 @@ public final class CommunicatorStatus {
         void watch(CommunicatorStatus status);
 
         void unwatch(CommunicatorStatus status);
+
+        void assist();
+    }
+
+    /** A communicator's mailbox, as the job sees it. */
+    public interface MailboxStatus {
+        /** Its unfinished work and unreceived messages, as "holds ...", or "". It never waits for long. */
+        String describe();
+
+        /** Closes it as far as can be done in about a second. Returns false if a send is left unfinished. */
+        boolean leaveAtExit();
     }
 
     public final Membership members;
@@ -47,6 +63,9 @@ public final class CommunicatorStatus {
     /** Run when a failed call is stuck in native code, and so will never finish. */
     public volatile Runnable onStuck = () -> {};
 
+    public volatile @Nullable MailboxStatus mailbox;
+
+    final Set<MailboxMonitor> mailboxWaits = ConcurrentHashMap.newKeySet();
     final CallLog log;
     final Departures departures;
     final IncomingSends incomingSends = new IncomingSends();
@@ -65,8 +84,8 @@ public final class CommunicatorStatus {
         log = new CallLog(members.size());
         departures = new Departures(members);
         CallTracer tracer = new CallTracer(members.job().rank(), members.title(), timeline);
-        running = new CallMonitor(members, failure, departures, tracer);
-        issuing = new CallMonitor(members, failure, departures, null);
+        running = new CallMonitor(members, failure, departures, job::assist, tracer);
+        issuing = new CallMonitor(members, failure, departures, job::assist, null);
     }
 
     /** Starts to listen for news of a split. That must happen before any rank can have finished splitting. */
@@ -88,6 +107,27 @@ public final class CommunicatorStatus {
         for (Call call : calls) {
             log.number(call);
         }
+    }
+
+    /** Starts the timeout of a wait on the mailbox. Takes what is awaited, for people, and the members that it needs. */
+    public MailboxMonitor watchMailbox(String what, int[] awaited) {
+        MailboxMonitor monitor = new MailboxMonitor(mailboxWaits, members, timeoutNanos, what, awaited);
+        try {
+            mailboxWaits.add(monitor);
+        } catch (OutOfMemoryError e) {
+            monitor.close();
+            throw e;
+        }
+        return monitor;
+    }
+
+    public MessageTracer newMessageTracer() {
+        return new MessageTracer(members.job().rank(), members.title(), timeline);
+    }
+
+    /** Advances what only the program's threads may, and what no back end does. Every wait calls it. */
+    public void assist() {
+        job.assist();
     }
 
     /** Fails the communicator on every rank because of an error on this one. It never throws, even on a full heap. */
@@ -121,6 +161,13 @@ public final class CommunicatorStatus {
     public boolean compareWithSend(Call recv) {
         boolean audible = job.hears(members.ranks()[recv.root]);
         return incomingSends.compare(recv, members.member()) || !audible;
+    }
+
+    /** Everything that the watchdog times. */
+    List<Monitor> monitors() {
+        List<Monitor> all = new ArrayList<>(List.of(running, issuing));
+        all.addAll(mailboxWaits);
+        return all;
     }
 
     /** The monitor of the call that this rank is in, or null. */

@@ -5,6 +5,7 @@ import io.jccl.JcclException.Reason;
 import io.jccl.internal.job.control.Notice;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Failure;
+import io.jccl.internal.spi.Ranks;
 
 /** Every way in which a communicator fails, but for a timeout ({@link StallReport}): its reason, culprit and wording. */
 public final class Failures {
@@ -19,8 +20,22 @@ public final class Failures {
 
     /** Takes "in" or "while waiting for". */
     public static Failure interrupted(Membership members, String when, Call[] calls) {
-        return bySelf(
-                members, Reason.INTERRUPTED, "was interrupted " + when + " " + Call.describe(calls) + members.where());
+        return interrupted(members, when + " " + Call.describe(calls));
+    }
+
+    public static Failure interrupted(Membership members, String when) {
+        return bySelf(members, Reason.INTERRUPTED, "was interrupted " + when + members.where());
+    }
+
+    /** Takes a send or receive of the mailbox, for people, and the members that it needed. */
+    public static Failure leftMailbox(Membership members, String work, boolean sending, int[] leavers) {
+        int[] ranks = members.ranksOf(leavers);
+        String who = ranks.length == 1 ? members.job().name(ranks[0]) + " has" : Ranks.list(ranks) + " have";
+        return Failure.of(
+                Reason.RANK_LEFT,
+                work + members.where() + " cannot finish on " + members.self() + ": " + who + " left without "
+                        + (sending ? "receiving it" : "sending such a message"),
+                ranks);
     }
 
     public static Failure closedDuringCall(Membership members) {
@@ -52,7 +67,7 @@ public final class Failures {
     }
 
     /** An error on this rank, in a call that is described, or in none if that is "". */
-    static Failure error(Membership members, String call, Throwable error) {
+    public static Failure error(Membership members, String call, Throwable error) {
         String deed = "failed" + (call.isEmpty() ? "" : " in " + call) + members.where() + ": ";
         if (!(error instanceof JcclException known)) {
             Reason reason = error instanceof OutOfMemoryError ? Reason.OUT_OF_MEMORY : Reason.OTHER;

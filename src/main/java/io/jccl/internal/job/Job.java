@@ -12,10 +12,13 @@ import io.jccl.internal.spi.Failure;
 import io.jccl.internal.spi.Kind;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +26,9 @@ import org.jspecify.annotations.Nullable;
  * It carries news between them and the control link.
  */
 public final class Job {
+    /** How many of its threads' waits on mailboxes a rank reports. */
+    private static final int DESCRIBED_WAITS = 4;
+
     final CommunicatorStatus world;
     final Watchdog watchdog;
 
@@ -34,6 +40,7 @@ public final class Job {
     private final Timeline timeline;
     private volatile @Nullable Backend backend;
     private volatile Runnable onClose = () -> {};
+    private volatile Runnable assistant = () -> {};
     private volatile String initFunction = "";
     private volatile boolean failed;
     private volatile boolean allLinked;
@@ -108,6 +115,11 @@ public final class Job {
         };
     }
 
+    /** Has every wait of the job's run that now and then. */
+    public void assistWith(Runnable task) {
+        assistant = task;
+    }
+
     public JobFacts facts() {
         return facts;
     }
@@ -162,6 +174,10 @@ public final class Job {
                 // A goodbye would count those calls as made, and leave the other ranks waiting for them.
                 world.failure.fail(Failures.exitedDuring(status.members, "asynchronous work"), null);
             }
+            CommunicatorStatus.MailboxStatus mailbox = status.mailbox;
+            if (mailbox != null && !mailbox.leaveAtExit()) {
+                world.failure.fail(Failures.exitedDuring(status.members, "a mailbox send"), null);
+            }
             status.sayGoodbye("exited");
         }
         worldFailedBeforeExit = !world.failure.isAlive();
@@ -212,13 +228,33 @@ public final class Job {
                 silent = monitor.isSilent();
             }
         }
+        if (asked.busyMonitor() == null && (call.isEmpty() || !asked.mailboxWaits.isEmpty())) {
+            call = describeWaits(asked.mailboxWaits.isEmpty() ? watched.values() : List.of(asked));
+            silent = false;
+        }
         String location = initFunction;
         if (call.isEmpty()) {
             location = StackFrames.innermostOfProgram(caller.getStackTrace());
         } else if (silent) {
             location = StackFrames.nativeMethod(caller.getStackTrace());
         }
-        return new Notice.Position(asked.members.id(), facts.rank(), call, location, hint, asked.log.history());
+        return new Notice.Position(
+                asked.members.id(), facts.rank(), call, location, hint, describeMailbox(asked), asked.log.history());
+    }
+
+    private static String describeWaits(Collection<CommunicatorStatus> communicators) {
+        return communicators.stream()
+                .flatMap(status -> status.mailboxWaits.stream())
+                .map(Monitor::describe)
+                .distinct()
+                .sorted()
+                .limit(DESCRIBED_WAITS)
+                .collect(Collectors.joining(" and "));
+    }
+
+    private static String describeMailbox(CommunicatorStatus status) {
+        CommunicatorStatus.MailboxStatus mailbox = status.mailbox;
+        return mailbox == null ? "" : mailbox.describe();
     }
 
     /** Passes news from the link to the communicators, and back. */
@@ -276,6 +312,11 @@ public final class Job {
         @Override
         public void watch(CommunicatorStatus status) {
             watched.put(status.members.id(), status);
+        }
+
+        @Override
+        public void assist() {
+            assistant.run();
         }
 
         @Override

@@ -26,6 +26,7 @@ final class StallReport {
     private static final String IN_A_CALL = "is in ";
     private static final String IN_IT = IN_A_CALL + "it";
     private static final int NAMED_HOSTS = 3;
+    private static final int DESCRIBED_MAILBOXES = 32;
 
     private record Made(int rank, Signature signature) {}
 
@@ -35,6 +36,7 @@ final class StallReport {
     private final Map<Long, Made> firstSeen = new LinkedHashMap<>();
     private final TreeMap<Long, JcclException> mismatches = new TreeMap<>();
     private final Set<String> hints = new LinkedHashSet<>();
+    private final List<String> mailboxes = new ArrayList<>();
 
     /** Takes the call that has stalled, as its rank describes it, and every rank's host. */
     StallReport(String call, List<String> hosts) {
@@ -47,6 +49,9 @@ final class StallReport {
         add(position.rank(), state(position));
         if (!position.hint().isEmpty()) {
             hints.add(position.hint());
+        }
+        if (!position.mailbox().isEmpty()) {
+            mailboxes.add("the mailbox of rank " + position.rank() + " " + position.mailbox());
         }
         for (Notice.Entry entry : position.history()) {
             Made other = firstSeen.putIfAbsent(entry.number(), new Made(position.rank(), entry.signature()));
@@ -100,6 +105,10 @@ final class StallReport {
                         + " " + (ranks.size() == 1 ? state : plural(state)));
             }
         });
+        mailboxes.stream().limit(DESCRIBED_MAILBOXES).forEach(text::add);
+        if (mailboxes.size() > DESCRIBED_MAILBOXES) {
+            text.add((mailboxes.size() - DESCRIBED_MAILBOXES) + " more of the mailboxes are not empty");
+        }
         hints.forEach(text::add);
         if (!mismatches.isEmpty()) {
             text.add("at call #" + mismatches.firstKey() + " "

@@ -6,7 +6,6 @@ import io.jccl.internal.job.control.Notice;
 import io.jccl.internal.os.Daemon;
 import io.jccl.internal.os.Durations;
 import io.jccl.internal.os.Log;
-import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Failure;
 import java.util.Collection;
 import java.util.HashMap;
@@ -50,7 +49,7 @@ final class Watchdog {
     private final ControlLink link;
     private final Collection<CommunicatorStatus> watched;
     private final LongSupplier clock;
-    private Map<CallMonitor, Watch> watches = new HashMap<>();
+    private Map<Monitor, Watch> watches = new HashMap<>();
     private long tickedNanos;
     private volatile @Nullable Daemon thread;
     private volatile boolean stopped;
@@ -89,11 +88,11 @@ final class Watchdog {
         long now = clock.getAsLong();
         long elapsedNanos = Math.min(now - tickedNanos, MAX_GAP_NANOS);
         long restNanos = MAX_TICK_NANOS;
-        Map<CallMonitor, Watch> current = new HashMap<>();
+        Map<Monitor, Watch> current = new HashMap<>();
         for (CommunicatorStatus status : watched) {
             status.failure.announce();
             restNanos = Math.min(restNanos, status.timeoutNanos / 20);
-            for (CallMonitor monitor : new CallMonitor[] {status.running, status.issuing}) {
+            for (Monitor monitor : status.monitors()) {
                 long call = monitor.current();
                 Watch watch = watches.get(monitor);
                 if (watch != null && watch.call == call) {
@@ -120,7 +119,7 @@ final class Watchdog {
         }
     }
 
-    private void review(CommunicatorStatus status, CallMonitor monitor, Watch watch, long elapsedNanos) {
+    private void review(CommunicatorStatus status, Monitor monitor, Watch watch, long elapsedNanos) {
         watch.waitedNanos += elapsedNanos;
         watch.silentNanos = monitor.wasChecked() ? 0 : watch.silentNanos + elapsedNanos;
         monitor.setSilent(watch.silentNanos > Math.min(watch.timeoutNanos / 2, FailureState.STUCK_NANOS));
@@ -129,7 +128,7 @@ final class Watchdog {
             watch.failedNanos += Math.min(elapsedNanos, 2 * MAX_TICK_NANOS);
             if (watch.failedNanos > FailureState.STUCK_NANOS && !watch.givenUp) {
                 Log.error(status.failure.exception().getMessage() + "; " + status.members.self()
-                        + " is stuck in native code in " + Call.describe(monitor.calls()) + " and cannot throw");
+                        + " is stuck in native code in " + monitor.describe() + " and cannot throw");
                 status.onStuck.run();
                 job.onStuck().run();
                 watch.givenUp = true;
@@ -144,7 +143,7 @@ final class Watchdog {
     }
 
     /** Rank 0 gives one warning for all. Only if it does not does each waiting rank give its own. */
-    private void warn(CommunicatorStatus status, CallMonitor monitor, Watch watch) {
+    private void warn(CommunicatorStatus status, Monitor monitor, Watch watch) {
         String call = monitor.describe();
         String outcome = "has waited " + Durations.format(WARNING_NANOS);
         if (!link.reaches(0)) {
@@ -161,7 +160,7 @@ final class Watchdog {
         }
     }
 
-    private void expire(CommunicatorStatus status, CallMonitor monitor, Watch watch) {
+    private void expire(CommunicatorStatus status, Monitor monitor, Watch watch) {
         String outcome = "timed out after " + Durations.format(watch.timeoutNanos);
         if (!watch.expired) {
             watch.description = monitor.describe();
@@ -176,7 +175,7 @@ final class Watchdog {
         }
     }
 
-    private void askHub(CommunicatorStatus status, CallMonitor monitor, String call, String outcome, boolean fatal) {
+    private void askHub(CommunicatorStatus status, Monitor monitor, String call, String outcome, boolean fatal) {
         Membership members = status.members;
         link.sendToHub(new Notice.Stalled(members.id(), members.ranks(), monitor.awaitedRanks(), call, outcome, fatal)
                 .encode());

@@ -7,6 +7,7 @@ import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,6 +63,14 @@ public final class MemoryUses {
         }
     }
 
+    /** Work that ends in any order, as a mailbox's does. */
+    public interface Pool {
+        /** Calls {@link #enter} for the unfinished work that has not had that. Each copy calls it first, holding no lock. */
+        void enterUses();
+    }
+
+    private static final List<Pool> POOLS = new CopyOnWriteArrayList<>();
+
     /** Guards everything here that is not volatile. */
     private static final Object LOCK = new Object();
 
@@ -90,6 +99,22 @@ public final class MemoryUses {
 
     public MemoryUses(PendingWork work) {
         this.work = work;
+    }
+
+    public static void addPool(Pool pool) {
+        POOLS.add(pool);
+    }
+
+    public static void removePool(Pool pool) {
+        POOLS.remove(pool);
+    }
+
+    /** Puts the uses of a {@link Pool}'s work in the index. */
+    public void enter() {
+        synchronized (LOCK) {
+            anyInProcess = true;
+            index();
+        }
     }
 
     /** This and {@link #addWrite} are for {@link PendingWork#listUses} to call. */
@@ -126,6 +151,7 @@ public final class MemoryUses {
 
     /** Waits for the work that a copy must follow, and throws if that has failed and the program has not been told. */
     static void awaitBeforeCopy(BufferMemory sourceMemory, Region source, Region target) {
+        POOLS.forEach(Pool::enterUses);
         if (!anyInProcess) {
             return;
         }

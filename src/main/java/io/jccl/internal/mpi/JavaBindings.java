@@ -1,6 +1,7 @@
 package io.jccl.internal.mpi;
 
 import io.jccl.JcclException;
+import io.jccl.internal.communicator.request.Request;
 import io.jccl.internal.os.Linux;
 import io.jccl.internal.os.Memory;
 import java.io.File;
@@ -167,7 +168,17 @@ final class JavaBindings implements Mpi {
 
         private Request start(Method operation, Object target, Object... arguments) {
             Object request = call(operation, target, arguments);
-            return () -> (Boolean) call(test, request);
+            return new Request() {
+                @Override
+                public boolean test() {
+                    return (Boolean) call(test, request);
+                }
+
+                @Override
+                public void cancel() {
+                    call(method(send.getReturnType(), "cancel"), request);
+                }
+            };
         }
     }
 

@@ -9,6 +9,11 @@ interface Mpi {
     interface Request {
         /** Advances MPI and tells whether the operation is complete. It is not called again once it is. */
         boolean test();
+
+        /** Makes a receive that has not matched complete without a message. */
+        default void cancel() {
+            throw new UnsupportedOperationException("only a send or receive can be cancelled");
+        }
     }
 
     /** A communicator that may be used once the request is complete. */

@@ -1,6 +1,7 @@
 package io.jccl.internal.mpi;
 
 import io.jccl.JcclException;
+import io.jccl.internal.communicator.request.Request;
 import io.jccl.internal.os.CFunction;
 import io.jccl.internal.os.Linux;
 import io.jccl.internal.os.Memory;
@@ -167,7 +168,17 @@ final class NativeMpi implements Mpi {
 
     private Request start(CFunction operation, long... arguments) {
         long request = ask(operation, arguments);
-        return () -> askAbout(request, test, out + Long.BYTES, out, abi.statusIgnore()) != 0;
+        return new Request() {
+            @Override
+            public boolean test() {
+                return askAbout(request, test, out + Long.BYTES, out, abi.statusIgnore()) != 0;
+            }
+
+            @Override
+            public void cancel() {
+                askAbout(request, function("MPI_Cancel"), out + Long.BYTES);
+            }
+        };
     }
 
     /** Makes a call that leaves a result at {@link #out}, and returns that. */

@@ -11,6 +11,7 @@ public final class QueuedRequest {
     private final Supplier<Mpi.Request> starter;
     private Mpi.@Nullable Request request;
     private volatile boolean done;
+    private volatile boolean cancelDue;
     private volatile @Nullable JcclException failure;
 
     QueuedRequest(BooleanSupplier abandoned, Supplier<Mpi.Request> starter) {
@@ -27,6 +28,11 @@ public final class QueuedRequest {
         return done;
     }
 
+    /** Has the next poll cancel a receive. */
+    public void cancel() {
+        cancelDue = true;
+    }
+
     void start() {
         try {
             request = abandoned.getAsBoolean() ? null : starter.get();
@@ -41,6 +47,10 @@ public final class QueuedRequest {
             return true;
         }
         try {
+            if (cancelDue) {
+                cancelDue = false;
+                request.cancel();
+            }
             boolean complete = request.test();
             done = complete;
             return complete;

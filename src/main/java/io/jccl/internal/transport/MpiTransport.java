@@ -1,7 +1,9 @@
 package io.jccl.internal.transport;
 
 import io.jccl.JcclException;
+import io.jccl.internal.cuda.Address;
 import io.jccl.internal.mpi.MpiChannel;
+import io.jccl.internal.mpi.QueuedRequest;
 import java.util.BitSet;
 
 /** The transport over MPI. An endpoint's port is a few tags of JCCL's one MPI communicator, so a split needs no MPI call. */
@@ -85,7 +87,18 @@ public final class MpiTransport implements Transport {
 
         @Override
         public Operation recv(Address from, Context context, long address, int bytes) {
-            return channel.recv(address, bytes, from.rank(), tag(self, context), this::isAbandoned)::isDone;
+            QueuedRequest request = channel.recv(address, bytes, from.rank(), tag(self, context), this::isAbandoned);
+            return new Operation() {
+                @Override
+                public boolean isDone() {
+                    return request.isDone();
+                }
+
+                @Override
+                public void cancel() {
+                    request.cancel();
+                }
+            };
         }
 
         @Override

@@ -4,4 +4,7 @@ package io.jccl.internal.transport;
 public interface Operation {
     /** Whether it had completed by the last poll. Throws if it had failed. */
     boolean isDone();
+
+    /** Withdraws a receive unless its message has begun to arrive. Either way it holds its memory until it is done. */
+    default void cancel() {}
 }

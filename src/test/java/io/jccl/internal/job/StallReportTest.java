@@ -25,9 +25,10 @@ class StallReportTest {
             if (rank == 7 || rank == 8) {
                 report.add(rank, StallReport.NOT_ANSWERING);
             } else if (rank < 900) {
-                report.add(new Notice.Position(0, rank, CALL, "", "", List.of(new Notice.Entry(42, SUM))));
+                report.add(new Notice.Position(0, rank, CALL, "", "", "", List.of(new Notice.Entry(42, SUM))));
             } else {
-                report.add(new Notice.Position(0, rank, "", "A.b(A.java:1)", "", List.of(new Notice.Entry(41, SUM))));
+                report.add(
+                        new Notice.Position(0, rank, "", "A.b(A.java:1)", "", "", List.of(new Notice.Entry(41, SUM))));
             }
         }
         assertThat(report)
@@ -39,11 +40,11 @@ class StallReportTest {
     @Test
     void theEarliestMismatchIsPointedOut() {
         Signature shorter = new Signature(SUM.code(), 998);
-        report.add(
-                new Notice.Position(0, 0, CALL, "", "", List.of(new Notice.Entry(40, SUM), new Notice.Entry(41, SUM))));
         report.add(new Notice.Position(
-                0, 1, CALL, "", "", List.of(new Notice.Entry(40, SUM), new Notice.Entry(41, shorter))));
-        report.add(new Notice.Position(0, 2, CALL, "", "", List.of(new Notice.Entry(40, shorter))));
+                0, 0, CALL, "", "", "", List.of(new Notice.Entry(40, SUM), new Notice.Entry(41, SUM))));
+        report.add(new Notice.Position(
+                0, 1, CALL, "", "", "", List.of(new Notice.Entry(40, SUM), new Notice.Entry(41, shorter))));
+        report.add(new Notice.Position(0, 2, CALL, "", "", "", List.of(new Notice.Entry(40, shorter))));
         assertThat(report)
                 .hasToString("ranks 0-2 are in it; at call #40 the ranks' calls do not match: rank 0 called allReduce"
                         + " (1000 x FLOAT32, SUM) but rank 2 called allReduce (998 x FLOAT32, SUM)");
@@ -53,9 +54,9 @@ class StallReportTest {
     void aStalledExchangeBlamesThePeerThatIsInNoCallBeforeOneThatWaitsToo() {
         String exchange = "group [send #1 (5 x INT32, to rank 1), recv #1 (5 x INT32, from rank 2)]";
         StallReport ring = new StallReport(exchange, List.of("a", "a", "a"));
-        ring.add(new Notice.Position(0, 0, exchange, "", "", List.of()));
-        ring.add(new Notice.Position(0, 1, "group [send #1 (5 x INT32, to rank 2)]", "", "", List.of()));
-        ring.add(new Notice.Position(0, 2, "", "A.b(A.java:1)", "", List.of()));
+        ring.add(new Notice.Position(0, 0, exchange, "", "", "", List.of()));
+        ring.add(new Notice.Position(0, 1, "group [send #1 (5 x INT32, to rank 2)]", "", "", "", List.of()));
+        ring.add(new Notice.Position(0, 2, "", "A.b(A.java:1)", "", "", List.of()));
         assertThat(ring.toFailure("timed out", new int[] {1, 2}).ranks()).containsExactly(2);
         assertThat(ring.toFailure("timed out", new int[] {1}).ranks()).containsExactly(1);
     }

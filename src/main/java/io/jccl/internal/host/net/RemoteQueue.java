@@ -18,6 +18,9 @@ import java.util.Queue;
  * transport must not be left holding the program's buffer. Two pieces are in flight, so that copying overlaps sending.
  */
 public final class RemoteQueue extends PeerQueue {
+    /** Where a piece has its receiver's generation. A mailbox, which may have the port before or after, keeps it there too. */
+    public static final int GENERATION = 4;
+
     private static final int HEADER_BYTES = 16;
     private static final int MAX_PIECE_BYTES = 1 << 20;
     private static final int WINDOW = 2;
@@ -56,6 +59,11 @@ public final class RemoteQueue extends PeerQueue {
         pieceBytes = Math.max(16 << 10, Math.min(MAX_PIECE_BYTES, (2 << 20) / topology.size));
     }
 
+    /** The room that a receive of that many bytes needs, since the port's earlier owners may have had larger pieces. */
+    public static int roomFor(Endpoint endpoint, int bytes) {
+        return endpoint.address().generation() == 0 ? bytes : HEADER_BYTES + MAX_PIECE_BYTES;
+    }
+
     @Override
     protected boolean step(Message message) {
         if (!message.isFinished() && inFlight.size() < WINDOW) {
@@ -82,13 +90,12 @@ public final class RemoteQueue extends PeerQueue {
 
     private void take(Piece piece, Message message) {
         ByteBuffer header = Memory.view(piece.address(), HEADER_BYTES);
-        int code = header.getInt();
-        if (header.getInt() != endpoint.address().generation()) {
+        if (header.getInt(GENERATION) != endpoint.address().generation()) {
             // It was sent to a communicator that has been closed since.
             inFlight.add(startRecv());
             return;
         }
-        message.compare(rank, peer, code, header.getLong());
+        message.compare(rank, peer, header.getInt(0), header.getLong(Long.BYTES));
         long bytes = Math.min(pieceBytes, message.bytes - receivedBytes);
         message.region.write(message.offset + receivedBytes, piece.address() + HEADER_BYTES, bytes);
         receivedBytes = receivedBytes + bytes == message.bytes ? 0 : receivedBytes + bytes;
@@ -104,12 +111,9 @@ public final class RemoteQueue extends PeerQueue {
         return new Piece(endpoint.send(address, context, piece, HEADER_BYTES + bytes), piece);
     }
 
-    /**
-     * There is room for a whole piece, so that a longer message than expected is reported and not cut short. The port's earlier
-     * communicators may have had larger pieces.
-     */
+    /** There is room for a whole piece, so that a longer message than expected is reported and not cut short. */
     private Piece startRecv() {
-        int room = HEADER_BYTES + (endpoint.address().generation() == 0 ? pieceBytes : MAX_PIECE_BYTES);
+        int room = roomFor(endpoint, HEADER_BYTES + pieceBytes);
         long piece = Memory.allocate(room);
         return new Piece(endpoint.recv(address, context, piece, room), piece);
     }

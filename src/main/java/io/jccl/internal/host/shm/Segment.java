@@ -19,6 +19,7 @@ import java.nio.ByteOrder;
  * 256    withdrawn   1 + the rank that failed while others were using its buffers, or 0
  * 4096   headers     two for each rank, 128 bytes apart       (see StepProtocol)
  *        failed      in the gap after each rank's first header: 1 once it has given up, and writes no more
+ *        doorbell    in the gap after its second: in a mailbox's segment, what its threads sleep on
  * then, for each rank, under 4 MiB in all:
  *        slots       two, for the payloads of even and odd steps
  *        channels    two to each rank, for the program's sends and for the collectives' (see LocalChannel)
@@ -38,6 +39,7 @@ public final class Segment {
     private static final int HEADERS = 4096;
     private static final int HEADER_STRIDE = 128;
     private static final int FAILED = 64;
+    private static final int DOORBELL = 64;
 
     /** What a rank's channels and its scratch page take together. */
     private static final int CHANNELS_BYTES = 1792 << 10;
@@ -82,6 +84,11 @@ public final class Segment {
 
     int header(int rank, int parity) {
         return HEADERS + (2 * rank + parity) * HEADER_STRIDE;
+    }
+
+    /** The address of that rank's doorbell. */
+    public long doorbell(int rank) {
+        return base + header(rank, 1) + DOORBELL;
     }
 
     int slot(int rank, int parity) {

@@ -45,9 +45,11 @@ public sealed interface Notice {
      * @param location outside a call, the program's innermost stack frame; in one, the native method that it is stuck
      *     in; or ""
      * @param hint a rule of its back end that may be why that call is stalled, or ""
+     * @param mailbox what its mailbox on the communicator asked about has not finished, or ""
      * @param history its latest collectives on the communicator asked about, oldest first
      */
-    record Position(long communicator, int rank, String call, String location, String hint, List<Entry> history)
+    record Position(
+            long communicator, int rank, String call, String location, String hint, String mailbox, List<Entry> history)
             implements Notice {}
 
     /**
@@ -86,7 +88,9 @@ public sealed interface Notice {
             out.putBoolean(stalled.fatal());
         } else if (this instanceof Position position) {
             out.putInt(4).putInt(position.rank()).putString(position.call()).putString(position.location());
-            out.putString(position.hint()).putInt(position.history().size());
+            out.putString(position.hint())
+                    .putString(position.mailbox())
+                    .putInt(position.history().size());
             position.history().forEach(entry -> write(entry, out));
         } else if (this instanceof Sending sending) {
             write(sending.send(), out.putInt(6).putInt(sending.member()));
@@ -106,7 +110,14 @@ public sealed interface Notice {
             case 3 ->
                 new Stalled(communicator, in.getInts(), in.getInts(), in.getString(), in.getString(), in.getBoolean());
             case 4 ->
-                new Position(communicator, in.getInt(), in.getString(), in.getString(), in.getString(), entries(in));
+                new Position(
+                        communicator,
+                        in.getInt(),
+                        in.getString(),
+                        in.getString(),
+                        in.getString(),
+                        in.getString(),
+                        entries(in));
             case 5 -> new Query(communicator);
             case 6 -> new Sending(communicator, in.getInt(), entry(in));
             default -> throw new JcclException("a message from another rank is malformed: its kind is " + kind);

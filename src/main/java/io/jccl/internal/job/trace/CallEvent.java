@@ -1,6 +1,5 @@
 package io.jccl.internal.job.trace;
 
-import io.jccl.internal.spi.Call;
 import jdk.jfr.Category;
 import jdk.jfr.DataAmount;
 import jdk.jfr.Description;
@@ -42,16 +41,14 @@ final class CallEvent extends Event {
         return event;
     }
 
-    static void end(Object begun, int rank, String communicator, Call[] calls) {
+    static void end(Object begun, int rank, String communicator, String call, long bytes) {
         CallEvent event = (CallEvent) begun;
         event.end();
         if (event.shouldCommit()) {
-            event.call = Call.describe(calls);
+            event.call = call;
             event.communicator = communicator;
             event.rank = rank;
-            for (Call call : calls) {
-                event.bytes += Math.max(call.send.bytes(), call.recv.bytes());
-            }
+            event.bytes = bytes;
             event.commit();
         }
     }

@@ -23,8 +23,9 @@ public final class CallTracer {
     }
 
     public void begin() {
-        if (HAS_JFR && jdk.jfr.FlightRecorder.isInitialized()) {
-            event = CallEvent.beginIfEnabled();
+        Object begun = beginEvent();
+        if (begun != null) {
+            event = begun;
         }
         if (timeline.isOpen()) {
             track = track != 0 ? track : timeline.addTrack(communicator);
@@ -37,8 +38,17 @@ public final class CallTracer {
             timeline.add(track, calls, startNanos, System.nanoTime());
         }
         if (event != null) {
-            CallEvent.end(event, rank, communicator, calls);
+            long bytes = 0;
+            for (Call call : calls) {
+                bytes += Math.max(call.send.bytes(), call.recv.bytes());
+            }
+            CallEvent.end(event, rank, communicator, Call.describe(calls), bytes);
             event = null;
         }
+    }
+
+    /** Returns null unless Flight Recorder wants it. */
+    static @Nullable Object beginEvent() {
+        return HAS_JFR && jdk.jfr.FlightRecorder.isInitialized() ? CallEvent.beginIfEnabled() : null;
     }
 }

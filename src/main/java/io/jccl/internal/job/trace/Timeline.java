@@ -21,6 +21,7 @@ public final class Timeline {
     private volatile @Nullable Path file;
     private long originNanos;
     private int tracks;
+    private long overlapping;
     private long flushedNanos = System.nanoTime();
 
     public Timeline(int rank, String host) {
@@ -63,6 +64,25 @@ public final class Timeline {
                     .append(",\"args\":{\"call\":")
                     .append(Json.quote(Call.describe(calls)))
                     .append("}}");
+            full = events.length() > FLUSH_CHARS;
+        }
+        if (full) {
+            flush();
+        }
+    }
+
+    /** Slices of one track must nest, so this is a pair of asynchronous events instead. */
+    void addOverlapping(int track, String name, String description, long startNanos, long endNanos) {
+        boolean full;
+        synchronized (this) {
+            String id = ",\"cat\":\"mailbox\",\"id\":\"" + rank + "." + ++overlapping + "\",\"ts\":";
+            event(name, 'b', track).append(id);
+            appendMicros(Math.max(0, startNanos - originNanos))
+                    .append(",\"args\":{\"call\":")
+                    .append(Json.quote(description))
+                    .append("}}");
+            event(name, 'e', track).append(id);
+            appendMicros(Math.max(0, endNanos - originNanos)).append('}');
             full = events.length() > FLUSH_CHARS;
         }
         if (full) {

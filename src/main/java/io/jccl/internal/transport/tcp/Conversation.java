@@ -84,6 +84,17 @@ final class Conversation implements FrameReader.Sink {
         }
     }
 
+    /** Finishes a receive without a message, unless one has matched it. */
+    void cancel(Transfer recv) {
+        Queue<Transfer> receives = posted.get(recv.stream);
+        if (receives != null && receives.remove(recv)) {
+            if (receives.isEmpty()) {
+                posted.remove(recv.stream);
+            }
+            recv.finish();
+        }
+    }
+
     /** Whether any send or receive is unfinished, or any frame unwritten. */
     boolean isBusy() {
         return !writer.isEmpty() || !posted.isEmpty() || !requested.isEmpty() || !readied.isEmpty() || filling != null;

@@ -1,6 +1,7 @@
 package io.jccl.internal.transport.tcp;
 
 import io.jccl.JcclException;
+import io.jccl.internal.cuda.Address;
 import io.jccl.internal.os.Daemon;
 import io.jccl.internal.os.EventLoop;
 import io.jccl.internal.os.Log;
@@ -268,7 +269,19 @@ public final class TcpTransport implements Transport {
         } catch (ProtocolException | OutOfMemoryError e) {
             link.end(e);
         }
-        return () -> link.isDone(transfer);
+        return new Operation() {
+            @Override
+            public boolean isDone() {
+                return link.isDone(transfer);
+            }
+
+            @Override
+            public void cancel() {
+                synchronized (TcpTransport.this) {
+                    link.conversation.cancel(transfer);
+                }
+            }
+        };
     }
 
     private PeerLink linkTo(int peer) {

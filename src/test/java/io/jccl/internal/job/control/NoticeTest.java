@@ -87,6 +87,7 @@ class NoticeTest {
                         text(random),
                         text(random),
                         text(random),
+                        text(random),
                         some(random, () -> entry(random)));
             case 4 -> new Notice.Sending(id, random.nextInt(), entry(random));
             default -> new Notice.Query(id);

@@ -1,0 +1,18 @@
+package io.jccl.internal.communicator.mailbox;
+
+import io.jccl.internal.job.Membership;
+import io.jccl.internal.spi.Agreement;
+import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.transport.Transport;
+
+/** What a job gives its mailboxes, whichever back end it has. */
+public interface MailboxResources {
+    /** A transport, and what ends its use. That is repeatable. */
+    record Lease(Transport transport, Runnable release) {}
+
+    /** Whether this machine has more of the job's ranks than cores. */
+    boolean isCrowded();
+
+    /** The way to the other machines of a communicator that spans some. All of its ranks call this together. */
+    Lease openTransport(Membership members, Agreement agreement, Deadline deadline);
+}
