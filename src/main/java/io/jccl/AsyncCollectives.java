@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A communicator's calls, each returning before it finishes. They run in the order of issue, blocking calls included.
  * Until its {@link Work} is done, a call's inputs must not be changed nor its outputs read, except through
- * {@link DeviceBuffer}'s copies, which wait.
+ * {@link DeviceBuffer}'s copies, which wait. Arrays of counts are copied, and may be changed at once.
  */
 public interface AsyncCollectives {
     /**
@@ -65,6 +65,19 @@ public interface AsyncCollectives {
     Work allGather(DeviceBuffer send, DeviceBuffer recv);
 
     /**
+     * Starts {@link Communicator#allGather(DeviceBuffer, DeviceBuffer, long[])}.
+     *
+     * @param send this rank's block, of {@code counts[rank()]} elements; it may be that block of {@code recv}
+     * @param recv the blocks, packed in rank order
+     * @param counts each rank's elements, the same on all ranks; they add up to {@code recv.count()}
+     * @return the running call
+     * @throws UnsupportedOperationException only from an implementation that is not JCCL's
+     */
+    default Work allGather(DeviceBuffer send, DeviceBuffer recv, long[] counts) {
+        throw new UnsupportedOperationException("allGather");
+    }
+
+    /**
      * Starts {@link Communicator#reduceScatter(DeviceBuffer, DeviceBuffer, ReduceOp)}.
      *
      * @param send {@code size()} blocks, in rank order
@@ -73,6 +86,20 @@ public interface AsyncCollectives {
      * @return the running call
      */
     Work reduceScatter(DeviceBuffer send, DeviceBuffer recv, ReduceOp op);
+
+    /**
+     * Starts {@link Communicator#reduceScatter(DeviceBuffer, long[], DeviceBuffer, ReduceOp)}.
+     *
+     * @param send the blocks, packed in rank order
+     * @param counts each rank's elements, the same on all ranks; they add up to {@code send.count()}
+     * @param recv this rank's block, of {@code counts[rank()]} elements; it may be that block of {@code send}
+     * @param op how to combine them
+     * @return the running call
+     * @throws UnsupportedOperationException only from an implementation that is not JCCL's
+     */
+    default Work reduceScatter(DeviceBuffer send, long[] counts, DeviceBuffer recv, ReduceOp op) {
+        throw new UnsupportedOperationException("reduceScatter");
+    }
 
     /**
      * Starts {@link Communicator#allToAll(DeviceBuffer, DeviceBuffer)}.
@@ -105,6 +132,20 @@ public interface AsyncCollectives {
     Work gather(DeviceBuffer send, @Nullable DeviceBuffer recv, int root);
 
     /**
+     * Starts {@link Communicator#gather(DeviceBuffer, DeviceBuffer, long[], int)}.
+     *
+     * @param send this rank's block, as long as the root's {@code counts} say; on the root it may be that block of {@code recv}
+     * @param recv on the root, the blocks, packed in rank order; ignored elsewhere
+     * @param counts on the root, each rank's elements, which add up to {@code recv.count()}; ignored elsewhere
+     * @param root the rank that gets the blocks
+     * @return the running call
+     * @throws UnsupportedOperationException only from an implementation that is not JCCL's
+     */
+    default Work gather(DeviceBuffer send, @Nullable DeviceBuffer recv, long @Nullable [] counts, int root) {
+        throw new UnsupportedOperationException("gather");
+    }
+
+    /**
      * Starts {@link Communicator#scatter(DeviceBuffer, DeviceBuffer, int)}.
      *
      * @param send on the root, {@code size()} blocks in rank order; ignored elsewhere
@@ -113,6 +154,20 @@ public interface AsyncCollectives {
      * @return the running call
      */
     Work scatter(@Nullable DeviceBuffer send, DeviceBuffer recv, int root);
+
+    /**
+     * Starts {@link Communicator#scatter(DeviceBuffer, long[], DeviceBuffer, int)}.
+     *
+     * @param send on the root, the blocks, packed in rank order; ignored elsewhere
+     * @param counts on the root, each rank's elements, which add up to {@code send.count()}; ignored elsewhere
+     * @param recv this rank's block, as long as the root's {@code counts} say; on the root it may be that block of {@code send}
+     * @param root the rank that has the blocks
+     * @return the running call
+     * @throws UnsupportedOperationException only from an implementation that is not JCCL's
+     */
+    default Work scatter(@Nullable DeviceBuffer send, long @Nullable [] counts, DeviceBuffer recv, int root) {
+        throw new UnsupportedOperationException("scatter");
+    }
 
     /**
      * Starts {@link Communicator#send(DeviceBuffer, int)}.

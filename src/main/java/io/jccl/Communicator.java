@@ -99,6 +99,18 @@ public interface Communicator extends AutoCloseable {
     void allGather(DeviceBuffer send, DeviceBuffer recv);
 
     /**
+     * Lays blocks of varying length side by side in every rank's {@code recv}, as {@code MPI_Allgatherv} does.
+     *
+     * @param send this rank's block, of {@code counts[rank()]} elements; it may be that block of {@code recv}
+     * @param recv the blocks, packed in rank order
+     * @param counts each rank's elements, the same on all ranks; they add up to {@code recv.count()}
+     * @throws UnsupportedOperationException only from an implementation that is not JCCL's
+     */
+    default void allGather(DeviceBuffer send, DeviceBuffer recv, long[] counts) {
+        throw new UnsupportedOperationException("allGather");
+    }
+
+    /**
      * Combines block r of every rank's {@code send} into rank r's {@code recv}, as {@code ncclReduceScatter} does.
      *
      * @param send {@code size()} blocks, in rank order
@@ -106,6 +118,20 @@ public interface Communicator extends AutoCloseable {
      * @param op how to combine them
      */
     void reduceScatter(DeviceBuffer send, DeviceBuffer recv, ReduceOp op);
+
+    /**
+     * Combines block r of every rank's {@code send} into rank r's {@code recv}, for blocks of varying length, as
+     * {@code MPI_Reduce_scatter} does.
+     *
+     * @param send the blocks, packed in rank order
+     * @param counts each rank's elements, the same on all ranks; they add up to {@code send.count()}
+     * @param recv this rank's block, of {@code counts[rank()]} elements; it may be that block of {@code send}
+     * @param op how to combine them
+     * @throws UnsupportedOperationException only from an implementation that is not JCCL's
+     */
+    default void reduceScatter(DeviceBuffer send, long[] counts, DeviceBuffer recv, ReduceOp op) {
+        throw new UnsupportedOperationException("reduceScatter");
+    }
 
     /**
      * Sends block r of {@code send} to rank r, and receives block r of {@code recv} from it.
@@ -135,6 +161,19 @@ public interface Communicator extends AutoCloseable {
     void gather(DeviceBuffer send, @Nullable DeviceBuffer recv, int root);
 
     /**
+     * Lays blocks of varying length side by side in the root's {@code recv}, as {@code MPI_Gatherv} does.
+     *
+     * @param send this rank's block, as long as the root's {@code counts} say; on the root it may be that block of {@code recv}
+     * @param recv on the root, the blocks, packed in rank order; ignored elsewhere
+     * @param counts on the root, each rank's elements, which add up to {@code recv.count()}; ignored elsewhere
+     * @param root the rank that gets the blocks
+     * @throws UnsupportedOperationException only from an implementation that is not JCCL's
+     */
+    default void gather(DeviceBuffer send, @Nullable DeviceBuffer recv, long @Nullable [] counts, int root) {
+        throw new UnsupportedOperationException("gather");
+    }
+
+    /**
      * Gives block r of the root's {@code send} to rank r.
      *
      * @param send on the root, {@code size()} blocks in rank order; ignored elsewhere
@@ -142,6 +181,19 @@ public interface Communicator extends AutoCloseable {
      * @param root the rank that has the blocks
      */
     void scatter(@Nullable DeviceBuffer send, DeviceBuffer recv, int root);
+
+    /**
+     * Gives block r of the root's {@code send} to rank r, for blocks of varying length, as {@code MPI_Scatterv} does.
+     *
+     * @param send on the root, the blocks, packed in rank order; ignored elsewhere
+     * @param counts on the root, each rank's elements, which add up to {@code send.count()}; ignored elsewhere
+     * @param recv this rank's block, as long as the root's {@code counts} say; on the root it may be that block of {@code send}
+     * @param root the rank that has the blocks
+     * @throws UnsupportedOperationException only from an implementation that is not JCCL's
+     */
+    default void scatter(@Nullable DeviceBuffer send, long @Nullable [] counts, DeviceBuffer recv, int root) {
+        throw new UnsupportedOperationException("scatter");
+    }
 
     /**
      * Sends to one rank, as {@code ncclSend} does. It may wait until the peer receives, so exchanges belong in
@@ -191,6 +243,28 @@ public interface Communicator extends AutoCloseable {
      * @return the result
      */
     long allReduceLong(long value, ReduceOp op);
+
+    /**
+     * Gathers one {@code double} from every rank.
+     *
+     * @param value this rank's value
+     * @return a new array of the values, in rank order
+     * @throws UnsupportedOperationException only from an implementation that is not JCCL's
+     */
+    default double[] allGatherDouble(double value) {
+        throw new UnsupportedOperationException("allGatherDouble");
+    }
+
+    /**
+     * Gathers one {@code long} from every rank, such as the counts for a call with blocks of varying length.
+     *
+     * @param value this rank's value
+     * @return a new array of the values, in rank order
+     * @throws UnsupportedOperationException only from an implementation that is not JCCL's
+     */
+    default long[] allGatherLong(long value) {
+        throw new UnsupportedOperationException("allGatherLong");
+    }
 
     /**
      * Broadcasts bytes whose length only the root knows.

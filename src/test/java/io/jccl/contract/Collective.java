@@ -11,6 +11,10 @@ enum Collective {
     SCATTER,
     ALL_TO_ALL,
     ALL_TO_ALL_V,
+    REDUCE_SCATTER_V,
+    ALL_GATHER_V,
+    GATHER_V,
+    SCATTER_V,
     /** Every rank sends to the one that is {@code root} places on, which for root 0 is itself. */
     SHIFT,
     /** The same as one call. */
@@ -21,15 +25,20 @@ enum Collective {
     }
 
     boolean reduces() {
-        return this == ALL_REDUCE || this == REDUCE || this == REDUCE_SCATTER;
+        return this == ALL_REDUCE || this == REDUCE || this == REDUCE_SCATTER || this == REDUCE_SCATTER_V;
+    }
+
+    /** Whether it takes one array of counts. */
+    boolean takesCounts() {
+        return this == REDUCE_SCATTER_V || this == ALL_GATHER_V || this == GATHER_V || this == SCATTER_V;
     }
 
     boolean hasRoot() {
-        return this == REDUCE || this == BROADCAST || this == GATHER || this == SCATTER || shifts();
+        return this == REDUCE || this == BROADCAST || this == GATHER || this == SCATTER || this == GATHER_V || this == SCATTER_V || shifts();
     }
 
     boolean worksInPlace() {
-        return reduces() || this == ALL_GATHER || this == GATHER || this == SCATTER;
+        return reduces() || takesCounts() || this == ALL_GATHER || this == GATHER || this == SCATTER;
     }
 
     /** Whether a buffer has a block for each rank. */

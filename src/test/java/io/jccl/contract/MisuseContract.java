@@ -15,6 +15,7 @@ import io.jccl.Plan;
 import io.jccl.ReduceOp;
 import io.jccl.Work;
 import java.lang.reflect.Proxy;
+import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.IntBuffer;
@@ -192,7 +193,7 @@ final class MisuseContract extends Contract {
                 () -> world.allToAll(four, own, other, new long[9]));
         refused("send holds 4 elements; sendCounts need 0", () -> world.allToAll(four, new long[size], other, own));
         refused("sendCounts[0] is -1; it must be 0 or more", () -> world.allToAll(four, each(-1), other, own));
-        refused("recvCounts need " + Long.MAX_VALUE, () -> world.allToAll(four, own, other, each(Long.MAX_VALUE)));
+        refused("recvCounts need " + BigInteger.valueOf(Long.MAX_VALUE).multiply(BigInteger.valueOf(size)), () -> world.allToAll(four, own, other, each(Long.MAX_VALUE)));
         refused(
                 "what a rank sends to itself must be what it receives from itself",
                 () -> world.allToAll(four, own, blocks.slice(0, size), each(1)));

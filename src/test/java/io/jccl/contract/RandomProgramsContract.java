@@ -36,7 +36,7 @@ final class RandomProgramsContract extends Contract {
                     EnumSet.of(Collective.SHIFT, Collective.SEND_RECV))
             .toArray(new Collective[0]);
     private static final Collective[] MADE_OF_MESSAGES = {
-        Collective.GATHER, Collective.SCATTER, Collective.ALL_TO_ALL, Collective.ALL_TO_ALL_V
+        Collective.GATHER, Collective.GATHER_V, Collective.SCATTER, Collective.SCATTER_V, Collective.ALL_TO_ALL, Collective.ALL_TO_ALL_V
     };
 
     @Test
@@ -262,7 +262,7 @@ final class RandomProgramsContract extends Contract {
 
         private void apply(Call call, List<Integer> team, List<Place> places) {
             Inputs inputs = new Inputs() {
-                private final Map<Integer, byte[]> reductions = new LinkedHashMap<>();
+                private final Map<List<Integer>, byte[]> reductions = new LinkedHashMap<>();
 
                 @Override
                 public byte[] of(int member, int first, int count) {
@@ -274,7 +274,7 @@ final class RandomProgramsContract extends Contract {
                 @Override
                 public byte[] reduced(int first, int count) {
                     return reductions.computeIfAbsent(
-                            first,
+                            List.of(first, count),
                             unused -> Elements.reduce(
                                     type,
                                     call.op(),

@@ -62,8 +62,18 @@ abstract class AsyncCalls implements AsyncCollectives {
     }
 
     @Override
+    public final Work allGather(DeviceBuffer send, DeviceBuffer recv, long[] counts) {
+        return callUneven(Kind.ALL_GATHER_V, send, recv, counts, ReduceOp.SUM, 0);
+    }
+
+    @Override
     public final Work reduceScatter(DeviceBuffer send, DeviceBuffer recv, ReduceOp op) {
         return call(Kind.REDUCE_SCATTER, send, recv, op, 0);
+    }
+
+    @Override
+    public final Work reduceScatter(DeviceBuffer send, long[] counts, DeviceBuffer recv, ReduceOp op) {
+        return callUneven(Kind.REDUCE_SCATTER_V, send, recv, counts, op, 0);
     }
 
     @Override
@@ -86,8 +96,18 @@ abstract class AsyncCalls implements AsyncCollectives {
     }
 
     @Override
+    public final Work gather(DeviceBuffer send, @Nullable DeviceBuffer recv, long @Nullable [] counts, int root) {
+        return callUneven(Kind.GATHER_V, send, recv, counts, ReduceOp.SUM, root);
+    }
+
+    @Override
     public final Work scatter(@Nullable DeviceBuffer send, DeviceBuffer recv, int root) {
         return call(Kind.SCATTER, send, recv, ReduceOp.SUM, root);
+    }
+
+    @Override
+    public final Work scatter(@Nullable DeviceBuffer send, long @Nullable [] counts, DeviceBuffer recv, int root) {
+        return callUneven(Kind.SCATTER_V, send, recv, counts, ReduceOp.SUM, root);
     }
 
     @Override
@@ -119,6 +139,20 @@ abstract class AsyncCalls implements AsyncCollectives {
     private Work transfer(Kind side, DeviceBuffer buffer, int peer) {
         try {
             return issue(side.method(), new Request(members).setTransfer(side, buffer, peer, false));
+        } catch (OutOfMemoryError e) {
+            throw outOfMemory(e);
+        }
+    }
+
+    private Work callUneven(
+            Kind kind,
+            @Nullable DeviceBuffer send,
+            @Nullable DeviceBuffer recv,
+            long @Nullable [] counts,
+            ReduceOp op,
+            int root) {
+        try {
+            return issue(kind.method(), new Request(members).setUneven(kind, send, recv, counts, op, root));
         } catch (OutOfMemoryError e) {
             throw outOfMemory(e);
         }

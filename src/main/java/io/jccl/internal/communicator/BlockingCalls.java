@@ -18,7 +18,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
-/** A communicator's blocking calls. They reuse their requests, and allocate nothing. */
+/** A communicator's blocking calls. They reuse their requests, so those that return no array allocate nothing. */
 abstract class BlockingCalls implements Communicator {
     final Members members;
     final CallQueue queue;
@@ -80,8 +80,18 @@ abstract class BlockingCalls implements Communicator {
     }
 
     @Override
+    public final void allGather(DeviceBuffer send, DeviceBuffer recv, long[] counts) {
+        callUneven(Kind.ALL_GATHER_V, send, recv, counts, ReduceOp.SUM, 0);
+    }
+
+    @Override
     public final void reduceScatter(DeviceBuffer send, DeviceBuffer recv, ReduceOp op) {
         call(Kind.REDUCE_SCATTER, send, recv, op, 0);
+    }
+
+    @Override
+    public final void reduceScatter(DeviceBuffer send, long[] counts, DeviceBuffer recv, ReduceOp op) {
+        callUneven(Kind.REDUCE_SCATTER_V, send, recv, counts, op, 0);
     }
 
     @Override
@@ -108,8 +118,18 @@ abstract class BlockingCalls implements Communicator {
     }
 
     @Override
+    public final void gather(DeviceBuffer send, @Nullable DeviceBuffer recv, long @Nullable [] counts, int root) {
+        callUneven(Kind.GATHER_V, send, recv, counts, ReduceOp.SUM, root);
+    }
+
+    @Override
     public final void scatter(@Nullable DeviceBuffer send, DeviceBuffer recv, int root) {
         call(Kind.SCATTER, send, recv, ReduceOp.SUM, root);
+    }
+
+    @Override
+    public final void scatter(@Nullable DeviceBuffer send, long @Nullable [] counts, DeviceBuffer recv, int root) {
+        callUneven(Kind.SCATTER_V, send, recv, counts, ReduceOp.SUM, root);
     }
 
     @Override
@@ -144,6 +164,36 @@ abstract class BlockingCalls implements Communicator {
     @Override
     public final long allReduceLong(long value, ReduceOp op) {
         return allReduceBits(scalarAsLong, value, op);
+    }
+
+    @Override
+    public final double[] allGatherDouble(double value) {
+        lock.enter("allGatherDouble");
+        try {
+            double[] all = new double[members.size()];
+            scalar.putDouble(0, value);
+            runCollective(Kind.ALL_GATHER, scalarAsDouble, Wrappers.of(all), ReduceOp.SUM, 0);
+            return all;
+        } catch (OutOfMemoryError e) {
+            throw queue.fail(e);
+        } finally {
+            lock.leave();
+        }
+    }
+
+    @Override
+    public final long[] allGatherLong(long value) {
+        lock.enter("allGatherLong");
+        try {
+            long[] all = new long[members.size()];
+            scalar.putLong(0, value);
+            runCollective(Kind.ALL_GATHER, scalarAsLong, Wrappers.of(all), ReduceOp.SUM, 0);
+            return all;
+        } catch (OutOfMemoryError e) {
+            throw queue.fail(e);
+        } finally {
+            lock.leave();
+        }
     }
 
     @Override
@@ -190,6 +240,24 @@ abstract class BlockingCalls implements Communicator {
         enter(kind);
         try {
             runCollective(kind, send, recv, op, root);
+        } finally {
+            lock.leave();
+        }
+    }
+
+    private void callUneven(
+            Kind kind,
+            @Nullable DeviceBuffer send,
+            @Nullable DeviceBuffer recv,
+            long @Nullable [] counts,
+            ReduceOp op,
+            int root) {
+        enter(kind);
+        try {
+            reused.setUneven(kind, send, recv, counts, op, root);
+            run(alone);
+        } catch (OutOfMemoryError e) {
+            throw queue.fail(e);
         } finally {
             lock.leave();
         }

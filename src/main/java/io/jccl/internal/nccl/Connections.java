@@ -1,6 +1,7 @@
 package io.jccl.internal.nccl;
 
 import io.jccl.internal.spi.Call;
+import io.jccl.internal.spi.Counts;
 import io.jccl.internal.spi.Signature;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -11,7 +12,7 @@ import java.util.BitSet;
  * <p>Sends and receives connect at their first use with each peer. With lazy connecting, collectives do so at the first
  * use of each algorithm. NCCL does not say which it will pick, but the choice depends only on the calls' <em>shape</em>
  * (kinds, types, ops and the sizes' powers of two) and their exact size. So a launch is taken to be connected if its size
- * lies between two that have been launched with that shape.
+ * lies between two that have been launched with that shape. A call on uneven blocks counts as one call for each block.
  */
 final class Connections implements Call.TransferSink {
     /** A power of two. When half are taken, all are forgotten, which only costs time. */
@@ -112,19 +113,31 @@ final class Connections implements Call.TransferSink {
     private static long shapeOf(Call[] calls) {
         long shape = 0;
         for (Call call : calls) {
-            if (!call.kind.isTransfers()) {
-                long code = Signature.code(call.kind, call.type, call.op, 0);
-                shape = (shape + (code << Byte.SIZE) + Long.numberOfLeadingZeros(call.count)) * 0x9e3779b97f4a7c15L;
-                shape = (shape ^ shape >>> 29) | Long.MIN_VALUE;
+            long code = Signature.code(call.kind, call.type, call.op, 0);
+            if (call.kind.sharesCounts()) {
+                // Equal blocks are another NCCL call.
+                shape = extend(shape, code, Counts.areEqual(call.counts()) ? 1 : 0);
+                for (long count : call.counts()) {
+                    shape = extend(shape, code, count);
+                }
+            } else if (!call.kind.isTransfers()) {
+                shape = extend(shape, code, call.count);
             }
         }
         return shape;
     }
 
-    private static long countOf(Call[] calls) {
+    private static long extend(long shape, long code, long count) {
+        long mixed = (shape + (code << Byte.SIZE) + Long.numberOfLeadingZeros(count)) * 0x9e3779b97f4a7c15L;
+        return (mixed ^ mixed >>> 29) | Long.MIN_VALUE;
+    }
+
+    private long countOf(Call[] calls) {
         long count = 0;
         for (Call call : calls) {
-            count += call.kind.isTransfers() ? 0 : call.count;
+            if (!call.kind.isTransfers()) {
+                count += call.kind.sharesCounts() ? Counts.sumBefore(call.counts(), size) : call.count;
+            }
         }
         return count;
     }

@@ -4,6 +4,7 @@ import io.jccl.DataType;
 import io.jccl.ReduceOp;
 import io.jccl.internal.cuda.ContextSwitch;
 import io.jccl.internal.spi.Call;
+import io.jccl.internal.spi.Counts;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.Kind;
 
@@ -13,6 +14,9 @@ import io.jccl.internal.spi.Kind;
  * <p>The barrier is made of broadcasts. A rank that has a root's byte knows that the root has arrived, and nothing about
  * anyone else, so it takes one broadcast from every root. With many ranks, a reduce tells rank 0 that all have arrived
  * and its broadcast tells the rest; those two must not share a group, in which they could run side by side.
+ *
+ * <p>NCCL has no uneven allgather or reduce-scatter. They are a group of one broadcast or reduce for each block that is not
+ * empty, unless all counts are equal.
  */
 final class Enqueuer implements Call.TransferSink {
     static final int MAX_BARRIER_ROOTS = 32;
@@ -74,7 +78,7 @@ final class Enqueuer implements Call.TransferSink {
     }
 
     private void launchTogether(Call[] calls, int from, int to, boolean releaseBarrier, boolean arriveAtBarrier) {
-        if (calls.length == 1 && to > from && !calls[0].kind.isTransfers() && calls[0].kind != Kind.BARRIER) {
+        if (calls.length == 1 && to > from && isOneNcclCall(calls[0])) {
             launchOne(calls, 0);
             return;
         }
@@ -108,17 +112,51 @@ final class Enqueuer implements Call.TransferSink {
             case REDUCE -> comm.reduce(send, rank == call.root ? recv : send, call.count, call.type, op, call.root);
             case ALL_GATHER -> comm.allGather(send, recv, call.count, call.type);
             case REDUCE_SCATTER -> comm.reduceScatter(send, recv, call.count, call.type, op);
+            case ALL_GATHER_V -> allGatherUneven(send, recv, call.counts(), call.type);
+            case REDUCE_SCATTER_V -> reduceScatterUneven(send, recv, call.counts(), call.type, op);
             case BARRIER -> {
                 for (int root = 0; root < size; root++) {
                     comm.broadcast(barrierSlots + root, 1, DataType.UINT8, root);
                 }
             }
-            case ALL_TO_ALL, ALL_TO_ALL_V, GATHER, SCATTER, SEND, RECV -> {
+            case ALL_TO_ALL, ALL_TO_ALL_V, GATHER, GATHER_V, SCATTER, SCATTER_V, SEND, RECV -> {
                 index = i;
                 call.forEachTransfer(rank, size, this);
             }
             case INIT, SPLIT, MAILBOX -> throw new IllegalStateException("no back end runs " + call.kind);
         }
+    }
+
+    private void allGatherUneven(long send, long recv, long[] counts, DataType type) {
+        if (Counts.areEqual(counts)) {
+            comm.allGather(send, recv, counts[0], type);
+            return;
+        }
+        long block = recv;
+        for (int root = 0; root < size; root++) {
+            if (counts[root] > 0) {
+                comm.broadcast(root == rank ? send : block, block, counts[root], type, root);
+            }
+            block += counts[root] * type.bytes();
+        }
+    }
+
+    private void reduceScatterUneven(long send, long recv, long[] counts, DataType type, ReduceOp op) {
+        if (Counts.areEqual(counts)) {
+            comm.reduceScatter(send, recv, counts[0], type, op);
+            return;
+        }
+        long block = send;
+        for (int root = 0; root < size; root++) {
+            if (counts[root] > 0) {
+                comm.reduce(block, root == rank ? recv : block, counts[root], type, op, root);
+            }
+            block += counts[root] * type.bytes();
+        }
+    }
+
+    private static boolean isOneNcclCall(Call call) {
+        return !call.kind.isTransfers() && call.kind != Kind.BARRIER && !call.kind.sharesCounts();
     }
 
     private boolean isLargeBarrier(Call call) {

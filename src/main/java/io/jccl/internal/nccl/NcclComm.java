@@ -100,7 +100,13 @@ final class NcclComm {
     }
 
     void broadcast(long buffer, long count, DataType type, int root) {
-        check(ncclBroadcast(send.at(buffer), send, count, code(type), root, handle, stream.handle()), "ncclBroadcast");
+        broadcast(buffer, buffer, count, type, root);
+    }
+
+    void broadcast(long from, long to, long count, DataType type, int root) {
+        check(
+                ncclBroadcast(send.at(from), recv.at(to), count, code(type), root, handle, stream.handle()),
+                "ncclBroadcast");
     }
 
     void reduce(long from, long to, long count, DataType type, ReduceOp op, int root) {

@@ -36,7 +36,10 @@ public class Call {
     /** The root, or the peer of a send or receive; 0 where the kind has neither. */
     public int root;
 
-    /** NCCL's count: the elements of one rank's block. It is -1 when {@link #sendCounts} applies. */
+    /**
+     * NCCL's count: the elements of one rank's block. It is negative where the blocks vary: the {@link Counts#digest} if the
+     * kind {@linkplain Kind#sharesCounts shares its counts}, and otherwise -1.
+     */
     public long count;
 
     /** What this rank reads, or {@link Region#NONE}. A broadcast has this on the root and {@link #recv} elsewhere. */
@@ -56,7 +59,9 @@ public class Call {
 
     public long fusedDigest;
 
+    /** The blocks of a region that is present and {@linkplain Kind.Shape#isUneven uneven}. Otherwise they mean nothing. */
     public long[] sendCounts = NO_COUNTS;
+
     public long[] recvCounts = NO_COUNTS;
 
     /** Describes one call, or the first few of a group. */
@@ -96,6 +101,16 @@ public class Call {
         return count * type.bytes();
     }
 
+    /** Every rank's count, in a call that has uneven blocks on one side. In a rooted call only the root has them. */
+    public final long[] counts() {
+        return kind.send().isUneven() ? sendCounts : recvCounts;
+    }
+
+    /** This rank's count in such a call. */
+    public final long ownCount() {
+        return (kind.send().isUneven() ? recv : send).bytes() >> Integer.numberOfTrailingZeros(type.bytes());
+    }
+
     /** Spells out a call of a kind that {@link Kind#isTransfers}. A rank's own block is a send to itself. */
     public final void forEachTransfer(int rank, int size, TransferSink sink) {
         switch (kind) {
@@ -113,6 +128,22 @@ public class Call {
                 }
                 sink.recv(this, root, 0, count);
             }
+            case GATHER_V -> {
+                sink.send(this, root, 0, ownCount());
+                long received = 0;
+                for (int peer = 0; rank == root && peer < size; peer++) {
+                    sink.recv(this, peer, received * type.bytes(), recvCounts[peer]);
+                    received += recvCounts[peer];
+                }
+            }
+            case SCATTER_V -> {
+                long sent = 0;
+                for (int peer = 0; rank == root && peer < size; peer++) {
+                    sink.send(this, peer, sent * type.bytes(), sendCounts[peer]);
+                    sent += sendCounts[peer];
+                }
+                sink.recv(this, root, 0, ownCount());
+            }
             case ALL_TO_ALL, ALL_TO_ALL_V -> {
                 long sent = 0;
                 long received = 0;
@@ -125,8 +156,17 @@ public class Call {
                     received += recvCount;
                 }
             }
-            case ALL_REDUCE, BROADCAST, BARRIER, REDUCE, ALL_GATHER, REDUCE_SCATTER, INIT, SPLIT, MAILBOX ->
-                throw new IllegalStateException(kind + " is not made of transfers");
+            case ALL_REDUCE,
+                    BROADCAST,
+                    BARRIER,
+                    REDUCE,
+                    ALL_GATHER,
+                    ALL_GATHER_V,
+                    REDUCE_SCATTER,
+                    REDUCE_SCATTER_V,
+                    INIT,
+                    SPLIT,
+                    MAILBOX -> throw new IllegalStateException(kind + " is not made of transfers");
         }
     }
 }

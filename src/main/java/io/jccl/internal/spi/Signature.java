@@ -38,6 +38,11 @@ public record Signature(int code, long count) {
         return hash & Long.MAX_VALUE & -MAX_FUSED_COUNT;
     }
 
+    /** Whether the other is the same call on uneven blocks, with another array of counts. */
+    public boolean differsOnlyInCounts(Signature other) {
+        return code == other.code && count != other.count && kind().sharesCounts();
+    }
+
     public Kind kind() {
         return Kind.values()[field(0, TYPE_SHIFT)];
     }
@@ -57,23 +62,24 @@ public record Signature(int code, long count) {
         if (rank > otherRank) {
             return mismatch(otherRank, otherCall, rank, call);
         }
-        String other = otherCall.toString().equals(call.toString()) && call.isFused()
-                ? "the same with other counts, or in another order"
-                : otherCall.toString();
+        boolean readAlike = otherCall.toString().equals(call.toString());
+        String other = !readAlike
+                ? otherCall.toString()
+                : "the same with other counts" + (call.isFused() ? ", or in another order" : "");
         String advice = call.isFused() || otherCall.isFused()
                 ? "; all ranks must group their allreduces alike, and JCCL_CHECK=1 names the first call whose counts differ"
-                : "";
+                : readAlike ? "; JCCL_CHECK=1 shows the counts that differ" : "";
         return mismatch(
                 "rank " + rank + " called " + call + " but rank " + otherRank + " called " + other + advice,
                 rank,
                 otherRank);
     }
 
-    /** The error for a block of an all-to-all with varying counts, whose two ends differ. */
-    public static JcclException blockMismatch(int sender, long sent, int receiver, long expected) {
+    /** The error for a block of a call with varying counts, whose two ends differ. */
+    public static JcclException blockMismatch(Kind kind, int sender, long sent, int receiver, long expected) {
         return mismatch(
-                "in allToAll, rank " + sender + " sends " + sent + " elements but rank " + receiver + " expects "
-                        + expected,
+                "in " + kind.method() + ", rank " + sender + " sends " + sent + " elements but rank " + receiver
+                        + " expects " + expected,
                 sender,
                 receiver);
     }

@@ -9,6 +9,7 @@ import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Allocation;
 import io.jccl.internal.spi.Backend;
 import io.jccl.internal.spi.Call;
+import io.jccl.internal.spi.Counts;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.GpuBackend;
 import io.jccl.internal.spi.Kind;
@@ -123,6 +124,10 @@ public class ComparingBackend implements Backend {
         Made first = Made.at(all, 0);
         for (int rank = 1; rank < status.members.size(); rank++) {
             Made other = Made.at(all, rank);
+            if (other.signature().differsOnlyInCounts(first.signature())) {
+                throw Counts.mismatch(
+                        first.signature().kind(), 0, countsOf(0, call, deadline), rank, countsOf(rank, call, deadline));
+            }
             if (!other.signature().equals(first.signature())) {
                 throw Signature.mismatch(0, first.signature(), rank, other.signature());
             }
@@ -136,17 +141,42 @@ public class ComparingBackend implements Backend {
         }
     }
 
+    /** Compares the two ends of each block, in the calls whose signatures leave that open. */
     private void compareCounts(Call call, Deadline deadline) {
+        int size = status.members.size();
         if (call.kind == Kind.ALL_TO_ALL_V) {
-            int size = status.members.size();
             long[] coming = new long[size];
             backend.run(new Call[] {onLongs(Kind.ALL_TO_ALL, call.sendCounts, coming, 1)}, deadline);
-            for (int rank = 0; rank < size; rank++) {
-                if (coming[rank] != call.recvCounts[rank]) {
-                    throw Signature.blockMismatch(rank, coming[rank], status.members.member(), call.recvCounts[rank]);
-                }
+            int rank = Arrays.mismatch(coming, call.recvCounts);
+            if (rank >= 0) {
+                throw Signature.blockMismatch(
+                        call.kind, rank, coming[rank], status.members.member(), call.recvCounts[rank]);
+            }
+        } else if (call.kind == Kind.GATHER_V || call.kind == Kind.SCATTER_V) {
+            long[] own = allGather(new long[] {call.ownCount()}, deadline);
+            long[] roots = countsOf(call.root, call, deadline);
+            int rank = Arrays.mismatch(own, roots);
+            if (rank >= 0) {
+                throw call.kind == Kind.GATHER_V
+                        ? Signature.blockMismatch(call.kind, rank, own[rank], call.root, roots[rank])
+                        : Signature.blockMismatch(call.kind, call.root, roots[rank], rank, own[rank]);
             }
         }
+    }
+
+    /** Broadcasts the counts that one rank passed to its call. */
+    private long[] countsOf(int owner, Call call, Deadline deadline) {
+        boolean owns = owner == status.members.member();
+        long[] counts = owns ? call.counts() : new long[status.members.size()];
+        Call broadcast = onLongs(Kind.BROADCAST, counts, counts, counts.length);
+        broadcast.root = owner;
+        if (owns) {
+            broadcast.recv = Region.NONE;
+        } else {
+            broadcast.send = Region.NONE;
+        }
+        backend.run(new Call[] {broadcast}, deadline);
+        return counts;
     }
 
     private static Call onLongs(Kind kind, long[] send, long[] recv, int count) {

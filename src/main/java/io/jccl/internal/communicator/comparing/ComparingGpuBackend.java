@@ -119,6 +119,12 @@ final class ComparingGpuBackend extends ComparingBackend implements GpuBackend {
             // Even an empty block's count is compared by way of a transfer.
             return true;
         }
+        if (call.kind == Kind.GATHER_V) {
+            return rank == call.root && call.recvCounts[peer] > 0;
+        }
+        if (call.kind == Kind.SCATTER_V) {
+            return peer == call.root && call.ownCount() > 0;
+        }
         return call.count > 0
                 && (call.kind == Kind.SCATTER ? peer == call.root : call.kind != Kind.GATHER || rank == call.root);
     }

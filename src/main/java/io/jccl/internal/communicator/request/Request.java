@@ -7,8 +7,11 @@ import io.jccl.internal.memory.DefaultBuffer;
 import io.jccl.internal.memory.MemoryUses;
 import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Call;
+import io.jccl.internal.spi.Counts;
 import io.jccl.internal.spi.Kind;
 import io.jccl.internal.spi.Misuse;
+import java.math.BigInteger;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** A call as the program made it. Setting one checks every argument, so that a back end need check none. */
@@ -77,14 +80,38 @@ public final class Request extends Call {
     /** Sets an all-to-all of varying counts, which it copies. */
     public Request set(DeviceBuffer from, long[] toEach, DeviceBuffer to, long[] fromEach) {
         set(Kind.ALL_TO_ALL_V, from, to, ReduceOp.SUM, 0);
-        sendCounts = counts("send", toEach, from.count(), sendCounts);
-        recvCounts = counts("recv", fromEach, to.count(), recvCounts);
+        sendCounts = counts("sendCounts", "send", toEach, from.count(), sendCounts);
+        recvCounts = counts("recvCounts", "recv", fromEach, to.count(), recvCounts);
         int rank = members.rank();
         if (sendCounts[rank] != recvCounts[rank]) {
             throw refusal("sendCounts[" + rank + "] is " + sendCounts[rank] + " and recvCounts[" + rank + "] is "
                     + recvCounts[rank] + "; what a rank sends to itself must be what it receives from itself");
         }
         count = -1;
+        return this;
+    }
+
+    /** Sets a collective between each rank's own block and a buffer of uneven blocks, whose counts it copies. */
+    public Request setUneven(
+            Kind newKind,
+            @Nullable DeviceBuffer from,
+            @Nullable DeviceBuffer to,
+            long @Nullable [] given,
+            ReduceOp newOp,
+            int newRoot) {
+        set(newKind, from, to, newOp, newRoot);
+        DefaultBuffer in = sendBuffer;
+        DefaultBuffer out = recvBuffer;
+        if (in != null && out != null) {
+            if (kind.send().isUneven()) {
+                sendCounts = counts("counts", "send", given, in.count(), sendCounts);
+                checkOwnBlock("send", in, "recv", out);
+            } else {
+                recvCounts = counts("counts", "recv", given, out.count(), recvCounts);
+                checkOwnBlock("recv", out, "send", in);
+            }
+        }
+        count = kind.sharesCounts() ? Counts.digest(counts()) : -1;
         return this;
     }
 
@@ -210,6 +237,10 @@ public final class Request extends Call {
         if (in.type() != out.type()) {
             throw refusal("send holds " + in.type() + " and recv holds " + out.type() + "; they must hold one type");
         }
+        if (kind.send().isUneven() != kind.recv().isUneven()) {
+            // The rest depends on the counts.
+            return;
+        }
         boolean gathers = kind.recv().hasBlockPerRank();
         boolean scatters = kind.send().hasBlockPerRank();
         if (gathers && !scatters) {
@@ -236,16 +267,31 @@ public final class Request extends Call {
             throw refusal(wholeName + " holds " + whole.count() + " elements; " + size + " ranks of " + count + " need "
                     + count * size);
         }
-        if (block.region.overlaps(whole.region)
-                && !block.region.startsAt(whole.region, members.rank() * blockBytes())) {
+        checkPlace(wholeName, whole, blockName, block, members.rank() * count);
+    }
+
+    private void checkOwnBlock(String wholeName, DefaultBuffer whole, String blockName, DefaultBuffer block) {
+        long[] counts = counts();
+        int rank = members.rank();
+        if (block.count() != counts[rank]) {
+            throw refusal(blockName + " holds " + block.count() + " elements; counts[" + rank
+                    + "], which is this rank's, is " + counts[rank]);
+        }
+        checkPlace(wholeName, whole, blockName, block, Counts.sumBefore(counts, rank));
+    }
+
+    private void checkPlace(String wholeName, DefaultBuffer whole, String blockName, DefaultBuffer block, long start) {
+        if (block.region.overlaps(whole.region) && !block.region.startsAt(whole.region, start * type.bytes())) {
             throw refusal(blockName + " overlaps " + wholeName + "; it must be apart, or be this rank's block of it, "
-                    + "which starts at element " + members.rank() * count);
+                    + "which starts at element " + start);
         }
     }
 
-    private long[] counts(String buffer, long[] given, long held, long[] reusable) {
-        String name = buffer.equals("send") ? "sendCounts" : "recvCounts";
-        Misuse.requireNonNull(kind.method(), name, given, "an array with a count for each rank");
+    /** Returns a checked copy. */
+    private long[] counts(String name, String buffer, long @Nullable [] given, long held, long[] reusable) {
+        if (given == null) {
+            throw Misuse.argument(kind.method(), name, null, "an array with a count for each rank");
+        }
         if (given.length != members.size()) {
             throw refusal(
                     name + " has " + given.length + " entries; " + members.size() + " ranks need " + members.size());
@@ -260,7 +306,10 @@ public final class Request extends Call {
             total = copy[peer] > Long.MAX_VALUE - total ? Long.MAX_VALUE : total + copy[peer];
         }
         if (total != held) {
-            throw refusal(buffer + " holds " + held + " elements; " + name + " need " + total);
+            BigInteger exact =
+                    Arrays.stream(copy).mapToObj(BigInteger::valueOf).reduce(BigInteger.ZERO, BigInteger::add);
+            throw refusal(buffer + " holds " + held + " elements; " + name + " need " + exact
+                    + (copy.length > 1 ? " = " + Counts.join(copy, " + ") : ""));
         }
         return copy;
     }

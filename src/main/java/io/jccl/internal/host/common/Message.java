@@ -59,8 +59,11 @@ public final class Message {
 
     /** On the receiver: throws unless the sender's message is the one expected. */
     public void compare(int rank, int sender, int sentCode, long sentCount) {
-        if (sentCode == code && sentCount != count && new Signature(code, count).kind() == Kind.ALL_TO_ALL_V) {
-            throw Signature.blockMismatch(sender, sentCount, rank, count);
+        if (sentCode == code && sentCount != count) {
+            Kind kind = new Signature(code, count).kind();
+            if (kind.send().isUneven() || kind.recv().isUneven()) {
+                throw Signature.blockMismatch(kind, sender, sentCount, rank, count);
+            }
         }
         if (sentCode != code || sentCount != count) {
             throw Signature.mismatch(rank, new Signature(callCode, count), sender, new Signature(sentCode, sentCount));

@@ -1,5 +1,6 @@
 package io.jccl.internal.host.net;
 
+import io.jccl.internal.host.common.Blocks;
 import io.jccl.internal.host.common.Collectives;
 import io.jccl.internal.host.common.ReductionKernel;
 import io.jccl.internal.host.common.Slices;
@@ -42,8 +43,13 @@ public final class HierarchicalCollectives implements Collectives {
     private final long pieceBytes;
 
     /** How many ranks come before each machine's, when they are taken machine by machine. */
-    private final long[] ranksBefore;
+    private final int[] ranksBefore;
 
+    /** The call's blocks by rank, their pieces in the chunk by {@link #place}, and this machine's pieces by local rank. */
+    private final Blocks blocks;
+
+    private final Blocks pieces;
+    private final Blocks localPieces;
     private final long[] bounds;
     private final Region partial;
     private final Region result;
@@ -62,7 +68,10 @@ public final class HierarchicalCollectives implements Collectives {
         copies = new LocalCopies(steps, tuning);
         table = new ReductionKernel.Table(topology.size);
         int machines = topology.machines();
-        ranksBefore = new long[machines + 1];
+        ranksBefore = new int[machines + 1];
+        blocks = new Blocks(topology.size);
+        pieces = new Blocks(topology.size);
+        localPieces = new Blocks(topology.localSize());
         bounds = new long[machines + 1];
         long largest = 0;
         for (int machine = 0; machine < machines; machine++) {
@@ -85,10 +94,10 @@ public final class HierarchicalCollectives implements Collectives {
         }
         switch (call.kind) {
             case ALL_REDUCE, REDUCE -> reduce(call);
-            case REDUCE_SCATTER -> reduceScatter(call);
+            case REDUCE_SCATTER, REDUCE_SCATTER_V -> reduceScatter(call);
             case BROADCAST -> broadcast(call);
-            case ALL_GATHER -> allGather(call);
-            case BARRIER, ALL_TO_ALL, ALL_TO_ALL_V, GATHER, SCATTER -> barrier();
+            case ALL_GATHER, ALL_GATHER_V -> allGather(call);
+            case BARRIER, ALL_TO_ALL, ALL_TO_ALL_V, GATHER, GATHER_V, SCATTER, SCATTER_V -> barrier();
             case SEND, RECV, INIT, SPLIT, MAILBOX -> throw Collectives.notRunnable(call);
         }
     }
@@ -159,41 +168,73 @@ public final class HierarchicalCollectives implements Collectives {
     }
 
     private void allGather(Call call) {
+        blocks.of(call);
+        int firstLocal = ranksBefore[topology.machine];
         long done = 0;
         do {
-            long bytes = Math.min(pieceBytes, call.blockBytes() - done);
-            copies.allGather(call.send, done, onLeader(result), ranksBefore[topology.machine] * bytes, bytes);
+            cutPieces(done, pieceBytes);
+            for (int local = 0; local < topology.localSize(); local++) {
+                localPieces.set(local, pieces.bytes(firstLocal + local));
+            }
+            copies.allGather(call.send, done, onLeader(result), pieces.start(firstLocal), localPieces);
             if (leaders != null) {
-                leaders.allGather(result.address(), slicesByRanks(bytes));
+                leaders.allGather(result.address(), slicesByRanks(1));
             }
-            copies.broadcast(result, 0, topology.size * bytes, 0);
+            copies.broadcast(result, 0, pieces.start(topology.size), 0);
             for (int peer = 0; peer < topology.size; peer++) {
-                call.recv.write(peer * call.blockBytes() + done, result.address() + place(peer) * bytes, bytes);
+                writePiece(peer, call.recv, blocks.start(peer) + done);
             }
-            done += bytes;
-        } while (done < call.blockBytes());
+            done += pieceBytes;
+        } while (done < blocks.longest());
     }
 
     private void reduceScatter(Call call) {
         ReductionKernel first = table.get(call.type, call.op, ReductionKernel.Stage.FIRST);
         ReductionKernel last = table.get(call.type, call.op, ReductionKernel.Stage.LAST);
+        int elementBytes = call.type.bytes();
+        long room = pieceBytes / first.outBytes() * elementBytes;
+        blocks.of(call);
         long done = 0;
         do {
-            long count = Math.min(pieceBytes / first.outBytes(), call.count - done);
-            long at = done * call.type.bytes();
-            long bytes = count * call.type.bytes();
+            cutPieces(done, room);
             for (int peer = 0; peer < topology.size; peer++) {
-                call.send.read(peer * call.blockBytes() + at, result.address() + place(peer) * bytes, bytes);
+                int place = place(peer);
+                if (pieces.bytes(place) > 0) {
+                    call.send.read(
+                            blocks.start(peer) + done, result.address() + pieces.start(place), pieces.bytes(place));
+                }
             }
-            reductions.reduce(result, 0, onLeader(partial), topology.size * count, first);
+            reductions.reduce(result, 0, onLeader(partial), pieces.start(topology.size) / elementBytes, first);
             if (leaders != null) {
                 leaders.reduce(
-                        partial.address(), result.address(), slicesByRanks(count), last, LeaderCollectives.OWNERS);
+                        partial.address(),
+                        result.address(),
+                        slicesByRanks(elementBytes),
+                        last,
+                        LeaderCollectives.OWNERS);
             }
-            copies.broadcast(result, ranksBefore[topology.machine] * bytes, topology.localSize() * bytes, 0);
-            call.recv.write(at, result.address() + place(topology.rank) * bytes, bytes);
-            done += count;
-        } while (done < call.count);
+            long localStart = pieces.start(ranksBefore[topology.machine]);
+            copies.broadcast(result, localStart, pieces.start(ranksBefore[topology.machine + 1]) - localStart, 0);
+            writePiece(topology.rank, call.recv, done);
+            done += room;
+        } while (done < blocks.longest());
+    }
+
+    /** Lays out the chunk that holds at most that much of each block, from that offset on. */
+    private void cutPieces(long offset, long room) {
+        for (int machine = 0; machine < topology.machines(); machine++) {
+            for (int local = 0; local < topology.ranksOn(machine); local++) {
+                pieces.set(ranksBefore[machine] + local, blocks.piece(topology.rankAt(machine, local), offset, room));
+            }
+        }
+    }
+
+    /** Copies a rank's piece of the result into a buffer. */
+    private void writePiece(int peer, Region recv, long at) {
+        int place = place(peer);
+        if (pieces.bytes(place) > 0) {
+            recv.write(at, result.address() + pieces.start(place), pieces.bytes(place));
+        }
     }
 
     /** Copies the leader's result into {@code recv} on each of this machine's ranks that has one. */
@@ -216,7 +257,7 @@ public final class HierarchicalCollectives implements Collectives {
     }
 
     /** Which piece of a chunk is a rank's. */
-    private long place(int peer) {
+    private int place(int peer) {
         return ranksBefore[topology.machineOf(peer)] + topology.localRankOf(peer);
     }
 
@@ -228,9 +269,10 @@ public final class HierarchicalCollectives implements Collectives {
         return bounds;
     }
 
-    private long[] slicesByRanks(long perRank) {
+    /** Each machine's pieces of the chunk, in units of that size. */
+    private long[] slicesByRanks(int unitBytes) {
         for (int machine = 0; machine < bounds.length; machine++) {
-            bounds[machine] = ranksBefore[machine] * perRank;
+            bounds[machine] = pieces.start(ranksBefore[machine]) / unitBytes;
         }
         return bounds;
     }

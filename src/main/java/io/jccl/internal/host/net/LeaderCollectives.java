@@ -1,5 +1,6 @@
 package io.jccl.internal.host.net;
 
+import io.jccl.internal.host.common.PostedCounts;
 import io.jccl.internal.host.common.ReductionKernel;
 import io.jccl.internal.host.common.Topology;
 import io.jccl.internal.host.shm.Waiter;
@@ -50,6 +51,9 @@ final class LeaderCollectives {
     private boolean compared;
     private int blockBytes;
 
+    /** What comes before a block's payload: the signature, and any {@link PostedCounts}. */
+    private int headerBytes;
+
     /** Takes every rank's address, and the most that the slices of one machine's sources can add up to. */
     LeaderCollectives(
             Topology topology, Endpoint endpoint, Endpoint.Address[] addresses, Waiter waiter, long incomingBytes) {
@@ -60,16 +64,20 @@ final class LeaderCollectives {
         me = topology.machine;
         machines = topology.machines();
         kernels = new Kernels(machines + 1);
-        sharedBytes = Math.max(SHARED_BYTES, 4 * SIGNATURE_BYTES * machines);
+        sharedBytes = Math.max(SHARED_BYTES, (4 * SIGNATURE_BYTES + PostedCounts.MAX_BYTES) * machines);
         // Twice the size, so that a receive has room for whatever a mismatched call might send.
         shared = Memory.allocate(2L * sharedBytes);
-        signatures = Memory.view(shared, sharedBytes);
+        signatures = Memory.view(shared, 2 * sharedBytes);
         incoming = Memory.allocate(incomingBytes);
     }
 
     void begin(Call call) {
         signature = call.signature();
         compared = false;
+        headerBytes = SIGNATURE_BYTES + ((PostedCounts.bytes(call) + 15) & -16);
+        if (call.kind.sharesCounts()) {
+            PostedCounts.write(call.counts(), signatures, SIGNATURE_BYTES);
+        }
     }
 
     /** Returns once every leader has begun the same call. */
@@ -175,17 +183,17 @@ final class LeaderCollectives {
     }
 
     private boolean fits(long payloadBytes) {
-        return (payloadBytes + 2 * SIGNATURE_BYTES) * machines <= sharedBytes;
+        return (payloadBytes + headerBytes + SIGNATURE_BYTES) * machines <= sharedBytes;
     }
 
     /**
-     * Bruck's all-gather of one block per machine: a signature and room for a payload. This leader's block comes first,
+     * Bruck's all-gather of one block per machine: a header and room for a payload. This leader's block comes first,
      * then the following machines'. Each round doubles what it has, by fetching from the leader that many places on.
      */
     private void share(long payload, long bytes, long roomBytes) {
-        blockBytes = SIGNATURE_BYTES + (int) ((roomBytes + 15) & -16);
+        blockBytes = headerBytes + (int) ((roomBytes + 15) & -16);
         signatures.putInt(CALL_CODE, signature.code()).putLong(COUNT, signature.count());
-        Memory.copy(null, payload, null, shared + SIGNATURE_BYTES, bytes);
+        Memory.copy(null, payload, null, shared + headerBytes, bytes);
         for (int have = 1; have < machines; have *= 2) {
             int from = (me + have) % machines;
             int at = have * blockBytes;
@@ -199,7 +207,14 @@ final class LeaderCollectives {
             } while (signatures.getInt(at + GENERATION) != endpoint.address().generation());
             Signature theirs = new Signature(signatures.getInt(at + CALL_CODE), signatures.getLong(at + COUNT));
             if (theirs.code() != signature.code() || theirs.count() != signature.count()) {
-                throw Signature.mismatch(topology.rank, signature, topology.rankAt(from, 0), theirs);
+                throw PostedCounts.mismatch(
+                        topology,
+                        signature,
+                        SIGNATURE_BYTES,
+                        topology.rankAt(from, 0),
+                        theirs,
+                        at + SIGNATURE_BYTES,
+                        signatures);
             }
             waiter.await(send);
         }
@@ -208,7 +223,7 @@ final class LeaderCollectives {
 
     /** A machine's payload in the latest {@link #share}. */
     private long block(int machine) {
-        return shared + (long) ((machine + machines - me) % machines) * blockBytes + SIGNATURE_BYTES;
+        return shared + (long) ((machine + machines - me) % machines) * blockBytes + headerBytes;
     }
 
     private void send(int machine, long address, long bytes) {

@@ -1,5 +1,6 @@
 package io.jccl.internal.host.shm;
 
+import io.jccl.internal.host.common.Blocks;
 import io.jccl.internal.host.common.Collectives;
 import io.jccl.internal.host.common.ReductionKernel;
 import io.jccl.internal.spi.Call;
@@ -11,12 +12,14 @@ public final class LocalCollectives implements Collectives {
     private final LocalReductions reductions;
     private final LocalCopies copies;
     private final ReductionKernel.Table table;
+    private final Blocks blocks;
 
     public LocalCollectives(StepProtocol steps, Tuning tuning) {
         this.steps = steps;
         reductions = new LocalReductions(steps, tuning);
         copies = new LocalCopies(steps, tuning);
         table = new ReductionKernel.Table(steps.size);
+        blocks = new Blocks(steps.size);
     }
 
     @Override
@@ -24,12 +27,13 @@ public final class LocalCollectives implements Collectives {
         steps.begin(call);
         switch (call.kind) {
             case ALL_REDUCE, REDUCE -> reductions.reduce(call.send, 0, call.recv, call.count, reduction(call));
-            case REDUCE_SCATTER -> reductions.reduceScatter(call.send, call.recv, call.count, reduction(call));
+            case REDUCE_SCATTER, REDUCE_SCATTER_V ->
+                reductions.reduceScatter(call.send, call.recv, blocks.of(call), reduction(call));
             case BROADCAST ->
                 copies.broadcast(steps.rank == call.root ? call.send : call.recv, 0, call.blockBytes(), call.root);
-            case ALL_GATHER -> copies.allGather(call.send, 0, call.recv, 0, call.blockBytes());
-            case ALL_TO_ALL -> copies.allToAll(call.send, call.recv, call.blockBytes());
-            case BARRIER, ALL_TO_ALL_V, GATHER, SCATTER -> steps.meet();
+            case ALL_GATHER, ALL_GATHER_V -> copies.allGather(call.send, 0, call.recv, 0, blocks.of(call));
+            case ALL_TO_ALL -> copies.allToAll(call.send, call.recv, blocks.of(call));
+            case BARRIER, ALL_TO_ALL_V, GATHER, GATHER_V, SCATTER, SCATTER_V -> steps.meet();
             case SEND, RECV, INIT, SPLIT, MAILBOX -> throw Collectives.notRunnable(call);
         }
     }

@@ -2,6 +2,7 @@ package io.jccl.internal.host.shm;
 
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
+import io.jccl.internal.host.common.Blocks;
 import io.jccl.internal.host.common.Slices;
 import io.jccl.internal.os.Kernels;
 import io.jccl.internal.os.Memory;
@@ -55,34 +56,44 @@ public final class LocalCopies {
         } while (done < bytes);
     }
 
-    /** Lays every rank's bytes side by side in {@code recv}, on each rank that has one. */
-    public void allGather(Region send, long sendAt, Region recv, long recvAt, long bytes) {
-        if (bytes >= tuning.lendBlockBytes() && steps.lend(send, sendAt, Region.NONE, 0)) {
+    /** Lays every rank's block side by side in {@code recv}, on each rank that has one. The longest decides the steps. */
+    public void allGather(Region send, long sendAt, Region recv, long recvAt, Blocks blocks) {
+        long longest = blocks.longest();
+        if (longest >= tuning.lendBlockBytes()
+                && steps.lend(blocks.bytes(rank) > 0 ? send : Region.NONE, sendAt, Region.NONE, 0)) {
             for (int i = 0; i < size && recv.isPresent(); i++) {
                 int peer = (rank + i) % size;
-                copyNative(steps.lentSend(peer), recv, recvAt + peer * bytes, bytes);
+                if (blocks.bytes(peer) > 0) {
+                    copyNative(steps.lentSend(peer), recv, recvAt + blocks.start(peer), blocks.bytes(peer));
+                }
             }
             steps.endLoan();
             return;
         }
         long done = 0;
         do {
-            long length = Math.min(tuning.chunkBytes(), bytes - done);
-            steps.put(send, sendAt + done, steps.outbox(length), length);
+            long room = Math.min(tuning.chunkBytes(), longest - done);
+            long own = blocks.piece(rank, done, room);
+            if (own > 0) {
+                steps.put(send, sendAt + done, steps.outbox(room), own);
+            }
             steps.meet();
             for (int peer = 0; peer < size && recv.isPresent(); peer++) {
-                long at = recvAt + peer * bytes + done;
-                if (peer == rank) {
+                long at = recvAt + blocks.start(peer) + done;
+                long length = blocks.piece(peer, done, room);
+                if (length > 0 && peer == rank) {
                     copyOwn(send, sendAt + done, recv, at, length);
-                } else {
-                    fetch(steps.inbox(peer, length), recv, at, length);
+                } else if (length > 0) {
+                    fetch(steps.inbox(peer, room), recv, at, length);
                 }
             }
-            done += length;
-        } while (done < bytes);
+            done += room;
+        } while (done < longest);
     }
 
-    void allToAll(Region send, Region recv, long blockBytes) {
+    /** Takes even blocks. */
+    void allToAll(Region send, Region recv, Blocks blocks) {
+        long blockBytes = blocks.longest();
         if (blockBytes >= tuning.lendBlockBytes() && steps.lend(send, 0, Region.NONE, 0)) {
             for (int i = 0; i < size; i++) {
                 int peer = (rank + i) % size;
@@ -94,7 +105,7 @@ public final class LocalCopies {
         long done = 0;
         do {
             long length = Math.min(tuning.pieceBytes(), blockBytes - done);
-            steps.sendPieces(send, done, blockBytes, length);
+            steps.sendPieces(send, blocks, done, length);
             for (int peer = 0; peer < size; peer++) {
                 long at = peer * blockBytes + done;
                 if (peer == rank) {

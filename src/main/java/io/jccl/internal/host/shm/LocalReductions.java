@@ -1,5 +1,6 @@
 package io.jccl.internal.host.shm;
 
+import io.jccl.internal.host.common.Blocks;
 import io.jccl.internal.host.common.ReductionKernel;
 import io.jccl.internal.host.common.Slices;
 import io.jccl.internal.os.Kernels;
@@ -48,36 +49,34 @@ public final class LocalReductions {
         }
     }
 
-    /** Reduces block r of every rank's {@code send} into rank r's {@code recv}. */
-    void reduceScatter(Region send, Region recv, long count, ReductionKernel how) {
-        long blockBytes = count * how.inBytes();
-        if (blockBytes >= tuning.lendBlockBytes() && steps.lend(send, 0, Region.NONE, 0)) {
-            for (long done = 0; done < blockBytes; done += Memory.PIN_BYTES) {
+    /** Reduces block r of every rank's {@code send} into rank r's {@code recv}. The longest block decides the steps. */
+    void reduceScatter(Region send, Region recv, Blocks blocks, ReductionKernel how) {
+        long longest = blocks.longest();
+        long start = blocks.start(rank);
+        if (longest >= tuning.lendBlockBytes() && steps.lend(send, 0, Region.NONE, 0)) {
+            for (long done = 0; done < blocks.bytes(rank); done += Memory.PIN_BYTES) {
                 for (int peer = 0; peer < size; peer++) {
-                    kernels.addSource(steps.lentSend(peer) + rank * blockBytes + done);
+                    kernels.addSource(steps.lentSend(peer) + start + done);
                 }
                 kernels.addTarget(recv, done);
-                run(how, Math.min(Memory.PIN_BYTES, blockBytes - done) / how.inBytes());
+                run(how, blocks.piece(rank, done, Memory.PIN_BYTES) / how.inBytes());
             }
             steps.endLoan();
             return;
         }
         long done = 0;
         do {
-            long bytes = Math.min(tuning.pieceBytes(), blockBytes - done);
-            steps.sendPieces(send, done, blockBytes, bytes);
-            for (int peer = 0; peer < size; peer++) {
-                incoming[peer] = steps.pieceFrom(peer, bytes);
+            long room = Math.min(tuning.pieceBytes(), longest - done);
+            steps.sendPieces(send, blocks, done, room);
+            long count = blocks.piece(rank, done, room) >> Integer.numberOfTrailingZeros(how.inBytes());
+            if (count > 0) {
+                for (int peer = 0; peer < size; peer++) {
+                    incoming[peer] = steps.pieceFrom(peer, room);
+                }
+                reducePieces(send, start + done, recv, done, count, how);
             }
-            reducePieces(
-                    send,
-                    rank * blockBytes + done,
-                    recv,
-                    done,
-                    bytes >> Integer.numberOfTrailingZeros(how.inBytes()),
-                    how);
-            done += bytes;
-        } while (done < blockBytes);
+            done += room;
+        } while (done < longest);
     }
 
     private void convert(Region send, long sendAt, Region recv, long count, ReductionKernel how) {

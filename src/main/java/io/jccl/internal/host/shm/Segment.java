@@ -23,7 +23,7 @@ import java.nio.ByteOrder;
  * then, for each rank, under 4 MiB in all:
  *        slots       two, for the payloads of even and odd steps
  *        channels    two to each rank, for the program's sends and for the collectives' (see LocalChannel)
- *        scratch     one page, which it shares with nobody
+ *        scratch     one page of its own, whose end the others read after a mismatch (see PostedCounts)
  * </pre>
  *
  * Pages are touched, and so exist, only as far as they are used.
@@ -31,7 +31,7 @@ import java.nio.ByteOrder;
 public final class Segment {
     static final int EVERYONE = -1;
 
-    private static final int SCRATCH_BYTES = 4096;
+    static final int SCRATCH_BYTES = 4096;
 
     private static final int BELL = 0;
     private static final int SLEEPERS = 128;
@@ -95,7 +95,7 @@ public final class Segment {
         return firstArea + rank * areaBytes(slotBytes) + parity * slotBytes;
     }
 
-    /** A page that only that rank uses. */
+    /** A page that only that rank writes. */
     int scratch(int rank) {
         return slot(rank + 1, 0) - SCRATCH_BYTES;
     }

@@ -1,6 +1,8 @@
 package io.jccl.internal.host.shm;
 
 import io.jccl.JcclException;
+import io.jccl.internal.host.common.Blocks;
+import io.jccl.internal.host.common.PostedCounts;
 import io.jccl.internal.host.common.Topology;
 import io.jccl.internal.os.Backoff;
 import io.jccl.internal.os.Memory;
@@ -63,6 +65,10 @@ public final class StepProtocol {
     private int step;
     private int code;
     private long count;
+
+    /** The digest of the counts that this rank has posted. */
+    private long postedDigest;
+
     private boolean lending;
     private int loanStep;
 
@@ -88,6 +94,10 @@ public final class StepProtocol {
     public void begin(Call call) {
         code = call.code();
         count = call.comparedCount();
+        if (count < 0 && count != postedDigest && call.kind.sharesCounts()) {
+            PostedCounts.write(call.counts(), shared, countsOf(rank));
+            postedDigest = count;
+        }
     }
 
     /** Where to put a payload of that size for the coming step. */
@@ -149,11 +159,12 @@ public final class StepProtocol {
     }
 
     /** Takes a step whose outbox holds, for each other rank r, a piece from {@code offset} on in block r of a buffer. */
-    void sendPieces(Region blocks, long offset, long blockBytes, long pieceBytes) {
+    void sendPieces(Region buffer, Blocks blocks, long offset, long pieceBytes) {
         long outbox = outbox(pieceBytes * (size - 1));
         for (int peer = 0; peer < size; peer++) {
-            if (peer != rank) {
-                put(blocks, peer * blockBytes + offset, outbox + placeOf(peer, rank) * pieceBytes, pieceBytes);
+            long bytes = peer == rank ? 0 : blocks.piece(peer, offset, pieceBytes);
+            if (bytes > 0) {
+                put(buffer, blocks.start(peer) + offset, outbox + placeOf(peer, rank) * pieceBytes, bytes);
             }
         }
         meet();
@@ -342,8 +353,20 @@ public final class StepProtocol {
         if (shared.getInt(header + CALL_CODE) != code || shared.getLong(header + COUNT) != count) {
             segment.ring(Segment.EVERYONE);
             Signature theirs = new Signature(shared.getInt(header + CALL_CODE), shared.getLong(header + COUNT));
-            throw Signature.mismatch(topology.rank, new Signature(code, count), topology.neighbour(peer), theirs);
+            throw PostedCounts.mismatch(
+                    topology,
+                    new Signature(code, count),
+                    countsOf(rank),
+                    topology.neighbour(peer),
+                    theirs,
+                    countsOf(peer),
+                    shared);
         }
+    }
+
+    /** The end of a rank's scratch page. */
+    private int countsOf(int someRank) {
+        return segment.scratch(someRank) + Segment.SCRATCH_BYTES - PostedCounts.MAX_BYTES;
     }
 
     /** A writer leaves no place for itself, so that two ranks use the same part of the boxes that they swap. */
