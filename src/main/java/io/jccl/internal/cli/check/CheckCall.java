@@ -13,6 +13,10 @@ enum CheckCall {
     SCATTER("scatter"),
     ALL_TO_ALL("allToAll"),
     ALL_TO_ALL_V("allToAll (counts)"),
+    REDUCE_SCATTER_V("reduceScatter (counts)"),
+    ALL_GATHER_V("allGather (counts)"),
+    GATHER_V("gather (counts)"),
+    SCATTER_V("scatter (counts)"),
     SEND_AND_RECV("send/recv"),
     SEND_RECV("sendRecv");
 
@@ -23,21 +27,35 @@ enum CheckCall {
     }
 
     boolean reduces() {
-        return this == ALL_REDUCE || this == REDUCE || this == REDUCE_SCATTER;
+        return this == ALL_REDUCE || this == REDUCE || this == REDUCE_SCATTER || this == REDUCE_SCATTER_V;
     }
 
     boolean hasRoot() {
-        return this == REDUCE || this == BROADCAST || this == GATHER || this == SCATTER;
+        return this == BROADCAST || this == SCATTER || this == SCATTER_V || writesOnlyOnRoot();
+    }
+
+    boolean writesOnlyOnRoot() {
+        return this == REDUCE || this == GATHER || this == GATHER_V;
     }
 
     /** Whether send has a block for each rank. */
     boolean sendsBlocks() {
-        return this == REDUCE_SCATTER || this == SCATTER || this == ALL_TO_ALL || this == ALL_TO_ALL_V;
+        return this == REDUCE_SCATTER
+                || this == REDUCE_SCATTER_V
+                || this == SCATTER
+                || this == SCATTER_V
+                || this == ALL_TO_ALL
+                || this == ALL_TO_ALL_V;
     }
 
     /** Whether recv has a block from each rank. */
     boolean receivesBlocks() {
-        return this == ALL_GATHER || this == GATHER || this == ALL_TO_ALL || this == ALL_TO_ALL_V;
+        return this == ALL_GATHER
+                || this == ALL_GATHER_V
+                || this == GATHER
+                || this == GATHER_V
+                || this == ALL_TO_ALL
+                || this == ALL_TO_ALL_V;
     }
 
     /** The ways to pass the buffers, as values of "in place". */

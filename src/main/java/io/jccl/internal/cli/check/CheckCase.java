@@ -59,29 +59,30 @@ final class CheckCase {
     }
 
     private String attempt(int count, boolean inPlace, int root) {
-        int sendCount = call.sendsBlocks() ? sentBefore(size, rank, count) : count;
-        int recvCount =
-                call.receivesBlocks() ? (int) LongStream.of(recvCounts(count)).sum() : count;
+        int own = between(rank, rank, count);
+        int sendCount = call.sendsBlocks() ? sentBefore(size, rank, count) : own;
+        int recvCount = call.receivesBlocks() ? receivedBefore(size, count) : own;
         // In place, the shorter buffer is this rank's block of the longer.
-        int sendAt = inPlace && sendCount < recvCount ? rank * count : 0;
-        int recvAt = !inPlace ? sendCount : recvCount < sendCount ? rank * count : 0;
+        int sendAt = inPlace && sendCount < recvCount ? receivedBefore(rank, count) : 0;
+        int recvAt = !inPlace ? sendCount : recvCount < sendCount ? sentBefore(rank, rank, count) : 0;
         try (DeviceBuffer memory = mode.allocate(world, type, Math.max(sendAt + sendCount, recvAt + recvCount))) {
             Operands operands =
                     new Operands(memory.slice(sendAt, sendCount), memory.slice(recvAt, recvCount), count, root);
             ByteBuffer result = ByteBuffer.allocate(recvCount * type.bytes()).order(ByteOrder.nativeOrder());
             String fault = mode.run(world, operands, values.input(rank, sendCount), result);
-            boolean hasResult = rank == root || (call != CheckCall.REDUCE && call != CheckCall.GATHER);
+            boolean hasResult = rank == root || !call.writesOnlyOnRoot();
             return fault.isEmpty() && hasResult ? verify(result, count, root) : fault;
         }
     }
 
     private String verify(ByteBuffer result, int count, int root) {
-        int first = call.sendsBlocks() ? rank * count : 0;
+        int first = call.sendsBlocks() ? sentBefore(rank, rank, count) : 0;
         if (call.reduces()) {
             return values.compareWithReduction(result, first);
         }
         if (!call.receivesBlocks()) {
-            return values.compareWithInput(result, 0, count, call.hasRoot() ? root : previousRank(), first);
+            return values.compareWithInput(
+                    result, 0, between(rank, rank, count), call.hasRoot() ? root : previousRank(), first);
         }
         String fault = "";
         for (int peer = 0, at = 0; peer < size && fault.isEmpty(); peer++) {
@@ -95,7 +96,23 @@ final class CheckCase {
 
     /** The length of the block that one rank sends another. Varying counts are a whole block, half of one, or none. */
     private int between(int sender, int receiver, int count) {
-        return call == CheckCall.ALL_TO_ALL_V ? count * ((2 * sender + receiver + 2) % 3) / 2 : count;
+        int halves =
+                switch (call) {
+                    case ALL_TO_ALL_V -> (2 * sender + receiver + 2) % 3;
+                    case ALL_GATHER_V, GATHER_V -> 2 - sender % 3;
+                    case REDUCE_SCATTER_V, SCATTER_V -> 2 - receiver % 3;
+                    case ALL_REDUCE,
+                            REDUCE,
+                            REDUCE_SCATTER,
+                            BROADCAST,
+                            ALL_GATHER,
+                            GATHER,
+                            SCATTER,
+                            ALL_TO_ALL,
+                            SEND_AND_RECV,
+                            SEND_RECV -> 2;
+                };
+        return count * halves / 2;
     }
 
     /** Where the receiver's block starts in the sender's buffer. */
@@ -103,6 +120,11 @@ final class CheckCase {
         return IntStream.range(0, receiver)
                 .map(peer -> between(sender, peer, count))
                 .sum();
+    }
+
+    /** Where the sender's block starts in this rank's buffer. */
+    private int receivedBefore(int sender, int count) {
+        return (int) LongStream.of(recvCounts(count)).limit(sender).sum();
     }
 
     private long[] sendCounts(int count) {
@@ -150,6 +172,10 @@ final class CheckCase {
                 case SCATTER -> world.scatter(send, recv, root);
                 case ALL_TO_ALL -> world.allToAll(send, recv);
                 case ALL_TO_ALL_V -> world.allToAll(send, sendCounts(count), recv, recvCounts(count));
+                case REDUCE_SCATTER_V -> world.reduceScatter(send, sendCounts(count), recv, op);
+                case ALL_GATHER_V -> world.allGather(send, recv, recvCounts(count));
+                case GATHER_V -> world.gather(send, recv, recvCounts(count), root);
+                case SCATTER_V -> world.scatter(send, sendCounts(count), recv, root);
                 case SEND_AND_RECV -> start(world.async()).await();
                 case SEND_RECV -> world.sendRecv(send, nextRank(), recv, previousRank());
             }
@@ -171,6 +197,10 @@ final class CheckCase {
                 case SCATTER -> calls.scatter(send, recv, root);
                 case ALL_TO_ALL -> calls.allToAll(send, recv);
                 case ALL_TO_ALL_V -> calls.allToAll(send, sendCounts(count), recv, recvCounts(count));
+                case REDUCE_SCATTER_V -> calls.reduceScatter(send, sendCounts(count), recv, op);
+                case ALL_GATHER_V -> calls.allGather(send, recv, recvCounts(count));
+                case GATHER_V -> calls.gather(send, recv, recvCounts(count), root);
+                case SCATTER_V -> calls.scatter(send, sendCounts(count), recv, root);
                 case SEND_AND_RECV -> {
                     calls.send(send, nextRank());
                     yield calls.recv(recv, previousRank());

@@ -75,6 +75,7 @@ public final class CheckCommand implements Callable<Integer> {
         }
         report.check("splits", () -> splits(world, bytes));
         report.check("one-rank AVG", () -> oneRankAverage(world));
+        report.check("single values", () -> singleValues(world));
         report.check("barrier", () -> BarrierProbe.firstFault(world));
         return report.finish() ? CommandRunner.GOOD : CommandRunner.FAILED;
     }
@@ -131,6 +132,20 @@ public final class CheckCommand implements Callable<Integer> {
             }
         }
         return first(faults);
+    }
+
+    private static String singleValues(Communicator world) {
+        long[] longs = world.allGatherLong(Long.MIN_VALUE + world.rank());
+        double[] doubles = world.allGatherDouble(world.rank() + 0.1);
+        for (int rank = 0; rank < world.size(); rank++) {
+            if (longs[rank] != Long.MIN_VALUE + rank) {
+                return "allGatherLong: element " + rank + " is " + longs[rank] + ", not " + (Long.MIN_VALUE + rank);
+            }
+            if (doubles[rank] != rank + 0.1) {
+                return "allGatherDouble: element " + rank + " is " + doubles[rank] + ", not " + (rank + 0.1);
+            }
+        }
+        return "";
     }
 
     private static Communicator split(Communicator world, int color, int key) {

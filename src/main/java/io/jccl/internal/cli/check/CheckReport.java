@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 final class CheckReport {
     private static final List<String> HEADINGS =
             Stream.of(DataType.values()).map(DataType::name).toList();
-    private static final int NAME_WIDTH = 19;
+    private static final int NAME_WIDTH = 29;
     private static final int MAX_FAULTS_SHOWN = 10;
 
     private final Communicator world;

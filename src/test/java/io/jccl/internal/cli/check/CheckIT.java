@@ -18,9 +18,10 @@ final class CheckIT {
         String output = Job.jar("check").mpirun(2).run().succeeded();
 
         assertThat(output)
-                .contains("back end:  host", "checking:  allReduce, reduce, ", ", barrier\n", "all 236 checks passed")
+                .contains("back end:  host", "checking:  allReduce, reduce, ", ", barrier\n", "all 317 checks passed")
                 .containsPattern("\n +INT8 +UINT8 .* FLOAT64\n")
                 .containsPattern("\nreduceScatter AVG( +ok){10}\n")
+                .containsPattern("\nreduceScatter \\(counts\\) PROD( +ok){10}\n")
                 .containsPattern("\nsendRecv( +ok){10}\n");
     }
 
@@ -33,7 +34,7 @@ final class CheckIT {
                 .succeeded();
 
         assertThat(output)
-                .contains("back end:  nccl", "all 237 checks passed")
+                .contains("back end:  nccl", "all 318 checks passed")
                 .containsPattern(
                         "\nhost buffers +ok\ngroups +ok\nplans +ok\nCUDA stream +ok\nsplits +ok\none-rank AVG +ok\n");
     }
@@ -42,7 +43,7 @@ final class CheckIT {
     void noticesCallsThatIgnoreTheProgramsStream() {
         assertThat(Job.main(IgnoresStreams.class).emulatedGpus(1).run().failed())
                 .containsPattern("\nCUDA stream +WRONG\n")
-                .contains("1 of 237 checks FAILED");
+                .contains("1 of 318 checks FAILED");
     }
 
     @Test
@@ -52,7 +53,10 @@ final class CheckIT {
         assertThat(outcome.status()).as(outcome.output()).isEqualTo(1);
         assertThat(outcome.output())
                 .containsPattern("\nallGather( +ok){2} +WRONG( +ok){7}\n")
-                .contains("allGather on rank 1: 1 x INT32: element 1 is ", "1 of 236 checks FAILED");
+                .contains(
+                        "allGather on rank 1: 1 x INT32: element 1 is ",
+                        "allGather (counts) on rank 1: 1 x INT32: element 0 is ",
+                        "2 of 317 checks FAILED");
     }
 
     @Test

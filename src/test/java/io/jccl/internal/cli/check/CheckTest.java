@@ -36,11 +36,11 @@ final class CheckTest {
         String output = failedCheck(world -> corrupting(world, (method, recv) -> recv.count() > 2000 / 8));
 
         assertThat(output)
-                .contains("allReduce SUM on rank 0: 1021 x INT8: element 1020 is ", "221 of 236 checks FAILED")
+                .contains("allReduce SUM on rank 0: 1021 x INT8: element 1020 is ", "301 of 317 checks FAILED")
                 .containsPattern("\nhost buffers +WRONG\n");
         assertThat(output.lines().filter(line -> line.contains(" ok")))
                 .map(line -> line.substring(0, line.indexOf("  ")))
-                .containsExactly("send/recv", "groups", "plans", "splits", "one-rank AVG", "barrier");
+                .containsExactly("send/recv", "groups", "plans", "splits", "one-rank AVG", "single values", "barrier");
     }
 
     @Test
@@ -48,7 +48,7 @@ final class CheckTest {
         String output =
                 failedCheck(world -> corrupting(world, (method, recv) -> recv.count() > 0 && isOnTheHeap(recv)));
 
-        assertThat(output).contains("host buffers on rank 0: allReduce of 1 x INT8: ", "1 of 236 checks FAILED");
+        assertThat(output).contains("host buffers on rank 0: allReduce of 1 x INT8: ", "1 of 317 checks FAILED");
     }
 
     @Test
@@ -58,7 +58,7 @@ final class CheckTest {
                 (proxy, method, args) ->
                         method.getName().equals("async") ? losingGathers(world.async()) : method.invoke(world, args)));
 
-        assertThat(output).contains("groups on rank 0: gather of 1 x UINT64, root 0: ", "1 of 236 checks FAILED");
+        assertThat(output).contains("groups on rank 0: gather of 1 x UINT64, root 0: ", "1 of 317 checks FAILED");
     }
 
     @Test
@@ -68,14 +68,14 @@ final class CheckTest {
             return result instanceof Plan plan ? neverStarting(plan, world) : result;
         }));
 
-        assertThat(output).contains("plans on rank 0: allReduce of 1 x INT8: ", "1 of 236 checks FAILED");
+        assertThat(output).contains("plans on rank 0: allReduce of 1 x INT8: ", "1 of 317 checks FAILED");
     }
 
     @Test
     void noticesAWrongElementOnASplit() {
         String output = failedCheck(world -> withCorruptSplits(world, (method, recv) -> method.equals("scatter")));
 
-        assertThat(output).contains("splits on rank 0: scatter of 1 x FLOAT16, root 0: ", "1 of 236 checks FAILED");
+        assertThat(output).contains("splits on rank 0: scatter of 1 x FLOAT16, root 0: ", "1 of 317 checks FAILED");
     }
 
     @Test
@@ -84,7 +84,18 @@ final class CheckTest {
 
         assertThat(output)
                 .contains("one-rank AVG on rank 0: allReduce of 4097 x FLOAT16: element 4096 is ")
-                .contains("1 of 236 checks FAILED");
+                .contains("1 of 317 checks FAILED");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"allGatherLong", "allGatherDouble"})
+    void noticesAWrongSingleValue(String call) {
+        Object zero = call.endsWith("Long") ? new long[1] : new double[1];
+        String output = failedCheck(world -> proxy(
+                Communicator.class,
+                (proxy, method, args) -> method.getName().equals(call) ? zero : method.invoke(world, args)));
+
+        assertThat(output).contains("single values on rank 0: " + call + ": element 0 is 0", "1 of 317 checks FAILED");
     }
 
     /** The worst case for exactness: bfloat16, one rank after another, rounded at every step. */
