@@ -34,7 +34,13 @@ enum Collective {
     }
 
     boolean hasRoot() {
-        return this == REDUCE || this == BROADCAST || this == GATHER || this == SCATTER || this == GATHER_V || this == SCATTER_V || shifts();
+        return this == REDUCE
+                || this == BROADCAST
+                || this == GATHER
+                || this == SCATTER
+                || this == GATHER_V
+                || this == SCATTER_V
+                || shifts();
     }
 
     boolean worksInPlace() {

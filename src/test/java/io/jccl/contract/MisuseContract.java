@@ -193,10 +193,28 @@ final class MisuseContract extends Contract {
                 () -> world.allToAll(four, own, other, new long[9]));
         refused("send holds 4 elements; sendCounts need 0", () -> world.allToAll(four, new long[size], other, own));
         refused("sendCounts[0] is -1; it must be 0 or more", () -> world.allToAll(four, each(-1), other, own));
-        refused("recvCounts need " + BigInteger.valueOf(Long.MAX_VALUE).multiply(BigInteger.valueOf(size)), () -> world.allToAll(four, own, other, each(Long.MAX_VALUE)));
+        refused(
+                "recvCounts need " + BigInteger.valueOf(Long.MAX_VALUE).multiply(BigInteger.valueOf(size)),
+                () -> world.allToAll(four, own, other, each(Long.MAX_VALUE)));
         refused(
                 "what a rank sends to itself must be what it receives from itself",
                 () -> world.allToAll(four, own, blocks.slice(0, size), each(1)));
+    }
+
+    @Test
+    void wrongCountsOfUnevenBlocks() {
+        refuseWrongCounts("allGather", "recv", "send", (all, counts, own) -> world.allGather(own, all, counts));
+        refuseWrongCounts("gather", "recv", "send", (all, counts, own) -> world.gather(own, all, counts, rank));
+        refuseWrongCounts(
+                "scatter", "send", "recv", (all, counts, own) -> world.async().scatter(all, counts, own, rank));
+        refuseWrongCounts(
+                "reduceScatter",
+                "send",
+                "recv",
+                (all, counts, own) -> world.plan(calls -> calls.reduceScatter(all, counts, own, SUM)));
+        refused("reduceScatter: op is null", () -> world.reduceScatter(whole, each(4), four, null));
+        refused("gather: root is " + size, () -> world.gather(four, whole, each(4), size));
+        refused("scatter: root is -1", () -> world.scatter(whole, each(4), four, -1));
     }
 
     @Test
@@ -438,6 +456,50 @@ final class MisuseContract extends Contract {
         world.async()
                 .group(group -> CompletableFuture.runAsync(intruder).join())
                 .await();
+    }
+
+    private interface UnevenCall {
+        void make(DeviceBuffer all, long[] counts, DeviceBuffer own);
+    }
+
+    private void refuseWrongCounts(String method, String all, String own, UnevenCall call) {
+        String in = method + ": ";
+        refused(
+                in + "counts is null; it must be an array with a count for each rank",
+                () -> call.make(whole, null, four));
+        refused(in + all + " is null", () -> call.make(null, each(4), four));
+        refused(in + own + " is null", () -> call.make(whole, each(4), null));
+        refused(
+                in + "counts has 9 entries; " + size + " ranks need " + size,
+                () -> call.make(whole, new long[9], four));
+        refused(in + "counts[0] is -1; it must be 0 or more", () -> call.make(whole, each(-1), four));
+        refused(
+                in + all + " holds " + blocks.count() + " elements; counts need " + 4 * size
+                        + (size > 1 ? " = 4" + " + 4".repeat(size - 1) : ""),
+                () -> call.make(blocks, each(4), four));
+        refused(
+                in + own + " holds 3 elements; counts[" + rank + "], which is this rank's, is 4",
+                () -> call.make(whole, each(4), four.slice(0, 3)));
+        refused("they must hold one type", () -> call.make(whole, each(4), DeviceBuffer.wrap(new float[4])));
+        if (size > 1) {
+            long[] longerFirst = each(4);
+            longerFirst[0] = 5;
+            refused(
+                    in + own + " overlaps " + all
+                            + "; it must be apart, or be this rank's block of it, which starts at element "
+                            + (4 * rank + 1),
+                    () -> call.make(blocks, longerFirst, blocks.slice(4L * rank, 4)));
+        }
+        if (size > 2) {
+            // In 64 bits, these would wrap round to the buffer's length.
+            long[] wrapping = new long[size];
+            wrapping[0] = Long.MAX_VALUE;
+            wrapping[1] = Long.MAX_VALUE;
+            wrapping[size - 1] = 4;
+            refused(
+                    in + all + " holds 2 elements; counts need 18446744073709551618 = " + Long.MAX_VALUE + " + ",
+                    () -> call.make(whole.slice(0, 2), wrapping, four));
+        }
     }
 
     private long[] each(long count) {

@@ -36,7 +36,12 @@ final class RandomProgramsContract extends Contract {
                     EnumSet.of(Collective.SHIFT, Collective.SEND_RECV))
             .toArray(new Collective[0]);
     private static final Collective[] MADE_OF_MESSAGES = {
-        Collective.GATHER, Collective.GATHER_V, Collective.SCATTER, Collective.SCATTER_V, Collective.ALL_TO_ALL, Collective.ALL_TO_ALL_V
+        Collective.GATHER,
+        Collective.GATHER_V,
+        Collective.SCATTER,
+        Collective.SCATTER_V,
+        Collective.ALL_TO_ALL,
+        Collective.ALL_TO_ALL_V
     };
 
     @Test

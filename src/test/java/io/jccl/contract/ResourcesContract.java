@@ -148,6 +148,10 @@ final class ResourcesContract extends Contract {
     private Runnable everyBlockingCall(DeviceBuffer whole, DeviceBuffer other) {
         DeviceBuffer block = other.slice(0, whole.count() / size);
         long[] counts = LongStream.range(0, size).map(peer -> block.count()).toArray();
+        long[] uneven =
+                LongStream.range(0, size).map(peer -> block.count() - peer % 2).toArray();
+        DeviceBuffer own = other.slice(0, uneven[rank]);
+        DeviceBuffer packed = whole.slice(0, LongStream.of(uneven).sum());
         return () -> {
             world.allReduce(whole, other, ReduceOp.SUM);
             world.allReduce(whole, ReduceOp.MAX);
@@ -160,6 +164,10 @@ final class ResourcesContract extends Contract {
             world.allToAll(whole, counts, other, counts);
             world.gather(block, whole, 0);
             world.scatter(whole, block, 0);
+            world.allGather(own, packed, uneven);
+            world.reduceScatter(packed, uneven, own, ReduceOp.MIN);
+            world.gather(own, packed, uneven, 0);
+            world.scatter(packed, uneven, own, 0);
             world.sendRecv(whole, next, other, previous);
             world.sendRecv(whole, rank + 1 < size ? next : NO_RANK, other, rank > 0 ? previous : NO_RANK);
             world.allReduceDouble(1, ReduceOp.SUM);

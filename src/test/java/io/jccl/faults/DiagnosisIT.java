@@ -37,6 +37,7 @@ class DiagnosisIT {
             "group [allReduce #4 (3 x FLOAT32, SUM), allReduce #5 (5 x FLOAT32, SUM)]",
             "group [allReduce #6 (3 x FLOAT32, SUM), allReduce #7 (5 x FLOAT32, SUM)]");
 
+    private static final String TRACED_UNEVEN = "allGather #8 (varying counts of FLOAT32)";
     private static final Duration AT_ONCE = Duration.ofSeconds(2);
     private static final Map<Setup, Cluster> JOBS = new EnumMap<>(Setup.class);
 
@@ -189,6 +190,24 @@ class DiagnosisIT {
     }
 
     @Test
+    void mismatchedCountsShowBothSides() {
+        for (int rank = 0; rank < 4; rank++) {
+            for (String scenario : setup == Setup.EMULATED
+                    ? List.of("allGather-checked")
+                    : List.of("allGather", "allGather-checked")) {
+                assertThat(notes.text(scenario + "." + rank))
+                        .containsPattern("in allGather, counts\\[1] is 3 on rank [01] but 5 on rank [23]; ")
+                        .endsWith("; their counts are [1, 3, 5, 0] and [1, 5, 3, 0]");
+                assertBlames(scenario, "MISMATCH \\[[01], [23]]", rank);
+            }
+            assertThat(notes.text("gather." + rank))
+                    .endsWith("in gather, rank 2 sends 998 elements but rank 0 expects 1000");
+            assertThat(notes.text("scatter." + rank))
+                    .endsWith("in scatter, rank 0 sends 1000 elements but rank 2 expects 998");
+        }
+    }
+
+    @Test
     void aMessageIsNeverTakenForABlockOfACollective() {
         if (setup == Setup.EMULATED) {
             assertThat(notes.text("stray.2")).contains("rank 0 has sent rank 2 a message that is not received before");
@@ -213,7 +232,7 @@ class DiagnosisIT {
         for (String scenario : List.of("count", "type", "op", "root", "kind", "unchecked")) {
             assertBlames(scenario, "MISMATCH \\[[01], [23]]", 0, 1, 2, 3);
         }
-        for (String scenario : List.of("transfer", "exchange", "block")) {
+        for (String scenario : List.of("transfer", "exchange", "block", "gather", "scatter")) {
             assertBlames(scenario, "MISMATCH \\[0, 2]", 0, 1, 2, 3);
         }
     }
@@ -256,6 +275,8 @@ class DiagnosisIT {
         }
         assertThat(TRACED_GROUPS.stream().map(call -> trace.slice(1, call).startMicros()))
                 .isSorted();
+        assertThat(trace.slice(1, TRACED_UNEVEN).startMicros())
+                .isGreaterThan(trace.slice(1, TRACED_GROUPS.get(2)).startMicros());
     }
 
     @Test
@@ -270,7 +291,8 @@ class DiagnosisIT {
                         "1 world broadcast #3 (1000 x FLOAT32, root 3) 4000",
                         "1 world " + TRACED_GROUPS.get(0) + " 24",
                         "1 world " + TRACED_GROUPS.get(1) + " 32",
-                        "1 world " + TRACED_GROUPS.get(2) + " 32");
+                        "1 world " + TRACED_GROUPS.get(2) + " 32",
+                        "1 world " + TRACED_UNEVEN + " 36");
     }
 
     @Test

@@ -67,15 +67,18 @@ final class Scenarios {
         play("unchecked", HASTY, this::mismatchSilently);
         if ("host".equals(System.getenv("JCCL_BACKEND"))) {
             mismatchedGroups("");
+            mismatchedSharedCounts("");
         }
         if (!comparesAlways) {
             System.setProperty("jccl.check", "1");
         }
         mismatches();
         mismatchedTransfers();
+        mismatchedCounts();
         play("stray", PATIENT, this::receiveAfterAllToAll);
         System.setProperty("jccl.check", "1");
         mismatchedGroups("-checked");
+        mismatchedSharedCounts("-checked");
         System.clearProperty("jccl.check");
         play("idle", PATIENT, this::idle);
     }
@@ -313,6 +316,29 @@ final class Scenarios {
         });
     }
 
+    /** Ranks 0 and 1 pass other counts than ranks 2 and 3, with the same total. */
+    private void mismatchedSharedCounts(String suffix) {
+        long[] counts = rank < 2 ? new long[] {1, 3, 5, 0} : new long[] {1, 5, 3, 0};
+        DeviceBuffer own = DeviceBuffer.wrap(new float[(int) counts[rank]]);
+        DeviceBuffer all = DeviceBuffer.wrap(new float[9]);
+        mismatch("allGather" + suffix, world -> world.allGather(own, all, counts));
+    }
+
+    /** Rank 2's block has 998 elements, but the root, rank 0, counts 1000. */
+    private void mismatchedCounts() {
+        long[] counts = {1, 0, 1000, 5};
+        DeviceBuffer own = DeviceBuffer.wrap(new float[rank == 2 ? 998 : (int) counts[rank]]);
+        DeviceBuffer all = DeviceBuffer.wrap(new float[1006]);
+        mismatch("gather", world -> {
+            world.gather(own, all, counts, 0);
+            world.barrier();
+        });
+        mismatch("scatter", world -> {
+            world.scatter(all, counts, own, 0);
+            world.barrier();
+        });
+    }
+
     /** Rank 0's message to rank 2 is still on its way during an all-to-all. */
     private void receiveAfterAllToAll(Communicator world) {
         int[] message = {rank == 0 ? 777 : 0};
@@ -390,6 +416,8 @@ final class Scenarios {
                     plan.run();
                     plan.start().await();
                 }
+                long[] counts = {3, 5, 0, 1};
+                world.allGather(values.slice(100, counts[rank]), values.slice(0, 9), counts);
             });
             if (recording != null) {
                 recording.dump(notes.folder().resolve("calls.jfr"));

@@ -26,6 +26,7 @@ enum Scenario {
     SPLIT(Rule.AN_ERROR_KILLS),
     BROADCAST_BYTES(Rule.AN_ERROR_KILLS),
     ALL_GATHER_BYTES(Rule.AN_ERROR_KILLS),
+    UNEVEN_BLOCKS(Rule.AN_ERROR_KILLS),
     AWAIT(Rule.MAY_BE_REPEATED),
     CLOSE(Rule.ENDS),
     PEER_CLOSES(Rule.ENDS),
@@ -68,6 +69,7 @@ enum Scenario {
             case SPLIT -> split(world);
             case BROADCAST_BYTES -> broadcastBytes(world);
             case ALL_GATHER_BYTES -> allGatherBytes(world);
+            case UNEVEN_BLOCKS -> unevenBlocks(world);
             case AWAIT -> await(world, victim);
             case CLOSE, PEER_CLOSES -> close(world, closes(victim));
             case ABORT, PEER_ABORTS -> end(world, victim == (this == ABORT), () -> world.abort("on purpose"));
@@ -195,6 +197,27 @@ enum Scenario {
         byte[][][] result = new byte[1][][];
         return new Script(() -> result[0] = world.allGatherBytes(sent[world.rank()]), () -> assertThat(result[0])
                 .isDeepEqualTo(sent));
+    }
+
+    /** The wrappers are made beforehand, since the program's own allocations are not calls. */
+    private static Script unevenBlocks(Communicator world) {
+        int[] numbers = {1, 2, 3};
+        DeviceBuffer all = DeviceBuffer.wrap(numbers);
+        DeviceBuffer own = DeviceBuffer.wrap(new int[world.rank() + 1]);
+        double[][] halves = new double[1][];
+        return new Script(
+                () -> {
+                    long[] counts = world.allGatherLong(own.count());
+                    world.scatter(all, counts, own, 0);
+                    world.async().allGather(own, all, counts);
+                    leaveToTheWorker(world.async().reduceScatter(all, counts, own, SUM));
+                    world.gather(own, all, counts, 1);
+                    halves[0] = world.allGatherDouble(world.rank() + 0.5);
+                },
+                () -> {
+                    assertThat(numbers).isEqualTo(world.isMain() ? new int[] {1, 2, 3} : new int[] {2, 4, 6});
+                    assertThat(halves[0]).containsExactly(0.5, 1.5);
+                });
     }
 
     /** The peer is late for each call, so that each way of waiting has something to wait for. */

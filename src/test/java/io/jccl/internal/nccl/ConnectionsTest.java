@@ -44,6 +44,37 @@ class ConnectionsTest {
         }
     }
 
+    @Test
+    void unevenBlocksAreConnectedOnlyLikeBlocksOfTheirShapeAndTotal() {
+        lazy.noteLaunched(uneven(Kind.ALL_GATHER_V, 1100, 1200, 1100));
+        lazy.noteLaunched(uneven(Kind.ALL_GATHER_V, 1900, 1800, 1900));
+
+        assertThat(lazy.areMissingFor(uneven(Kind.ALL_GATHER_V, 1500, 1400, 1600)))
+                .isFalse();
+        assertThat(lazy.areMissingFor(uneven(Kind.ALL_GATHER_V, 1900, 1901, 1900)))
+                .isTrue();
+        assertThat(lazy.areMissingFor(uneven(Kind.ALL_GATHER_V, 3000, 1500, 0))).isTrue();
+        assertThat(lazy.areMissingFor(uneven(Kind.ALL_GATHER_V, 1500, 1500, 1500)))
+                .isTrue();
+        assertThat(lazy.areMissingFor(uneven(Kind.REDUCE_SCATTER_V, 1500, 1400, 1600)))
+                .isTrue();
+    }
+
+    @Test
+    void anEmptyBlockConnectsNothing() {
+        lazy.noteLaunched(uneven(Kind.GATHER_V, 0, 5, 0));
+
+        assertThat(lazy.areMissingFor(uneven(Kind.GATHER_V, 0, 5000, 0))).isFalse();
+        assertThat(lazy.areMissingFor(uneven(Kind.GATHER_V, 0, 5, 1))).isTrue();
+    }
+
+    private static Call[] uneven(Kind kind, long... counts) {
+        Call[] calls = calls(kind, 0, -1);
+        calls[0].sendCounts = counts;
+        calls[0].recvCounts = counts;
+        return calls;
+    }
+
     private static Call[] calls(Kind kind, int root, long... counts) {
         Call[] calls = new Call[counts.length];
         for (int i = 0; i < calls.length; i++) {
