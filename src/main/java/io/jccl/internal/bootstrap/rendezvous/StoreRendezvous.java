@@ -73,6 +73,7 @@ public final class StoreRendezvous implements Rendezvous {
     private final Store store;
     private final DeadlineStoreClient errands;
     private final Runnable onClose;
+    private final boolean servedByRankZero;
     private final int rank;
     private int size;
     private volatile long epoch;
@@ -80,6 +81,12 @@ public final class StoreRendezvous implements Rendezvous {
 
     /** Runs {@code onClose} when start-up is over, or the roll call has failed. */
     public StoreRendezvous(Store store, Runnable onClose, RankAssignment place) {
+        this(store, onClose, place, false);
+    }
+
+    /** Also takes whether the store lives in rank 0's process, so that losing it means losing that rank. */
+    StoreRendezvous(Store store, Runnable onClose, RankAssignment place, boolean servedByRankZero) {
+        this.servedByRankZero = servedByRankZero;
         this.store = store.withPrefix("jccl");
         this.errands = new DeadlineStoreClient(this.store);
         this.onClose = onClose;
@@ -123,7 +130,7 @@ public final class StoreRendezvous implements Rendezvous {
     @Override
     public byte[] broadcast(byte[] bytes, Deadline deadline) {
         String key = resultKey(++step);
-        return errands.run(deadline, () -> {
+        return run(deadline, () -> {
             if (rank != 0) {
                 return errands.await(key);
             }
@@ -207,7 +214,7 @@ public final class StoreRendezvous implements Rendezvous {
     private List<byte[]> exchange(Deadline deadline, Callable<Result> errand) {
         Result result;
         try {
-            result = errands.run(deadline, errand);
+            result = run(deadline, errand);
         } catch (JcclException e) {
             // Once there is a control link, its report says more, and sooner.
             throw errands.storeFailed() || deadline.reportsRanks() ? e : withAbsentees(e);
@@ -218,6 +225,20 @@ public final class StoreRendezvous implements Rendezvous {
             throw failure.toException();
         }
         return result.parts();
+    }
+
+    /** Between the roll call and the control link, the end of its store is the only sign of rank 0's death. */
+    private <T> T run(Deadline deadline, Callable<T> errand) {
+        try {
+            return errands.run(deadline, errand);
+        } catch (JcclException e) {
+            boolean lost = errands.storeFailed() && e.reason() == Reason.OTHER && !deadline.reportsRanks();
+            if (lost && servedByRankZero && rank != 0 && step > 0) {
+                throw Failure.of(Reason.RANK_DIED, e.getMessage() + "; rank 0 served it", 0)
+                        .toException(e);
+            }
+            throw e;
+        }
     }
 
     /** Adds to an error the ranks that were being waited for. Rank 0 also hands it to those that did come. */

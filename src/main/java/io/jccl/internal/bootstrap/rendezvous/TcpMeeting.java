@@ -59,7 +59,7 @@ public record TcpMeeting(
     private StoreRendezvous join(RankAssignment place, StartupDeadline deadline, Supplier<Store> stores) {
         while (true) {
             Store store = stores.get();
-            StoreRendezvous rendezvous = new StoreRendezvous(store.withPrefix(prefix), store::close, place);
+            StoreRendezvous rendezvous = new StoreRendezvous(store.withPrefix(prefix), store::close, place, !served);
             try {
                 return rendezvous.callRoll(deadline);
             } catch (JcclException e) {

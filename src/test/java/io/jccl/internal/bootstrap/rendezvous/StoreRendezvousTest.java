@@ -13,9 +13,11 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.jccl.JcclException;
 import io.jccl.internal.spi.Deadline;
+import io.jccl.internal.spi.Rendezvous;
 import io.jccl.launch.MemoryStore;
 import io.jccl.store.Store;
 import io.jccl.store.TcpStore;
+import io.jccl.testing.Rig;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -25,6 +27,7 @@ import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -173,6 +176,30 @@ class StoreRendezvousTest {
         System.out.println(
                 size + " clients: " + requests + " requests, " + (System.nanoTime() - start) / 1_000_000 + " ms");
         assertThat(requests.get()).isBetween(size, 30 * size);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void rankZeroIsBlamedWhenItsStoreEndsAfterTheRollCall(boolean inBroadcast) {
+        TcpMeeting meeting = new TcpMeeting(new Endpoint(Endpoint.LOOPBACK, Rig.freePort()), false, "test");
+        IntFunction<Rendezvous> join =
+                rank -> meeting.open(new RankAssignment(rank, 2, -1, "the test"), false, deadline())
+                        .rendezvous();
+        Future<Rendezvous> first = inThread(() -> join.apply(0));
+        try (Rendezvous second = join.apply(1)) {
+            result(first).close();
+            assertThatThrownBy(() -> {
+                        if (inBroadcast) {
+                            second.broadcast(new byte[0], deadline());
+                        } else {
+                            second.allGather(new byte[0], deadline());
+                        }
+                    })
+                    .isInstanceOfSatisfying(JcclException.class, e -> {
+                        assertThat(e.reason()).isEqualTo(JcclException.Reason.RANK_DIED);
+                        assertThat(e.ranks()).containsExactly(0);
+                    });
+        }
     }
 
     /** Lets a rank get as far as it can alone. Either way round is a valid order, so a slow machine does no harm. */
