@@ -27,6 +27,8 @@ static const struct {
     {"async-allreduce", ASYNC_ALL_REDUCE},
     {"allreduce-group", BATCH},
     {"allreduce-plan", BATCH},
+    {"mailbox-ping-pong", PING_PONG},
+    {"mailbox-exchange", EXCHANGE},
 };
 
 typedef struct {

@@ -49,13 +49,12 @@ record AgainstBindings(Settings settings, Report report) {
                 match.finish();
             }
         }
-        List<String> columns = List.of("JCCL, µs", "Bindings, µs");
-        report.add(new Table("Two ranks against Open MPI's Java bindings", columns, "Bindings / JCCL", calls));
-        report.add(new Table(
-                "One iteration of the Poisson example, against the same solver on the bindings",
-                columns,
-                "Bindings / JCCL",
-                iterations));
+        report.add(table("Two ranks against Open MPI's Java bindings", calls));
+        report.add(table("One iteration of the Poisson example, against the same solver on the bindings", iterations));
+    }
+
+    static Table table(String title, List<Table.Row> rows) {
+        return new Table(title, List.of("JCCL, µs", "Bindings, µs"), "Bindings / JCCL", rows);
     }
 
     private static Table.Row perIteration(Cell cell, Scores scores, Contender jccl, Contender bindings)

@@ -28,6 +28,7 @@ import picocli.CommandLine.Parameters;
             "  table     two ranks, every blocking collective, against C Open MPI, MPICH and Intel MPI",
             "  patterns  the same for exchanges, asynchronous calls, groups and plans",
             "  bindings  allreduce and the Poisson example against Open MPI's Java bindings",
+            "  mailbox   tagged messages against C MPI and the bindings; 10,000 unmatched ones against 100,000",
             "  half      bfloat16 and float16 allreduce against float32",
             "  crowded   allreduce with 4 and 8 ranks on 2 cores, against C Open MPI",
             "  hosts     the same with 2+2 ranks on two hosts, and a group and a plan with 1+1 (needs root)",
@@ -50,6 +51,7 @@ public final class Main implements Callable<Integer> {
         TABLE,
         PATTERNS,
         BINDINGS,
+        MAILBOX,
         HALF,
         CROWDED,
         HOSTS,
@@ -136,6 +138,7 @@ public final class Main implements Callable<Integer> {
                         Section.TABLE,
                         Section.PATTERNS,
                         Section.BINDINGS,
+                        Section.MAILBOX,
                         Section.NCCL,
                         Section.STARTUP,
                         Section.SCALING,
@@ -147,8 +150,9 @@ public final class Main implements Callable<Integer> {
         boolean collective = Operation.COLLECTIVES.contains(operation);
         return switch (section) {
             case TABLE, GPU, STARTUP -> collective;
-            case PATTERNS -> !collective && operation != Operation.POISSON;
+            case PATTERNS -> Operation.PATTERNS.contains(operation);
             case BINDINGS -> operation == Operation.ALL_REDUCE || operation == Operation.POISSON;
+            case MAILBOX -> Operation.MAILBOX.contains(operation);
             case HALF, CROWDED, TCP -> operation == Operation.ALL_REDUCE;
             case HOSTS, SCALING -> operation == Operation.ALL_REDUCE || Operation.BATCHES.contains(operation);
             case NCCL -> collective || OnNccl.PLANS.contains(operation);
@@ -161,6 +165,7 @@ public final class Main implements Callable<Integer> {
             case TABLE -> new TwoRanks(settings, report).collectives();
             case PATTERNS -> new TwoRanks(settings, report).patterns();
             case BINDINGS -> new AgainstBindings(settings, report).measure();
+            case MAILBOX -> new OnMailbox(settings, report).measure();
             case HALF -> new TwoRanks(settings, report).halfFloats();
             case CROWDED -> new ManyRanks(settings, report).crowded();
             case HOSTS -> new ManyRanks(settings, report).twoHosts();

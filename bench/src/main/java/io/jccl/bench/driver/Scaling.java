@@ -12,7 +12,7 @@ import java.util.List;
 
 /** The section that times ten times the payload and ten times the calls, and looks at the library's memory. */
 record Scaling(Settings settings, Report report) {
-    private static final int FACTOR = 10;
+    static final int FACTOR = 10;
 
     /** Two JVMs' memory drifts by about this much on its own. It is under a thousandth of the added buffers. */
     private static final double NOISE_MIB = 2;
@@ -35,14 +35,14 @@ record Scaling(Settings settings, Report report) {
                     memory.add(
                             new Table.Row(large, buffers.label(), List.of(first), further, Target.atMost(NOISE_MIB)));
                     Scores scores = match.play(job -> job.equals(growing) ? large : small, settings.rounds(4));
-                    byPayload.add(growth(scores, large, buffers, 12));
+                    byPayload.add(scores.slowDown(large, buffers.label(), 1e3, Target.atMost(12)));
                 }
                 for (Operation operation : Operation.BATCHES) {
                     if (settings.operations.contains(operation)) {
                         Cell few = new Cell(operation, DataType.FLOAT32, Targets.BATCH_BYTES, calls);
                         Cell many = new Cell(operation, DataType.FLOAT32, Targets.BATCH_BYTES, FACTOR * calls);
                         Scores scores = match.play(job -> job.equals(growing) ? many : few, settings.rounds(1));
-                        byCalls.add(growth(scores, many, buffers, 25));
+                        byCalls.add(scores.slowDown(many, buffers.label(), 1e3, Target.atMost(25)));
                     }
                 }
                 match.finish();
@@ -61,13 +61,6 @@ record Scaling(Settings settings, Report report) {
                 List.of(calls + " calls, ms", FACTOR * calls + " calls, ms"),
                 "Ratio",
                 byCalls));
-    }
-
-    /** The second contender's time over the first's. */
-    private static Table.Row growth(Scores scores, Cell larger, Buffers buffers, double most) {
-        Series before = scores.micros().get(0).times(1e-3);
-        Series after = scores.micros().get(1).times(1e-3);
-        return new Table.Row(larger, buffers.label(), List.of(before, after), after.over(before), Target.atMost(most));
     }
 
     private static Series growthMib(Contender contender, Cell cell, int calls) throws IOException {

@@ -24,4 +24,11 @@ record Scores(List<Contender> contenders, List<Series> micros, List<Series> heap
         Series fastest = Collections.min(times.subList(1, times.size()), Comparator.comparingDouble(Series::median));
         return new Table.Row(cell, variant, times, fastest.over(times.get(0)), target);
     }
+
+    /** Two contenders' times, in units of that many microseconds, and the second's time over the first's. */
+    Table.Row slowDown(Cell cell, String variant, double unitMicros, Target target) {
+        Series first = micros.get(0).times(1 / unitMicros);
+        Series second = micros.get(1).times(1 / unitMicros);
+        return new Table.Row(cell, variant, List.of(first, second), second.over(first), target);
+    }
 }

@@ -26,7 +26,7 @@ final class Settings {
     @Option(
             names = "--calls",
             paramLabel = "N",
-            description = "The allreduces in a group or plan, instead of each section's own.")
+            description = "The allreduces in a group or plan, or the messages to match, instead of each section's own.")
     @Nullable
     Integer calls;
 

@@ -22,7 +22,7 @@ import java.util.Objects;
 record TwoRanks(Settings settings, Report report) {
     static final String AGAINST_C = "Two ranks against C MPI: ";
 
-    private static final List<Long> SIZES =
+    static final List<Long> SIZES =
             List.of(8L, 64L, KIB, 4 * KIB, 16 * KIB, 64 * KIB, 256 * KIB, MIB, 4 * MIB, 64 * MIB);
     static final List<Long> FEW_SIZES = List.of(8L, KIB, 16 * KIB, 256 * KIB, 4 * MIB, 64 * MIB);
     private static final List<Operation> ALL_REDUCE = List.of(Operation.ALL_REDUCE);
@@ -38,7 +38,7 @@ record TwoRanks(Settings settings, Report report) {
         againstC(cells, settings.buffers(Buffers.DIRECT, Buffers.ALLOCATED));
     }
 
-    private void againstC(List<Cell> cells, List<Buffers> kinds) throws IOException {
+    void againstC(List<Cell> cells, List<Buffers> kinds) throws IOException {
         if (cells.isEmpty() || kinds.isEmpty()) {
             return;
         }

@@ -45,13 +45,13 @@ public final class Harness implements Callable<Integer> {
     @Option(names = "--size", split = ",", description = "Sizes of a rank's larger buffer, such as 16K.")
     List<Long> sizes = List.of(8L, 16 * Sizes.KIB, 4 * Sizes.MIB);
 
-    @Option(names = "--calls", description = "The allreduces in allreduce-group and allreduce-plan.")
+    @Option(names = "--calls", description = "The allreduces in a group or plan, or the messages to match.")
     int calls = 50;
 
     @Option(names = "--buffers", split = ",", description = "allocated, array, direct.")
     List<Buffers> buffers = List.of(Buffers.values());
 
-    @Option(names = "--type", split = ",", description = "float32, float16, bfloat16.")
+    @Option(names = "--type", split = ",", description = "float32, float64, float16, bfloat16.")
     List<DataType> types = List.of(DataType.FLOAT32);
 
     @Option(names = "--iterations", description = "Measured batches, after as many to warm up.")
@@ -89,8 +89,8 @@ public final class Harness implements Callable<Integer> {
         if (kind == Library.Kind.BINDINGS) {
             buffers = buffers.stream().filter(each -> each != Buffers.ALLOCATED).toList();
         }
-        boolean floats =
-                List.of(DataType.FLOAT32, DataType.FLOAT16, DataType.BFLOAT16).containsAll(types);
+        boolean floats = List.of(DataType.FLOAT32, DataType.FLOAT64, DataType.FLOAT16, DataType.BFLOAT16)
+                .containsAll(types);
         if (buffers.isEmpty() || !floats || iterations < 1 || mostCalls < 1 || calls < 1) {
             System.err.println("Expected buffers that the library has, a type that --help lists, and positive counts.");
             return CommandLine.ExitCode.USAGE;
@@ -100,7 +100,7 @@ public final class Harness implements Callable<Integer> {
                 .toList();
         if (cells.isEmpty()) {
             System.err.println(
-                    "No operation takes those sizes: a group or plan takes up to 64M in all, and poisson a square plane of doubles, such as 512 or 2K.");
+                    "No operation takes those sizes: a group, a plan or mailbox-matching takes up to 64M in all, and poisson a square plane of doubles, such as 512 or 2K.");
             return CommandLine.ExitCode.USAGE;
         }
         join(kind);

@@ -2,6 +2,7 @@ package io.jccl.bench.rank;
 
 import example.Problem;
 import io.jccl.DataType;
+import mpi.Datatype;
 import mpi.Intracomm;
 import mpi.MPI;
 import mpi.MPIException;
@@ -39,42 +40,42 @@ final class BindingsLibrary implements Library {
 
     @Override
     public Workload prepare(Cell cell, Buffers buffers) {
-        if (cell.type() != DataType.FLOAT32 || buffers == Buffers.ALLOCATED) {
-            throw new IllegalArgumentException("the Java bindings take only float32, in arrays or direct buffers");
+        if (cell.type().bytes() < Float.BYTES || buffers == Buffers.ALLOCATED) {
+            throw new IllegalArgumentException(
+                    "the Java bindings take only float32 and float64, in arrays or direct buffers");
         }
         Payload input = Payload.of(buffers, cell.type(), cell.sendCount(size));
         Payload output = Payload.of(buffers, cell.type(), cell.recvCount(size));
         Object send = input.memory();
         Object recv = output.memory();
         int count = cell.count(size);
+        Datatype type = cell.type() == DataType.FLOAT64 ? MPI.DOUBLE : MPI.FLOAT;
         int next = next();
         int previous = previous();
         Intracomm world = MPI.COMM_WORLD;
         Workload.Call call =
                 switch (cell.operation()) {
-                    case ALL_REDUCE -> root -> world.allReduce(send, recv, count, MPI.FLOAT, MPI.SUM);
-                    case BROADCAST -> root -> world.bcast(send, count, MPI.FLOAT, root);
-                    case ALL_GATHER -> root -> world.allGather(send, count, MPI.FLOAT, recv, count, MPI.FLOAT);
-                    case REDUCE_SCATTER -> root -> world.reduceScatterBlock(send, recv, count, MPI.FLOAT, MPI.SUM);
-                    case ALL_TO_ALL -> root -> world.allToAll(send, count, MPI.FLOAT, recv, count, MPI.FLOAT);
+                    case ALL_REDUCE -> root -> world.allReduce(send, recv, count, type, MPI.SUM);
+                    case BROADCAST -> root -> world.bcast(send, count, type, root);
+                    case ALL_GATHER -> root -> world.allGather(send, count, type, recv, count, type);
+                    case REDUCE_SCATTER -> root -> world.reduceScatterBlock(send, recv, count, type, MPI.SUM);
+                    case ALL_TO_ALL -> root -> world.allToAll(send, count, type, recv, count, type);
                     case BARRIER -> root -> world.barrier();
-                    case PING_PONG ->
+                    case PING_PONG, MAILBOX_PING_PONG ->
                         root -> {
                             if (rank == 0) {
-                                world.send(send, count, MPI.FLOAT, next, TAG);
+                                world.send(send, count, type, next, TAG);
                             }
-                            world.recv(recv, count, MPI.FLOAT, previous, TAG);
+                            world.recv(recv, count, type, previous, TAG);
                             if (rank != 0) {
-                                world.send(send, count, MPI.FLOAT, next, TAG);
+                                world.send(send, count, type, next, TAG);
                             }
                         };
-                    case SEND_RECV ->
-                        root -> world.sendRecv(
-                                send, count, MPI.FLOAT, next, TAG, recv, count, MPI.FLOAT, previous, TAG);
+                    case SEND_RECV, MAILBOX_EXCHANGE ->
+                        root -> world.sendRecv(send, count, type, next, TAG, recv, count, type, previous, TAG);
                     case POISSON -> new Solve(Problem.onBindings(rank, size, cell.side()));
-                    case EXCHANGE_PLAN, EXCHANGE_GROUP, ASYNC_ALL_REDUCE, ALL_REDUCE_GROUP, ALL_REDUCE_PLAN ->
-                        throw new IllegalArgumentException(
-                                "only blocking calls are timed on the Java bindings, and not " + cell.operation());
+                    default ->
+                        throw new IllegalArgumentException(cell.operation() + " is not timed on the Java bindings");
                 };
         return new Workload(cell, this, input, output, call, () -> {});
     }

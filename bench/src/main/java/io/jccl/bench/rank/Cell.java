@@ -7,7 +7,7 @@ import java.util.List;
  * One thing to time.
  *
  * @param bytes the size of a rank's larger buffer in one call, as in nccl-tests
- * @param calls the allreduces of a {@linkplain Operation#BATCHES batch}; 1 for anything else
+ * @param calls the allreduces of a {@linkplain Operation#BATCHES batch}, or the messages to match; 1 for anything else
  */
 public record Cell(Operation operation, DataType type, long bytes, int calls) {
     private static final long MOST_BATCH_BYTES = 64 * Sizes.MIB;
@@ -22,7 +22,7 @@ public record Cell(Operation operation, DataType type, long bytes, int calls) {
         if (operation == Operation.BARRIER) {
             return List.of(new Cell(operation, 0));
         }
-        int calls = Operation.BATCHES.contains(operation) ? batchCalls : 1;
+        int calls = operation.hasSlices() ? batchCalls : 1;
         return sizes.stream()
                 .map(bytes -> new Cell(operation, DataType.FLOAT32, bytes, calls))
                 .filter(Cell::isPossible)

@@ -62,6 +62,9 @@ final class JcclLibrary implements Library {
                     case ALL_REDUCE_GROUP -> grouped(allReduces(cell, send, recv));
                     case ALL_REDUCE_PLAN -> planned(allReduces(cell, send, recv), plans);
                     case POISSON -> new Solve(Problem.onJccl(world, cell.side()));
+                    case MAILBOX_PING_PONG -> mailbox().pingPong(send, recv, rank() == 0);
+                    case MAILBOX_EXCHANGE -> mailbox().exchange(send, recv);
+                    case MAILBOX_MATCHING -> mailbox().matching(slices(cell, send), slices(cell, recv));
                 };
         return new Workload(cell, this, input.payload(), output.payload(), call, () -> {
             plans.forEach(Plan::close);
@@ -78,6 +81,10 @@ final class JcclLibrary implements Library {
     @Override
     public void close() {
         world.close();
+    }
+
+    private MailboxCalls mailbox() {
+        return new MailboxCalls(world.mailbox(), next(), previous());
     }
 
     private Workload.Call pingPong(DeviceBuffer send, DeviceBuffer recv) {
@@ -129,6 +136,9 @@ final class JcclLibrary implements Library {
                     buffer, buffer.device().isHost() ? new Payload.Bytes(buffer.asByteBuffer(), type) : null);
         }
         Payload payload = Payload.of(buffers, type, count);
+        if (payload instanceof Payload.Doubles doubles) {
+            return new Operand(DeviceBuffer.wrap(doubles.memory()), payload);
+        }
         if (payload instanceof Payload.Floats floats) {
             return new Operand(DeviceBuffer.wrap(floats.memory()), payload);
         }

@@ -27,10 +27,18 @@ public enum Operation {
     ALL_REDUCE_GROUP("allreduce-group"),
     ALL_REDUCE_PLAN("allreduce-plan"),
     /** A whole solve of {@code examples/poisson}. Its size is that of one plane of the grid, which is what a rank sends. */
-    POISSON("poisson");
+    POISSON("poisson"),
+    /** One round trip through the mailbox, from rank 0. Each send and receive is awaited at once. */
+    MAILBOX_PING_PONG("mailbox-ping-pong"),
+    /** A receive and a send in the mailbox, awaited together. */
+    MAILBOX_EXCHANGE("mailbox-exchange"),
+    /** Many messages that arrive unmatched, and are then received in reverse order of their tags. */
+    MAILBOX_MATCHING("mailbox-matching");
 
     public static final List<Operation> COLLECTIVES = List.copyOf(EnumSet.range(ALL_REDUCE, BARRIER));
     public static final List<Operation> EXCHANGES = List.copyOf(EnumSet.range(PING_PONG, EXCHANGE_GROUP));
+    public static final List<Operation> PATTERNS = List.copyOf(EnumSet.range(PING_PONG, ALL_REDUCE_PLAN));
+    public static final List<Operation> MAILBOX = List.copyOf(EnumSet.range(MAILBOX_PING_PONG, MAILBOX_MATCHING));
 
     /** Many allreduces, each on its own slice of the buffers. */
     public static final List<Operation> BATCHES = List.of(ALL_REDUCE_GROUP, ALL_REDUCE_PLAN);
@@ -57,6 +65,11 @@ public enum Operation {
     /** Whether a buffer holds one block for each rank. */
     boolean hasBlocks() {
         return this == ALL_GATHER || this == REDUCE_SCATTER || this == ALL_TO_ALL;
+    }
+
+    /** Whether one run makes many calls, each on its own slice of the buffers. */
+    boolean hasSlices() {
+        return BATCHES.contains(this) || this == MAILBOX_MATCHING;
     }
 
     boolean reduces() {

@@ -20,7 +20,11 @@ sealed interface Payload {
 
     static Payload of(Buffers buffers, DataType type, int count) {
         if (buffers == Buffers.ARRAY) {
-            return type == DataType.FLOAT32 ? new Floats(new float[count]) : new Shorts(new short[count], type);
+            return switch (type) {
+                case FLOAT64 -> new Doubles(new double[count]);
+                case FLOAT32 -> new Floats(new float[count]);
+                default -> new Shorts(new short[count], type);
+            };
         }
         int bytes = count * type.bytes();
         ByteBuffer pages = ByteBuffer.allocateDirect(bytes + 2 * PAGE_BYTES).alignedSlice(PAGE_BYTES);
@@ -36,6 +40,21 @@ sealed interface Payload {
     private static void repeat(Object pattern, int patternLength, Object array, int length) {
         for (int at = 0; at < length; at += patternLength) {
             System.arraycopy(pattern, 0, array, at, Math.min(patternLength, length - at));
+        }
+    }
+
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    record Doubles(@Override double[] memory) implements Payload {
+        @Override
+        public Runnable filler(int value) {
+            double[] pattern = new double[PATTERN_BYTES / Double.BYTES];
+            Arrays.fill(pattern, value);
+            return () -> repeat(pattern, pattern.length, memory, memory.length);
+        }
+
+        @Override
+        public boolean holds(int index, int value) {
+            return memory[index] == value;
         }
     }
 
@@ -88,10 +107,10 @@ sealed interface Payload {
         private ByteBuffer encode(int value, int bytes) {
             ByteBuffer elements = ByteBuffer.allocate(bytes).order(ByteOrder.nativeOrder());
             while (elements.hasRemaining()) {
-                if (type == DataType.FLOAT32) {
-                    elements.putFloat((float) value);
-                } else {
-                    elements.putShort(narrow(value, type));
+                switch (type) {
+                    case FLOAT64 -> elements.putDouble(value);
+                    case FLOAT32 -> elements.putFloat((float) value);
+                    default -> elements.putShort(narrow(value, type));
                 }
             }
             return elements.flip();

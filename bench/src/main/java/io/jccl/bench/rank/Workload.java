@@ -66,7 +66,7 @@ public final class Workload implements AutoCloseable {
         }
         int expected = expected();
         // Beyond that, 16-bit floats round.
-        boolean exact = cell.type().bytes() == Float.BYTES || expected <= 256;
+        boolean exact = cell.type().bytes() >= Float.BYTES || expected <= 256;
         int elements = cell.operation() == Operation.BROADCAST ? cell.sendCount(ranks) : cell.recvCount(ranks);
         for (int end = elements; exact && end > 0; end -= elements / cell.calls()) {
             if (!result.holds(end - 1, expected)) {
@@ -90,7 +90,7 @@ public final class Workload implements AutoCloseable {
         if (operation.reduces()) {
             return IntStream.range(0, ranks).map(rank -> input(rank, phase)).sum();
         }
-        if (Operation.EXCHANGES.contains(operation)) {
+        if (Operation.EXCHANGES.contains(operation) || Operation.MAILBOX.contains(operation)) {
             return input(previous, phase);
         }
         return input(operation == Operation.BROADCAST ? root : ranks - 1, phase);
