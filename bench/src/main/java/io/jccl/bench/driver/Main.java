@@ -29,6 +29,7 @@ import picocli.CommandLine.Parameters;
             "  patterns  the same for exchanges, asynchronous calls, groups and plans",
             "  bindings  allreduce and the Poisson example against Open MPI's Java bindings",
             "  mailbox   tagged messages against C MPI and the bindings; 10,000 unmatched ones against 100,000",
+            "  uneven    allgather, gather, scatter and reduce-scatter with counts, against their even forms",
             "  half      bfloat16 and float16 allreduce against float32",
             "  crowded   allreduce with 4 and 8 ranks on 2 cores, against C Open MPI",
             "  hosts     the same with 2+2 ranks on two hosts, and a group and a plan with 1+1 (needs root)",
@@ -52,6 +53,7 @@ public final class Main implements Callable<Integer> {
         PATTERNS,
         BINDINGS,
         MAILBOX,
+        UNEVEN,
         HALF,
         CROWDED,
         HOSTS,
@@ -139,6 +141,7 @@ public final class Main implements Callable<Integer> {
                         Section.PATTERNS,
                         Section.BINDINGS,
                         Section.MAILBOX,
+                        Section.UNEVEN,
                         Section.NCCL,
                         Section.STARTUP,
                         Section.SCALING,
@@ -153,6 +156,7 @@ public final class Main implements Callable<Integer> {
             case PATTERNS -> Operation.PATTERNS.contains(operation);
             case BINDINGS -> operation == Operation.ALL_REDUCE || operation == Operation.POISSON;
             case MAILBOX -> Operation.MAILBOX.contains(operation);
+            case UNEVEN -> Operation.UNEVEN.contains(operation);
             case HALF, CROWDED, TCP -> operation == Operation.ALL_REDUCE;
             case HOSTS, SCALING -> operation == Operation.ALL_REDUCE || Operation.BATCHES.contains(operation);
             case NCCL -> collective || OnNccl.PLANS.contains(operation);
@@ -166,6 +170,7 @@ public final class Main implements Callable<Integer> {
             case PATTERNS -> new TwoRanks(settings, report).patterns();
             case BINDINGS -> new AgainstBindings(settings, report).measure();
             case MAILBOX -> new OnMailbox(settings, report).measure();
+            case UNEVEN -> new UnevenBlocks(settings, report).measure();
             case HALF -> new TwoRanks(settings, report).halfFloats();
             case CROWDED -> new ManyRanks(settings, report).crowded();
             case HOSTS -> new ManyRanks(settings, report).twoHosts();

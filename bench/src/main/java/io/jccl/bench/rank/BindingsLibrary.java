@@ -44,8 +44,8 @@ final class BindingsLibrary implements Library {
             throw new IllegalArgumentException(
                     "the Java bindings take only float32 and float64, in arrays or direct buffers");
         }
-        Payload input = Payload.of(buffers, cell.type(), cell.sendCount(size));
-        Payload output = Payload.of(buffers, cell.type(), cell.recvCount(size));
+        Payload input = Payload.of(buffers, cell.type(), cell.sendCount(rank, size));
+        Payload output = Payload.of(buffers, cell.type(), cell.recvCount(rank, size));
         Object send = input.memory();
         Object recv = output.memory();
         int count = cell.count(size);

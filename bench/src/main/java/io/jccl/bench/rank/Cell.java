@@ -33,6 +33,11 @@ public record Cell(Operation operation, DataType type, long bytes, int calls) {
         return new Cell(operation, other, bytes, calls);
     }
 
+    /** The same with equal blocks. */
+    public Cell even() {
+        return new Cell(operation.even(), type, bytes, calls);
+    }
+
     public long totalBytes() {
         return bytes * calls;
     }
@@ -42,21 +47,32 @@ public record Cell(Operation operation, DataType type, long bytes, int calls) {
         return (int) Math.sqrt((double) bytes / Double.BYTES);
     }
 
-    /** The elements in one rank's block, or in all for an operation without blocks. The solver has arrays of its own. */
+    /** The elements in the shortest block, or in all for an operation without blocks. The solver has arrays of its own. */
     int count(int ranks) {
         return operation == Operation.POISSON ? 0 : Math.toIntExact(bytes / type.bytes() / parts(ranks));
     }
 
-    int sendCount(int ranks) {
-        return operation == Operation.ALL_GATHER ? count(ranks) : count(ranks) * parts(ranks) * calls;
+    int blockCount(int rank, int ranks) {
+        return count(ranks) + (rank == 0 ? extraCount() : 0);
     }
 
-    int recvCount(int ranks) {
-        return switch (operation) {
-            case BROADCAST -> 0;
-            case REDUCE_SCATTER -> count(ranks);
-            default -> count(ranks) * parts(ranks) * calls;
-        };
+    int sendCount(int rank, int ranks) {
+        return operation.sendsOneBlock() ? blockCount(rank, ranks) : totalCount(ranks);
+    }
+
+    int recvCount(int rank, int ranks) {
+        if (operation == Operation.BROADCAST) {
+            return 0;
+        }
+        return operation.receivesOneBlock() ? blockCount(rank, ranks) : totalCount(ranks);
+    }
+
+    private int totalCount(int ranks) {
+        return count(ranks) * parts(ranks) * calls + extraCount();
+    }
+
+    private int extraCount() {
+        return Operation.UNEVEN.contains(operation) ? 1 : 0;
     }
 
     private boolean isPossible() {

@@ -32,8 +32,8 @@ final class JcclLibrary implements Library {
 
     @Override
     public Workload prepare(Cell cell, Buffers buffers) {
-        Operand input = operand(buffers, cell.type(), cell.sendCount(size()));
-        Operand output = operand(buffers, cell.type(), cell.recvCount(size()));
+        Operand input = operand(buffers, cell.type(), cell.sendCount(rank(), size()));
+        Operand output = operand(buffers, cell.type(), cell.recvCount(rank(), size()));
         DeviceBuffer send = input.buffer();
         DeviceBuffer recv = output.buffer();
         int next = next();
@@ -42,6 +42,8 @@ final class JcclLibrary implements Library {
             group.send(send, next);
             group.recv(recv, previous);
         };
+        long[] counts = new long[size()];
+        Arrays.setAll(counts, rank -> cell.blockCount(rank, size()));
         List<Plan> plans = new ArrayList<>();
         Workload.Call call =
                 switch (cell.operation()) {
@@ -65,6 +67,12 @@ final class JcclLibrary implements Library {
                     case MAILBOX_PING_PONG -> mailbox().pingPong(send, recv, rank() == 0);
                     case MAILBOX_EXCHANGE -> mailbox().exchange(send, recv);
                     case MAILBOX_MATCHING -> mailbox().matching(slices(cell, send), slices(cell, recv));
+                    case GATHER -> root -> world.gather(send, recv, root);
+                    case SCATTER -> root -> world.scatter(send, recv, root);
+                    case UNEVEN_ALL_GATHER -> root -> world.allGather(send, recv, counts);
+                    case UNEVEN_GATHER -> root -> world.gather(send, recv, counts, root);
+                    case UNEVEN_SCATTER -> root -> world.scatter(send, counts, recv, root);
+                    case UNEVEN_REDUCE_SCATTER -> root -> world.reduceScatter(send, counts, recv, ReduceOp.SUM);
                 };
         return new Workload(cell, this, input.payload(), output.payload(), call, () -> {
             plans.forEach(Plan::close);

@@ -33,12 +33,21 @@ public enum Operation {
     /** A receive and a send in the mailbox, awaited together. */
     MAILBOX_EXCHANGE("mailbox-exchange"),
     /** Many messages that arrive unmatched, and are then received in reverse order of their tags. */
-    MAILBOX_MATCHING("mailbox-matching");
+    MAILBOX_MATCHING("mailbox-matching"),
+    GATHER("gather"),
+    SCATTER("scatter"),
+    UNEVEN_ALL_GATHER("uneven-allgather"),
+    UNEVEN_GATHER("uneven-gather"),
+    UNEVEN_SCATTER("uneven-scatter"),
+    UNEVEN_REDUCE_SCATTER("uneven-reduce-scatter");
 
     public static final List<Operation> COLLECTIVES = List.copyOf(EnumSet.range(ALL_REDUCE, BARRIER));
     public static final List<Operation> EXCHANGES = List.copyOf(EnumSet.range(PING_PONG, EXCHANGE_GROUP));
     public static final List<Operation> PATTERNS = List.copyOf(EnumSet.range(PING_PONG, ALL_REDUCE_PLAN));
     public static final List<Operation> MAILBOX = List.copyOf(EnumSet.range(MAILBOX_PING_PONG, MAILBOX_MATCHING));
+
+    /** The collectives that take counts. Rank 0's block is one element longer than the others. */
+    public static final List<Operation> UNEVEN = List.copyOf(EnumSet.range(UNEVEN_ALL_GATHER, UNEVEN_REDUCE_SCATTER));
 
     /** Many allreduces, each on its own slice of the buffers. */
     public static final List<Operation> BATCHES = List.of(ALL_REDUCE_GROUP, ALL_REDUCE_PLAN);
@@ -62,9 +71,28 @@ public enum Operation {
         return this == ALL_REDUCE ? 2 * others : hasBlocks() ? others : 1;
     }
 
+    /** The form of this operation whose blocks are all equal, which may be itself. */
+    public Operation even() {
+        return switch (this) {
+            case UNEVEN_ALL_GATHER -> ALL_GATHER;
+            case UNEVEN_GATHER -> GATHER;
+            case UNEVEN_SCATTER -> SCATTER;
+            case UNEVEN_REDUCE_SCATTER -> REDUCE_SCATTER;
+            default -> this;
+        };
+    }
+
     /** Whether a buffer holds one block for each rank. */
     boolean hasBlocks() {
-        return this == ALL_GATHER || this == REDUCE_SCATTER || this == ALL_TO_ALL;
+        return sendsOneBlock() || receivesOneBlock() || this == ALL_TO_ALL;
+    }
+
+    boolean sendsOneBlock() {
+        return even() == ALL_GATHER || even() == GATHER;
+    }
+
+    boolean receivesOneBlock() {
+        return even() == REDUCE_SCATTER || even() == SCATTER;
     }
 
     /** Whether one run makes many calls, each on its own slice of the buffers. */
@@ -73,7 +101,7 @@ public enum Operation {
     }
 
     boolean reduces() {
-        return this == ALL_REDUCE || this == REDUCE_SCATTER || this == ASYNC_ALL_REDUCE || BATCHES.contains(this);
+        return this == ALL_REDUCE || even() == REDUCE_SCATTER || this == ASYNC_ALL_REDUCE || BATCHES.contains(this);
     }
 
     @Override

@@ -16,6 +16,7 @@ public final class Workload implements AutoCloseable {
     }
 
     private final Cell cell;
+    private final int rank;
     private final int ranks;
     private final int previous;
     private final Call call;
@@ -30,12 +31,13 @@ public final class Workload implements AutoCloseable {
         this.cell = cell;
         this.call = call;
         this.release = release;
+        rank = library.rank();
         ranks = library.size();
         previous = library.previous();
         result = cell.operation() == Operation.BROADCAST ? send : recv;
         rewrites = send == null
                 ? new Runnable[0]
-                : new Runnable[] {send.filler(input(library.rank(), 0)), send.filler(input(library.rank(), 1))};
+                : new Runnable[] {send.filler(input(rank, 0)), send.filler(input(rank, 1))};
         // Touching every page now keeps the buffers out of what the calls are seen to add to the process's memory.
         if (send != null && recv != null) {
             rewrites[0].run();
@@ -44,7 +46,7 @@ public final class Workload implements AutoCloseable {
     }
 
     /**
-     * Rewrites the input and moves the root on. Every rank rewrites, even for a broadcast: otherwise the others would
+     * Rewrites the input and moves the root on. Every rank rewrites, even for a broadcast or scatter: otherwise the others would
      * count the root's rewriting as waiting.
      */
     public void advance() {
@@ -59,20 +61,24 @@ public final class Workload implements AutoCloseable {
         call.run(root);
     }
 
-    /** Throws unless the last run's result ends with the right element, for each call of a batch. */
+    /** Throws unless the last run's result ends with the right element, for each call of a batch and each gathered block. */
     public void verify() {
-        if (result == null || cell.count(ranks) == 0) {
+        Operation operation = cell.operation().even();
+        if (result == null || cell.count(ranks) == 0 || (operation == Operation.GATHER && rank != root)) {
             return;
         }
-        int expected = expected();
-        // Beyond that, 16-bit floats round.
-        boolean exact = cell.type().bytes() >= Float.BYTES || expected <= 256;
-        int elements = cell.operation() == Operation.BROADCAST ? cell.sendCount(ranks) : cell.recvCount(ranks);
-        for (int end = elements; exact && end > 0; end -= elements / cell.calls()) {
-            if (!result.holds(end - 1, expected)) {
-                throw new IllegalStateException(
-                        "element " + (end - 1) + " of the result of " + cell + " is not " + expected);
+        if (operation.sendsOneBlock()) {
+            int end = 0;
+            for (int sender = 0; sender < ranks; sender++) {
+                end += cell.blockCount(sender, ranks);
+                require(result, end - 1, input(sender, phase));
             }
+            return;
+        }
+        int elements = operation == Operation.BROADCAST ? cell.sendCount(rank, ranks) : cell.recvCount(rank, ranks);
+        int expected = expected();
+        for (int end = elements; end > 0; end -= elements / cell.calls()) {
+            require(result, end - 1, expected);
         }
     }
 
@@ -85,15 +91,23 @@ public final class Workload implements AutoCloseable {
         release.run();
     }
 
+    private void require(Payload payload, int index, int expected) {
+        // Beyond that, 16-bit floats round.
+        boolean exact = cell.type().bytes() >= Float.BYTES || expected <= 256;
+        if (exact && !payload.holds(index, expected)) {
+            throw new IllegalStateException("element " + index + " of the result of " + cell + " is not " + expected);
+        }
+    }
+
     private int expected() {
-        Operation operation = cell.operation();
+        Operation operation = cell.operation().even();
         if (operation.reduces()) {
-            return IntStream.range(0, ranks).map(rank -> input(rank, phase)).sum();
+            return IntStream.range(0, ranks).map(sender -> input(sender, phase)).sum();
         }
         if (Operation.EXCHANGES.contains(operation) || Operation.MAILBOX.contains(operation)) {
             return input(previous, phase);
         }
-        return input(operation == Operation.BROADCAST ? root : ranks - 1, phase);
+        return input(operation == Operation.BROADCAST || operation == Operation.SCATTER ? root : ranks - 1, phase);
     }
 
     private static int input(int rank, int phase) {
