@@ -40,6 +40,14 @@ public final class Blocks {
         return longest;
     }
 
+    /**
+     * The length that cuts the longest block into the fewest equal pieces of at most that many bytes, a multiple of 64. A tiny
+     * last piece would take a step without touching the boxes, so two ranks would lose what swapping them gains.
+     */
+    public long evenPiece(long mostBytes) {
+        return longest <= mostBytes ? longest : Slices.length(longest, (int) ((longest - 1) / mostBytes + 1));
+    }
+
     /** How much of a block lies in the piece of that length from that offset on. A short block has nothing in later pieces. */
     public long piece(int block, long offset, long pieceBytes) {
         return Math.max(0, Math.min(pieceBytes, bytes(block) - offset));

@@ -70,9 +70,10 @@ public final class LocalCopies {
             steps.endLoan();
             return;
         }
+        long piece = blocks.evenPiece(tuning.chunkBytes());
         long done = 0;
         do {
-            long room = Math.min(tuning.chunkBytes(), longest - done);
+            long room = Math.min(piece, longest - done);
             long own = blocks.piece(rank, done, room);
             if (own > 0) {
                 steps.put(send, sendAt + done, steps.outbox(room), own);

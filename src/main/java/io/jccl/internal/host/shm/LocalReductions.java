@@ -64,9 +64,10 @@ public final class LocalReductions {
             steps.endLoan();
             return;
         }
+        long piece = blocks.evenPiece(tuning.pieceBytes());
         long done = 0;
         do {
-            long room = Math.min(tuning.pieceBytes(), longest - done);
+            long room = Math.min(piece, longest - done);
             steps.sendPieces(send, blocks, done, room);
             long count = blocks.piece(rank, done, room) >> Integer.numberOfTrailingZeros(how.inBytes());
             if (count > 0) {
