@@ -12,6 +12,7 @@
     <module>hello</module>
     <module>gpu</module>
     <module>poisson</module>
+    <module>particles</module>
     <module>training</module>
     <module>elastic</module>
     <module>mpi-interop</module>
@@ -62,6 +63,7 @@
                 <root>${project.basedir}/hello/src/test/java</root>
                 <root>${project.basedir}/gpu/src/main/java</root>
                 <root>${project.basedir}/poisson/src/main/java</root>
+                <root>${project.basedir}/particles/src/main/java</root>
                 <root>${project.basedir}/training/src/main/java</root>
                 <root>${project.basedir}/elastic/src/main/java</root>
                 <root>${project.basedir}/mpi-interop/src/main/java</root>

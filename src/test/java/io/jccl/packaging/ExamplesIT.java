@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import io.jccl.BackendKind;
+import io.jccl.Communicator;
+import io.jccl.Jccl;
 import io.jccl.launch.Peers;
 import io.jccl.launch.Torchrun;
 import io.jccl.testing.Job;
@@ -13,6 +15,7 @@ import java.io.IOException;
 import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -73,6 +76,29 @@ class ExamplesIT {
         // The solution's largest value is 1/64.
         assertThat(numbersAfter("error", output)).singleElement().satisfies(error -> assertThat(error)
                 .isLessThan(1e-12));
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"HOST", "NCCL"})
+    void particlesEndWithTheSequentialBits(BackendKind backend) {
+        assertThat(run("particles", backend, 3))
+                .isEqualTo("3 ranks on " + backend + ": " + SequentialParticles.answer(10_000) + "\n");
+    }
+
+    /** The ring has 24 cells, so 26 ranks include some with no cell. With 3 particles, most ranks have none. */
+    @Test
+    void particlesEndWithTheSameBitsOnAnyNumberOfRanks() {
+        String classPath =
+                folder.resolve("particles/target/app.jar") + File.pathSeparator + System.getProperty("java.class.path");
+        List<String> command = new ArrayList<>(
+                List.of(Job.JAVA, "-XX:TieredStopAtLevel=1", "-cp", classPath, ParticlesOnThreads.class.getName()));
+        List<String> expected = new ArrayList<>();
+        for (int[] size : new int[][] {{1, 2000}, {2, 2000}, {7, 2000}, {26, 2000}, {5, 3}, {2, 0}}) {
+            command.addAll(List.of(String.valueOf(size[0]), String.valueOf(size[1])));
+            expected.add(size[0] + " ranks on HOST: " + SequentialParticles.answer(size[1]));
+        }
+        Job job = Job.command(command.toArray(String[]::new));
+        assertThat(job.env("JCCL_BACKEND", "host").run().succeeded().lines()).containsExactlyElementsOf(expected);
     }
 
     @ParameterizedTest
@@ -244,6 +270,20 @@ class ExamplesIT {
                 .results()
                 .map(match -> Double.valueOf(match.group(1)))
                 .toList();
+    }
+
+    /** Runs the particles example with ranks as threads, once for each pair of arguments: the ranks and the particles. */
+    static final class ParticlesOnThreads {
+        private ParticlesOnThreads() {}
+
+        public static void main(String[] args) throws ReflectiveOperationException {
+            Method run = Class.forName("example.Particles").getDeclaredMethod("run", Communicator.class, int.class);
+            run.setAccessible(true);
+            for (int i = 0; i < args.length; i += 2) {
+                int particles = Integer.parseInt(args[i + 1]);
+                Jccl.runThreads(Integer.parseInt(args[i]), world -> run.invoke(null, world, particles));
+            }
+        }
     }
 
     /** Writes what the GPU program's own code makes of its kernel for an H100. */
