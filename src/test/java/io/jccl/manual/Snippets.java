@@ -16,10 +16,11 @@ import javax.tools.ToolProvider;
 
 /** The code blocks of the manual. */
 final class Snippets {
-    private static final Pattern CLASS = Pattern.compile("(?m)^public (?:final )?class (\\w+)");
+    private static final Pattern CLASS = Pattern.compile("(?m)^public (?:final )?(?:class|record) (\\w+)");
     private static final String IMPORTS =
-            "import io.jccl.*; import io.jccl.store.*; import java.net.*; import java.nio.*;"
-                    + " import java.nio.charset.*; import java.nio.file.*; import java.time.*; import java.util.*;\n";
+            "import io.jccl.*; import io.jccl.store.*; import java.io.*; import java.net.*; import java.nio.*;"
+                    + " import java.nio.charset.*; import java.nio.file.*; import java.time.*; import java.util.*;"
+                    + " import java.util.function.*;\n";
 
     private Snippets() {}
 
