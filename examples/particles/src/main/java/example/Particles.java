@@ -61,8 +61,7 @@ public final class Particles {
 
     /** Moves this rank's particles by one step. It needs no other rank, because a cell has only one owner. */
     private static List<Particle> advance(List<Particle> particles) {
-        // A floating-point sum depends on its order, and particles arrive in any order. Sorting keeps the bits the
-        // same.
+        // A floating-point sum depends on its order, and particles arrive in any order.
         List<Particle> sorted = particles.stream().sorted(BY_ID).toList();
         double[] sums = new double[Particle.CELLS];
         int[] counts = new int[Particle.CELLS];

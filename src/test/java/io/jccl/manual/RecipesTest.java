@@ -150,6 +150,24 @@ class RecipesTest {
         });
     }
 
+    @Test
+    void pollingFindsNothingOnceTheOtherRanksHaveLeft() {
+        run(2, world -> {
+            Mailbox mailbox = world.mailbox();
+            if (world.isMain()) {
+                // A receive that can no longer match counts as done.
+                Receipt hopeless = mailbox.recvBytes(1, 0);
+                long deadline = System.nanoTime() + LIMIT.toNanos();
+                while (!hopeless.isDone()) {
+                    assertThat(deadline - System.nanoTime()).isPositive();
+                    Thread.sleep(1);
+                }
+                assertThat(hopeless.cancel()).isTrue();
+                assertThat(call("Probing.poll", mailbox)).isNull();
+            }
+        });
+    }
+
     @ParameterizedTest
     @ValueSource(ints = {1, 2, 5})
     void stringsAndObjectsGoRoundARing(int ranks) {
