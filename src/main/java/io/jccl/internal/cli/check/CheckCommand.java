@@ -20,7 +20,8 @@ import picocli.CommandLine.Option;
         mixinStandardHelpOptions = true,
         description = {
             "Verifies every collective, type and op on this cluster, in place and out of place.",
-            "Then it makes each call on host buffers, in a group, in a plan, on a CUDA stream and on splits."
+            "Then it makes each call on host buffers, in a group, in a plan, on a CUDA stream and on splits.",
+            "Last, it sends tagged messages through the mailbox."
         })
 public final class CheckCommand implements Callable<Integer> {
     private static final int MAX_BYTES = 1 << 28;
@@ -76,6 +77,7 @@ public final class CheckCommand implements Callable<Integer> {
         report.check("splits", () -> splits(world, bytes));
         report.check("one-rank AVG", () -> oneRankAverage(world));
         report.check("single values", () -> singleValues(world));
+        report.check("mailbox", () -> first(new MailboxProbe(world).faults(bytes)));
         report.check("barrier", () -> BarrierProbe.firstFault(world));
         return report.finish() ? CommandRunner.GOOD : CommandRunner.FAILED;
     }

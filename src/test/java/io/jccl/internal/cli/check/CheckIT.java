@@ -18,7 +18,7 @@ final class CheckIT {
         String output = Job.jar("check").mpirun(2).run().succeeded();
 
         assertThat(output)
-                .contains("back end:  host", "checking:  allReduce, reduce, ", ", barrier\n", "all 317 checks passed")
+                .contains("back end:  host", "checking:  allReduce, reduce, ", ", barrier\n", "all 318 checks passed")
                 .containsPattern("\n +INT8 +UINT8 .* FLOAT64\n")
                 .containsPattern("\nreduceScatter AVG( +ok){10}\n")
                 .containsPattern("\nreduceScatter \\(counts\\) PROD( +ok){10}\n")
@@ -34,7 +34,7 @@ final class CheckIT {
                 .succeeded();
 
         assertThat(output)
-                .contains("back end:  nccl", "all 318 checks passed")
+                .contains("back end:  nccl", "all 319 checks passed")
                 .containsPattern(
                         "\nhost buffers +ok\ngroups +ok\nplans +ok\nCUDA stream +ok\nsplits +ok\none-rank AVG +ok\n");
     }
@@ -43,7 +43,7 @@ final class CheckIT {
     void noticesCallsThatIgnoreTheProgramsStream() {
         assertThat(Job.main(IgnoresStreams.class).emulatedGpus(1).run().failed())
                 .containsPattern("\nCUDA stream +WRONG\n")
-                .contains("1 of 318 checks FAILED");
+                .contains("1 of 319 checks FAILED");
     }
 
     @Test
@@ -56,7 +56,7 @@ final class CheckIT {
                 .contains(
                         "allGather on rank 1: 1 x INT32: element 1 is ",
                         "allGather (counts) on rank 1: 1 x INT32: element 0 is ",
-                        "2 of 317 checks FAILED");
+                        "2 of 318 checks FAILED");
     }
 
     @Test

@@ -9,6 +9,7 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
+import io.jccl.Mailbox;
 import io.jccl.Options;
 import io.jccl.Plan;
 import io.jccl.ReduceOp;
@@ -20,6 +21,7 @@ import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
@@ -28,6 +30,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 final class CheckTest {
@@ -36,11 +39,19 @@ final class CheckTest {
         String output = failedCheck(world -> corrupting(world, (method, recv) -> recv.count() > 2000 / 8));
 
         assertThat(output)
-                .contains("allReduce SUM on rank 0: 1021 x INT8: element 1020 is ", "301 of 317 checks FAILED")
+                .contains("allReduce SUM on rank 0: 1021 x INT8: element 1020 is ", "301 of 318 checks FAILED")
                 .containsPattern("\nhost buffers +WRONG\n");
         assertThat(output.lines().filter(line -> line.contains(" ok")))
                 .map(line -> line.substring(0, line.indexOf("  ")))
-                .containsExactly("send/recv", "groups", "plans", "splits", "one-rank AVG", "single values", "barrier");
+                .containsExactly(
+                        "send/recv",
+                        "groups",
+                        "plans",
+                        "splits",
+                        "one-rank AVG",
+                        "single values",
+                        "mailbox",
+                        "barrier");
     }
 
     @Test
@@ -48,7 +59,7 @@ final class CheckTest {
         String output =
                 failedCheck(world -> corrupting(world, (method, recv) -> recv.count() > 0 && isOnTheHeap(recv)));
 
-        assertThat(output).contains("host buffers on rank 0: allReduce of 1 x INT8: ", "1 of 317 checks FAILED");
+        assertThat(output).contains("host buffers on rank 0: allReduce of 1 x INT8: ", "1 of 318 checks FAILED");
     }
 
     @Test
@@ -58,7 +69,7 @@ final class CheckTest {
                 (proxy, method, args) ->
                         method.getName().equals("async") ? losingGathers(world.async()) : method.invoke(world, args)));
 
-        assertThat(output).contains("groups on rank 0: gather of 1 x UINT64, root 0: ", "1 of 317 checks FAILED");
+        assertThat(output).contains("groups on rank 0: gather of 1 x UINT64, root 0: ", "1 of 318 checks FAILED");
     }
 
     @Test
@@ -68,14 +79,14 @@ final class CheckTest {
             return result instanceof Plan plan ? neverStarting(plan, world) : result;
         }));
 
-        assertThat(output).contains("plans on rank 0: allReduce of 1 x INT8: ", "1 of 317 checks FAILED");
+        assertThat(output).contains("plans on rank 0: allReduce of 1 x INT8: ", "1 of 318 checks FAILED");
     }
 
     @Test
     void noticesAWrongElementOnASplit() {
         String output = failedCheck(world -> withCorruptSplits(world, (method, recv) -> method.equals("scatter")));
 
-        assertThat(output).contains("splits on rank 0: scatter of 1 x FLOAT16, root 0: ", "1 of 317 checks FAILED");
+        assertThat(output).contains("splits on rank 0: scatter of 1 x FLOAT16, root 0: ", "1 of 318 checks FAILED");
     }
 
     @Test
@@ -84,7 +95,7 @@ final class CheckTest {
 
         assertThat(output)
                 .contains("one-rank AVG on rank 0: allReduce of 4097 x FLOAT16: element 4096 is ")
-                .contains("1 of 317 checks FAILED");
+                .contains("1 of 318 checks FAILED");
     }
 
     @ParameterizedTest
@@ -95,7 +106,22 @@ final class CheckTest {
                 Communicator.class,
                 (proxy, method, args) -> method.getName().equals(call) ? zero : method.invoke(world, args)));
 
-        assertThat(output).contains("single values on rank 0: " + call + ": element 0 is 0", "1 of 317 checks FAILED");
+        assertThat(output).contains("single values on rank 0: " + call + ": element 0 is 0", "1 of 318 checks FAILED");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "send, 4000 x INT8 with tag 2 from rank 0: element 3999 is",
+        "sendBytes, 'it received 7 x INT8 with tag 1 from rank 0, not 8 x INT8 with tag 1 from rank 0'"
+    })
+    void noticesADamagedMessage(String call, String fault) {
+        String output = failedCheck(world -> proxy(
+                Communicator.class,
+                (proxy, method, args) -> method.getName().equals("mailbox")
+                        ? damaging(world.mailbox(), call)
+                        : method.invoke(world, args)));
+
+        assertThat(output).contains("mailbox on rank 0: " + fault, "1 of 318 checks FAILED");
     }
 
     /** The worst case for exactness: bfloat16, one rank after another, rounded at every step. */
@@ -158,6 +184,17 @@ final class CheckTest {
                 yield calls.group(group -> body.accept(losingGathers(group)));
             }
             default -> method.invoke(calls, args);
+        });
+    }
+
+    private static Mailbox damaging(Mailbox mailbox, String call) {
+        return proxy(Mailbox.class, (proxy, method, args) -> {
+            if (method.getName().equals(call) && args[0] instanceof DeviceBuffer buffer) {
+                spoil(buffer);
+            } else if (method.getName().equals(call) && args[0] instanceof byte[] bytes) {
+                args[0] = Arrays.copyOf(bytes, bytes.length - 1);
+            }
+            return method.invoke(mailbox, args);
         });
     }
 

@@ -1,0 +1,90 @@
+package io.jccl.internal.cli.check;
+
+import io.jccl.Communicator;
+import io.jccl.DataType;
+import io.jccl.DeviceBuffer;
+import io.jccl.Mailbox;
+import io.jccl.Receipt;
+import io.jccl.ReduceOp;
+import io.jccl.Work;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+
+/**
+ * Verifies the mailbox. Each rank sends the next a short message and then a long one, which are received in the other order. Then
+ * rank 0 receives a message from every rank, from any source.
+ */
+final class MailboxProbe {
+    private static final int SHORT_TAG = 1;
+    private static final int LONG_TAG = 2;
+    private static final int ROOT_TAG = 3;
+    private static final int SHORT_BYTES = 8;
+
+    private final Communicator world;
+    private final Mailbox mailbox;
+    private final CheckValues values;
+
+    MailboxProbe(Communicator world) {
+        this.world = world;
+        mailbox = world.mailbox();
+        values = new CheckValues(DataType.INT8, ReduceOp.MAX, world.size());
+    }
+
+    /** What this rank saw go wrong in each part, or "". */
+    List<String> faults(int longBytes) {
+        int next = (world.rank() + 1) % world.size();
+        int previous = (world.rank() + world.size() - 1) % world.size();
+        byte[] roomy = new byte[longBytes + 1];
+        Receipt early = mailbox.recv(DeviceBuffer.wrap(roomy), previous, LONG_TAG);
+        // A receive that waits must not hold up a collective.
+        world.barrier();
+        List<Work> sends = List.of(
+                mailbox.sendBytes(input(SHORT_BYTES), next, SHORT_TAG),
+                mailbox.send(DeviceBuffer.wrap(input(longBytes)), next, LONG_TAG),
+                mailbox.sendBytes(input(SHORT_BYTES), 0, ROOT_TAG));
+        early.await();
+        Receipt late = mailbox.recvBytes(previous, Mailbox.ANY);
+        late.await();
+        List<String> faults = List.of(
+                compare(early, Arrays.copyOf(roomy, (int) early.count()), previous, LONG_TAG, longBytes),
+                compare(late, late.bytes(), previous, SHORT_TAG, SHORT_BYTES),
+                world.isMain() ? receiveFromAll() : "");
+        Work.awaitAll(sends);
+        return faults;
+    }
+
+    private String receiveFromAll() {
+        String first = "";
+        BitSet seen = new BitSet();
+        for (int i = 0; i < world.size(); i++) {
+            Receipt any = mailbox.recvBytes(Mailbox.ANY, ROOT_TAG);
+            any.await();
+            String fault = seen.get(any.source())
+                    ? "the message of rank " + any.source() + " came twice"
+                    : compare(any, any.bytes(), any.source(), ROOT_TAG, SHORT_BYTES);
+            seen.set(any.source());
+            first = first.isEmpty() ? fault : first;
+        }
+        return first;
+    }
+
+    private byte[] input(int bytes) {
+        return values.input(world.rank(), bytes).array();
+    }
+
+    private String compare(Receipt receipt, byte[] payload, int source, int tag, int bytes) {
+        String wanted = describe(bytes, tag, source);
+        String found = describe(payload.length, receipt.tag(), receipt.source());
+        if (!found.equals(wanted)) {
+            return "it received " + found + ", not " + wanted;
+        }
+        String fault = values.compareWithInput(ByteBuffer.wrap(payload), 0, bytes, source, 0);
+        return fault.isEmpty() ? "" : found + ": " + fault;
+    }
+
+    private static String describe(int bytes, int tag, int source) {
+        return bytes + " x INT8 with tag " + tag + " from rank " + source;
+    }
+}
