@@ -2,6 +2,7 @@ package io.jccl.internal.memory;
 
 import io.jccl.DataType;
 import io.jccl.internal.os.Region;
+import io.jccl.internal.spi.ShortFloats;
 
 /**
  * Converts host memory between the floating types, a chunk at a time. Every value passes through a {@code double}, which
@@ -9,10 +10,6 @@ import io.jccl.internal.os.Region;
  */
 final class FloatConversion {
     private static final int CHUNK = 2048;
-    private static final int HALF_FRACTION_BITS = 10;
-    private static final int BFLOAT_FRACTION_BITS = 7;
-    private static final int DOUBLE_FRACTION_BITS = 52;
-    private static final long DOUBLE_INFINITY = 0x7ffL << DOUBLE_FRACTION_BITS;
 
     private final double[] doubles;
     private final float[] floats;
@@ -57,11 +54,11 @@ final class FloatConversion {
             }
         } else if (from == DataType.BFLOAT16) {
             for (int i = 0; i < length; i++) {
-                doubles[i] = Float.intBitsToFloat(shorts[i] << 16);
+                doubles[i] = ShortFloats.fromBfloat(shorts[i]);
             }
         } else if (from == DataType.FLOAT16) {
             for (int i = 0; i < length; i++) {
-                doubles[i] = halfToFloat(shorts[i]);
+                doubles[i] = ShortFloats.fromHalf(shorts[i]);
             }
         }
     }
@@ -73,41 +70,12 @@ final class FloatConversion {
             }
         } else if (to == DataType.BFLOAT16) {
             for (int i = 0; i < length; i++) {
-                shorts[i] = round(doubles[i], BFLOAT_FRACTION_BITS);
+                shorts[i] = ShortFloats.toBfloat(doubles[i]);
             }
         } else if (to == DataType.FLOAT16) {
             for (int i = 0; i < length; i++) {
-                shorts[i] = round(doubles[i], HALF_FRACTION_BITS);
+                shorts[i] = ShortFloats.toHalf(doubles[i]);
             }
         }
-    }
-
-    private static float halfToFloat(short half) {
-        int sign = (half & 0x8000) << 16;
-        int magnitude = half & 0x7fff;
-        if (magnitude < 1 << HALF_FRACTION_BITS) {
-            return Float.intBitsToFloat(sign | Float.floatToRawIntBits(magnitude * 0x1p-24f));
-        }
-        int exponentShift = magnitude >= 0x7c00 ? 255 - 31 : 127 - 15;
-        return Float.intBitsToFloat(sign | ((magnitude << 13) + (exponentShift << 23)));
-    }
-
-    /** The nearest 16-bit float, ties to even. A carry out of the fraction raises the exponent, at most to infinity's. */
-    private static short round(double value, int fractionBits) {
-        long bits = Double.doubleToRawLongBits(value);
-        int sign = (int) (bits >>> 48) & 0x8000;
-        long magnitude = bits & Long.MAX_VALUE;
-        int bias = (1 << (14 - fractionBits)) - 1;
-        int infinity = (2 * bias + 1) << fractionBits;
-        if (magnitude > DOUBLE_INFINITY) {
-            return (short) (sign | infinity | (1 << (fractionBits - 1)));
-        }
-        int exponent = (int) (magnitude >>> DOUBLE_FRACTION_BITS) - Double.MAX_EXPONENT + bias;
-        long fraction = magnitude & ((1L << DOUBLE_FRACTION_BITS) - 1);
-        // A subnormal result keeps the leading one among its digits, and drops more of the others.
-        long exact = ((long) Math.max(1, exponent) << DOUBLE_FRACTION_BITS) | fraction;
-        int dropped = Math.min(DOUBLE_FRACTION_BITS - fractionBits + Math.max(0, 1 - exponent), Long.SIZE - 2);
-        long rounded = (exact + (1L << (dropped - 1)) - 1 + ((exact >>> dropped) & 1)) >>> dropped;
-        return (short) (sign | Math.min(rounded, infinity));
     }
 }
