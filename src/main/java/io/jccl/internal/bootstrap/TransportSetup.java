@@ -5,6 +5,9 @@ import io.jccl.JcclException.Reason;
 import io.jccl.internal.bootstrap.settings.Settings;
 import io.jccl.internal.bootstrap.settings.TransportKind;
 import io.jccl.internal.communicator.mailbox.MailboxResources;
+import io.jccl.internal.host.common.Topology;
+import io.jccl.internal.host.messages.LinkSet;
+import io.jccl.internal.host.messages.Links;
 import io.jccl.internal.job.Job;
 import io.jccl.internal.job.JobFacts;
 import io.jccl.internal.job.Membership;
@@ -120,6 +123,11 @@ final class TransportSetup implements MailboxResources {
                     "the mailbox spans machines, and JCCL_TRANSPORT is mpi; start the job with mpirun, or unset that to use TCP");
         }
         return new Lease(mpiTransport(), () -> {});
+    }
+
+    @Override
+    public LinkSet openLinks(Topology topology, @Nullable Transport transport, Agreement agreement, Deadline deadline) {
+        return Links.open(topology, transport, isCrowded(), agreement, deadline);
     }
 
     private synchronized Transport mpiTransport() {

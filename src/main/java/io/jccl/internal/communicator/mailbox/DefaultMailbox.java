@@ -7,7 +7,7 @@ import io.jccl.Receipt;
 import io.jccl.Work;
 import io.jccl.internal.communicator.request.Members;
 import io.jccl.internal.host.common.Topology;
-import io.jccl.internal.host.messages.Links;
+import io.jccl.internal.host.messages.LinkSet;
 import io.jccl.internal.host.messages.Messenger;
 import io.jccl.internal.job.CommunicatorStatus;
 import io.jccl.internal.memory.DefaultBuffer;
@@ -49,9 +49,9 @@ public final class DefaultMailbox implements Mailbox {
                 topology.machines() > 1 ? resources.openTransport(status.members, agreement, status.issuing) : null;
         Transport transport = lease == null ? null : lease.transport();
         Runnable release = lease == null ? () -> {} : lease.release();
-        Links links = null;
+        LinkSet links = null;
         try {
-            links = Links.open(topology, transport, resources.isCrowded(), agreement, status.issuing);
+            links = resources.openLinks(topology, transport, agreement, status.issuing);
             MailboxRunner runner = new MailboxRunner(
                     status,
                     new Messenger(links),

@@ -1,6 +1,6 @@
 package io.jccl.internal.communicator.mailbox;
 
-import io.jccl.internal.host.messages.Links;
+import io.jccl.internal.host.messages.LinkSet;
 import io.jccl.internal.job.CommunicatorStatus;
 import io.jccl.internal.memory.MemoryUses;
 import java.util.concurrent.locks.ReentrantLock;
@@ -11,13 +11,13 @@ final class MailboxCloser implements CommunicatorStatus.MailboxStatus {
 
     private final CommunicatorStatus status;
     private final MailboxRunner runner;
-    private final Links links;
+    private final LinkSet links;
     private final Runnable releaseTransport;
 
     /** Not a monitor, which would pin a virtual thread's carrier while close waits. */
     private final ReentrantLock releasing = new ReentrantLock();
 
-    MailboxCloser(CommunicatorStatus status, MailboxRunner runner, Links links, Runnable releaseTransport) {
+    MailboxCloser(CommunicatorStatus status, MailboxRunner runner, LinkSet links, Runnable releaseTransport) {
         this.status = status;
         this.runner = runner;
         this.links = links;

@@ -1,9 +1,12 @@
 package io.jccl.internal.communicator.mailbox;
 
+import io.jccl.internal.host.common.Topology;
+import io.jccl.internal.host.messages.LinkSet;
 import io.jccl.internal.job.Membership;
 import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.transport.Transport;
+import org.jspecify.annotations.Nullable;
 
 /** What a job gives its mailboxes, whichever back end it has. */
 public interface MailboxResources {
@@ -15,4 +18,7 @@ public interface MailboxResources {
 
     /** The way to the other machines of a communicator that spans some. All of its ranks call this together. */
     Lease openTransport(Membership members, Agreement agreement, Deadline deadline);
+
+    /** Takes a transport if the ranks span machines. All of them call this together. */
+    LinkSet openLinks(Topology topology, @Nullable Transport transport, Agreement agreement, Deadline deadline);
 }

@@ -1,6 +1,6 @@
 package io.jccl.internal.communicator.mailbox;
 
-import io.jccl.internal.host.messages.Doorbell;
+import io.jccl.internal.host.messages.Bell;
 import io.jccl.internal.os.Backoff;
 import io.jccl.internal.transport.Transport;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -19,7 +19,7 @@ final class Pacer {
     /** It bounds how late a failure, or a message from another machine, is noticed. */
     private static final long MAX_SLEEP_NANOS = 20_000_000;
 
-    private final Doorbell bell;
+    private final Bell bell;
     private final @Nullable Transport transport;
     private final boolean crowded;
 
@@ -32,7 +32,7 @@ final class Pacer {
     private volatile long activeNanos = System.nanoTime();
 
     /** Takes a transport only if the mailbox spans machines. */
-    Pacer(Doorbell bell, @Nullable Transport transport, boolean crowded) {
+    Pacer(Bell bell, @Nullable Transport transport, boolean crowded) {
         this.bell = bell;
         this.transport = transport;
         this.crowded = crowded;

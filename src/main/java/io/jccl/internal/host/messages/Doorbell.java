@@ -8,10 +8,10 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
 /**
- * Wakes the threads that sleep on one rank's mailbox. The first ring clears it, so a rank that sleeps for long costs the ranks
- * that send to it one system call, and the others none.
+ * A futex in shared memory, which any rank on the machine can ring. The first ring clears it, so a rank that sleeps for
+ * long costs the ranks that send to it one system call, and the others none.
  */
-public final class Doorbell {
+final class Doorbell implements Bell {
     private static final int EVERY_SLEEPER = -1;
     private static final VarHandle INT = MethodHandles.byteBufferViewVarHandle(int[].class, ByteOrder.nativeOrder())
             .withInvokeExactBehavior();
@@ -28,6 +28,7 @@ public final class Doorbell {
      * Follows a store that a sleeper may be waiting for. No fence holds the caller until that store has arrived. So it may miss
      * a thread that sets the bell at this very moment, whose first sleep must therefore be short.
      */
+    @Override
     public void ring() {
         if (isSet()) {
             INT.setVolatile(word, 0, 0);
@@ -35,12 +36,12 @@ public final class Doorbell {
         }
     }
 
-    /** Asks for a ring, and tells whether that had been done already. */
+    @Override
     public boolean set() {
         return (int) INT.getAndSet(word, 0, 1) != 0;
     }
 
-    /** Sleeps for that long at most, and not at all if it has rung since it was set. */
+    @Override
     public void await(long nanos) {
         Linux.futexWait(address, 1, EVERY_SLEEPER, nanos);
     }

@@ -6,7 +6,7 @@ import io.jccl.internal.os.Region;
  * Carries {@link Frame}s to one rank and from it, each way in order. Nothing here waits. A link to another machine throws a
  * {@link io.jccl.JcclException} once it is broken.
  */
-interface FrameLink {
+public interface FrameLink {
     int NO_ROOM = -1;
 
     /**

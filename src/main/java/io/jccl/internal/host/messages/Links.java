@@ -17,7 +17,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A mailbox's links to all ranks, and the segment and endpoint that they use. */
-public final class Links {
+public final class Links implements LinkSet {
     /** How long closing waits for the transport to let go of the links' memory. */
     private static final long RELEASE_NANOS = 100_000_000;
 
@@ -58,12 +58,12 @@ public final class Links {
         }
     }
 
-    /** This rank's. It must not be used after {@link #unmap}. */
-    public Doorbell doorbell() {
+    @Override
+    public Bell doorbell() {
         return new Doorbell(Objects.requireNonNull(segment).doorbell(topology.localRank));
     }
 
-    /** Takes the links' memory back from the transport. What is on its way to a rank that has left can never be freed. */
+    @Override
     public void close() {
         Endpoint open = endpoint;
         if (open == null) {
@@ -84,7 +84,7 @@ public final class Links {
         open.close();
     }
 
-    /** No thread may be using a link or the doorbell. */
+    @Override
     public void unmap() {
         if (segment != null) {
             segment.close();
@@ -92,11 +92,13 @@ public final class Links {
         }
     }
 
-    int rank() {
+    @Override
+    public int rank() {
         return topology.rank;
     }
 
-    List<FrameLink> all() {
+    @Override
+    public List<FrameLink> all() {
         return all;
     }
 

@@ -35,7 +35,7 @@ public final class Messenger {
     /** How many other ranks have left. Any thread may read it. */
     private volatile int departures;
 
-    public Messenger(Links links) {
+    public Messenger(LinkSet links) {
         this(links.rank(), links.all());
     }
 
