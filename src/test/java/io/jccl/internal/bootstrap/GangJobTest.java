@@ -1,0 +1,124 @@
+package io.jccl.internal.bootstrap;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.jccl.Communicator;
+import io.jccl.JcclException;
+import io.jccl.JcclException.Reason;
+import io.jccl.internal.bootstrap.rendezvous.LinkRendezvous;
+import io.jccl.internal.socket.Frames;
+import io.jccl.internal.socket.Greeting;
+import io.jccl.testing.Rig;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.util.Collections;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+@Timeout(60)
+class GangJobTest {
+    private static final int SIZE = 3;
+
+    private final CompletableFuture<String> invitation = new CompletableFuture<>();
+
+    @Test
+    void aClientWithoutTheKeyIsDroppedUnansweredAndTheRanksStillMeet() throws Exception {
+        Future<long[]> first = start(0);
+        Future<long[]> second = start(1);
+        assertThat(address().getAddress().isLoopbackAddress()).isTrue();
+        byte[] wrongKey = key();
+        wrongKey[0] ^= 1;
+        try (Socket silent = connect();
+                Socket guessing = connect()) {
+            guessing.getOutputStream().write(Greeting.hello(wrongKey, 2));
+            assertThat(guessing.getInputStream().readAllBytes()).isEmpty();
+
+            for (Future<long[]> rank : List.of(first, second, start(2))) {
+                assertThat(rank.get()).containsExactly(0, 1, 2);
+            }
+            assertThat(silent.getInputStream().readAllBytes()).isEmpty();
+        }
+        assertThatThrownBy(this::connect).isInstanceOf(ConnectException.class);
+    }
+
+    @Test
+    void aRankThatDiesDuringStartUpEndsTheOthersWaits() throws Exception {
+        List<Future<long[]>> ranks = List.of(start(0), start(1));
+        try (Socket last = connect()) {
+            last.getOutputStream().write(Greeting.hello(key(), 2));
+            assertThat(last.getInputStream().readNBytes(Frames.HEADER_BYTES)).isEqualTo(Greeting.welcome());
+        }
+        assertBlamesLastRank(ranks.get(0), Reason.RANK_DIED);
+        // It may find that rank 0 has already gone.
+        assertThatThrownBy(ranks.get(1)::get).hasCauseInstanceOf(JcclException.class);
+    }
+
+    @Test
+    void aRankThatGivesUpEndsRankZerosWait() throws Exception {
+        Future<long[]> first = start(0);
+        try (LinkRendezvous last = new LinkRendezvous(2, SIZE)) {
+            last.connect(address(), key(), 30_000);
+        }
+        assertBlamesLastRank(first, Reason.RANK_LEFT);
+    }
+
+    private static void assertBlamesLastRank(Future<long[]> rank, Reason reason) {
+        assertThatThrownBy(rank::get).cause().isInstanceOfSatisfying(JcclException.class, e -> {
+            assertThat(e.reason()).isEqualTo(reason);
+            assertThat(e.ranks()).containsExactly(2);
+        });
+    }
+
+    private Future<long[]> start(int rank) {
+        return Rig.inThread(() -> {
+            try (Communicator world = GangJob.join(new Task(rank, invitation))) {
+                return world.allGatherLong(world.rank());
+            }
+        });
+    }
+
+    private Socket connect() throws IOException {
+        return new Socket(address().getAddress(), address().getPort());
+    }
+
+    private InetSocketAddress address() {
+        String[] words = invitation.join().split(" ", -1);
+        return new InetSocketAddress(words[0], Integer.parseInt(words[1]));
+    }
+
+    private byte[] key() {
+        return HexFormat.of().parseHex(invitation.join().split(" ", -1)[2]);
+    }
+
+    private record Task(int rank, CompletableFuture<String> invitation) implements GangJob.Gang {
+        @Override
+        public String description() {
+            return "the test";
+        }
+
+        @Override
+        public List<String> hosts() {
+            return Collections.nCopies(SIZE, "localhost");
+        }
+
+        @Override
+        public int device() {
+            return -1;
+        }
+
+        @Override
+        public String broadcast(String text) {
+            if (rank == 0) {
+                invitation.complete(text);
+            }
+            return invitation.join();
+        }
+    }
+}
