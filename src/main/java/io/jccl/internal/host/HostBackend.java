@@ -3,6 +3,7 @@ package io.jccl.internal.host;
 import io.jccl.BackendKind;
 import io.jccl.Device;
 import io.jccl.internal.host.common.Collectives;
+import io.jccl.internal.host.common.Fusion;
 import io.jccl.internal.host.common.PeerQueue;
 import io.jccl.internal.host.common.PendingTransfers;
 import io.jccl.internal.host.common.Topology;

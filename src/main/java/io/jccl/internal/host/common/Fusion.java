@@ -1,8 +1,7 @@
-package io.jccl.internal.host;
+package io.jccl.internal.host.common;
 
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
-import io.jccl.internal.host.common.Collectives;
 import io.jccl.internal.os.Memory;
 import io.jccl.internal.os.Region;
 import io.jccl.internal.os.RegionCopier;
@@ -18,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * <p>What is fused depends only on the collectives' kinds, types, ops and counts. So ranks that make the same group fuse it
  * alike, and those that do not see that their signatures differ.
  */
-final class Fusion {
+public final class Fusion {
     private static final int OPS = ReduceOp.values().length;
 
     /** The buffer has room for this many of the largest calls. */
@@ -30,7 +29,7 @@ final class Fusion {
     private @Nullable RegionCopier copier;
 
     /** Takes the size up to which copying a call twice is cheaper than waiting for the other ranks once more. */
-    Fusion(Collectives collectives, int maxCallBytes) {
+    public Fusion(Collectives collectives, int maxCallBytes) {
         this.collectives = collectives;
         this.maxCallBytes = maxCallBytes;
         fused.kind = Kind.ALL_REDUCE;
@@ -41,7 +40,7 @@ final class Fusion {
     }
 
     /** The allreduces of one type and op run where the first of them stands. A group's calls never depend on each other. */
-    void run(Call[] calls) {
+    public void run(Call[] calls) {
         long finished = 0;
         for (int i = 0; i < calls.length; i++) {
             Call call = calls[i];
@@ -58,7 +57,7 @@ final class Fusion {
         }
     }
 
-    void free() {
+    public void free() {
         Memory.free(fused.send.address());
     }
 
