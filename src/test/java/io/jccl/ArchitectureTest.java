@@ -36,6 +36,7 @@ class ArchitectureTest {
             Set.of("communicator.comparing", "communicator.request"),
             Set.of("job"),
             Set.of("job.control", "job.trace"),
+            Set.of("plain"),
             Set.of("memory"),
             Set.of("nccl", "host"),
             Set.of("host.messages"),

@@ -41,8 +41,10 @@ public final class Bootstrap {
     static Communicator join(
             Choices choices, Settings settings, Function<StartupDeadline, Launch> open, Runnable onStuck) {
         StartupDeadline deadline = new StartupDeadline(settings.timeoutNanos(), Preloader::start);
-        NativeLibrary.load();
-        Signals.protect();
+        if (Host.IS_LINUX) {
+            NativeLibrary.load();
+            Signals.protect();
+        }
         Signals.warnOfConflict();
         return ExitHook.during(() -> {
             Launch launch = open.apply(deadline);

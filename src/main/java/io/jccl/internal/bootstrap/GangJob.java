@@ -2,6 +2,7 @@ package io.jccl.internal.bootstrap;
 
 import io.jccl.Communicator;
 import io.jccl.JcclException;
+import io.jccl.internal.bootstrap.launcher.Launchers;
 import io.jccl.internal.bootstrap.rendezvous.Launch;
 import io.jccl.internal.bootstrap.rendezvous.LinkRendezvous;
 import io.jccl.internal.bootstrap.rendezvous.RankAssignment;
@@ -75,6 +76,7 @@ public final class GangJob {
         if (size == 1) {
             return Launch.alone(new RankAssignment(0, 1, -1, gang.description()));
         }
+        Launchers.requireLinux("a job of " + size + " tasks (" + gang.description() + ")");
         deadline.setRank(gang.rank());
         LinkRendezvous rendezvous = new LinkRendezvous(gang.rank(), size);
         try {

@@ -4,6 +4,7 @@ import io.jccl.JcclException;
 import io.jccl.internal.cuda.Cuda;
 import io.jccl.internal.cuda.Libraries;
 import io.jccl.internal.nccl.Nccl;
+import io.jccl.internal.os.Host;
 import io.jccl.internal.spi.BlockingCallRunner;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.Wire;
@@ -27,6 +28,9 @@ record GpuSurvey(List<String> gpus, String problem, boolean seemsToHaveGpu, bool
 
     /** Looks on another thread, since a sick driver can hang the first call into it. */
     static GpuSurvey make(Deadline deadline) {
+        if (!Host.IS_LINUX) {
+            return unusable("the system is " + Host.SYSTEM + ", and NCCL needs Linux", false);
+        }
         return BlockingCallRunner.call("gpu-survey", deadline, () -> {
             try {
                 Libraries.loadDriver();

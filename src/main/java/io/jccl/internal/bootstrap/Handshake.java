@@ -23,6 +23,7 @@ import io.jccl.internal.os.Daemon;
 import io.jccl.internal.os.Host;
 import io.jccl.internal.os.Linux;
 import io.jccl.internal.os.Log;
+import io.jccl.internal.plain.PlainBackend;
 import io.jccl.internal.socket.Greeting;
 import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Backend;
@@ -320,6 +321,9 @@ final class Handshake {
     }
 
     private Backend joinHost(TransportSetup transports, Deadline deadline) {
+        if (!Host.IS_LINUX) {
+            return PlainBackend.join(rank, profiles.size(), agreement, deadline);
+        }
         List<RankLocation> members = new ArrayList<>();
         int[] everyone = new int[profiles.size()];
         for (int other = 0; other < everyone.length; other++) {

@@ -1,5 +1,6 @@
 package io.jccl.internal.bootstrap;
 
+import io.jccl.internal.os.Host;
 import io.jccl.internal.spi.Wire;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -16,10 +17,12 @@ final class Machines {
         BitSet reached = new BitSet();
         for (int peer = 0; peer < profiles.size(); peer++) {
             Profile other = profiles.get(peer);
+            // Off Linux, all ranks are threads of this JVM.
             reached.set(
                     peer,
-                    other.processSpace().equals(profiles.get(rank).processSpace())
-                            && other.arena().isReachable());
+                    !Host.IS_LINUX
+                            || (other.processSpace().equals(profiles.get(rank).processSpace())
+                                    && other.arena().isReachable()));
         }
         int[] ranks = new int[reached.cardinality()];
         for (int i = 0, peer = reached.nextSetBit(0); peer >= 0; peer = reached.nextSetBit(peer + 1)) {

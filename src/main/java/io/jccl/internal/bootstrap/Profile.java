@@ -39,6 +39,7 @@ record Profile(
         int localRank,
         boolean check,
         GpuSurvey gpus) {
+    private static final SharedFile NO_ARENA = new SharedFile(0, -1, "");
 
     static Profile ofThisRank(Choices choices, Settings settings, Launch launch, Deadline deadline) {
         return new Profile(
@@ -47,7 +48,7 @@ record Profile(
                 Host.networkId(),
                 Host.processSpaceId(),
                 Host.allowedCores(),
-                Arena.get().file(),
+                Host.IS_LINUX ? Arena.get().file() : NO_ARENA,
                 settings.backend(),
                 settings.transport(),
                 choices.device(),

@@ -1,5 +1,6 @@
 package io.jccl.internal.bootstrap;
 
+import io.jccl.internal.os.Host;
 import io.jccl.internal.os.Linux;
 import io.jccl.internal.os.Log;
 import java.util.List;
@@ -26,7 +27,7 @@ public final class Signals {
     private Signals() {}
 
     public static @Nullable Conflict conflict() {
-        String handler = Linux.segvHandlerLibrary();
+        String handler = Host.IS_LINUX ? Linux.segvHandlerLibrary() : null;
         for (Transport transport : TRANSPORTS) {
             if (handler != null && handler.startsWith(transport.library(), handler.lastIndexOf('/') + 1)) {
                 String setting = transport.variable() + "=" + transport.value();

@@ -1,6 +1,7 @@
 package io.jccl.internal.bootstrap;
 
 import io.jccl.JcclException;
+import io.jccl.internal.bootstrap.launcher.Launchers;
 import io.jccl.internal.bootstrap.launcher.TorchLauncher;
 import io.jccl.internal.bootstrap.rendezvous.Endpoint;
 import io.jccl.internal.os.Log;
@@ -36,6 +37,9 @@ public final class Spawn {
             throw new IllegalArgumentException("spawn: main or an argument is null");
         }
         SpawnedMain.find(main);
+        if (size > 1) {
+            Launchers.requireLinux("spawn: a job of " + size + " processes");
+        }
         Spawn job = new Spawn();
         try (TcpStore store = TcpStore.serve(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))) {
             try {

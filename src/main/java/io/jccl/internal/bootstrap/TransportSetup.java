@@ -13,6 +13,8 @@ import io.jccl.internal.job.JobFacts;
 import io.jccl.internal.job.Membership;
 import io.jccl.internal.mpi.MpiChannel;
 import io.jccl.internal.os.Durations;
+import io.jccl.internal.os.Host;
+import io.jccl.internal.plain.PlainLinks;
 import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.Failure;
@@ -127,7 +129,9 @@ final class TransportSetup implements MailboxResources {
 
     @Override
     public LinkSet openLinks(Topology topology, @Nullable Transport transport, Agreement agreement, Deadline deadline) {
-        return Links.open(topology, transport, isCrowded(), agreement, deadline);
+        return Host.IS_LINUX
+                ? Links.open(topology, transport, isCrowded(), agreement, deadline)
+                : PlainLinks.open(topology, agreement, deadline);
     }
 
     private synchronized Transport mpiTransport() {

@@ -2,6 +2,7 @@ package io.jccl.internal.memory;
 
 import io.jccl.internal.os.Memory;
 import io.jccl.internal.os.NativeLibrary;
+import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Allocation;
 import java.lang.ref.Reference;
 import java.nio.Buffer;
@@ -92,7 +93,12 @@ public final class BufferMemory {
     }
 
     /** Views part of off-heap host memory, and keeps what the memory depends on for as long as the view is reachable. */
-    ByteBuffer view(long address, int bytes) {
+    ByteBuffer view(Region part) {
+        long address = part.address();
+        int bytes = (int) part.bytes();
+        if (part.nio() != null) {
+            return plainView(part.nio().buffer(), address - part.nio().start(), bytes);
+        }
         if (allocation != null) {
             return allocation.view(address, bytes);
         }
@@ -139,5 +145,16 @@ public final class BufferMemory {
             siblings.remove(this);
             release();
         }
+    }
+
+    private ByteBuffer plainView(Buffer direct, long offset, int bytes) {
+        if (direct instanceof ByteBuffer untyped) {
+            return untyped.slice((int) offset, bytes);
+        }
+        if (segment == null) {
+            throw new IllegalStateException(
+                    DefaultBuffer.noAddresses("asByteBuffer of a typed buffer, before Java 21"));
+        }
+        return segment.view(offset, bytes);
     }
 }

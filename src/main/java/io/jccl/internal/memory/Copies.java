@@ -2,6 +2,7 @@ package io.jccl.internal.memory;
 
 import io.jccl.DataType;
 import io.jccl.internal.cuda.GpuMemory;
+import io.jccl.internal.os.Host;
 import io.jccl.internal.os.NativeLibrary;
 import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Misuse;
@@ -107,7 +108,9 @@ final class Copies {
     }
 
     private static void move(String method, DefaultBuffer source, DefaultBuffer target) {
-        NativeLibrary.load();
+        if (Host.IS_LINUX) {
+            NativeLibrary.load();
+        }
         Region from = source.region;
         Region to = target.region;
         if (source.type() != target.type()) {

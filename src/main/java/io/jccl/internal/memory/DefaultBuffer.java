@@ -3,6 +3,7 @@ package io.jccl.internal.memory;
 import io.jccl.DataType;
 import io.jccl.Device;
 import io.jccl.DeviceBuffer;
+import io.jccl.internal.os.Host;
 import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Misuse;
 import java.nio.ByteBuffer;
@@ -60,6 +61,12 @@ public final class DefaultBuffer implements DeviceBuffer {
             throw Misuse.argument(method, "count", count, "from 0 to " + most);
         }
         return count * type.bytes();
+    }
+
+    /** Why a method that takes or gives an address is refused off Linux. */
+    static String noAddresses(String method) {
+        return method + ": native addresses need Linux; on " + Host.SYSTEM
+                + " JCCL runs in plain Java. Use an array, a ByteBuffer or allocate";
     }
 
     @Override
@@ -193,17 +200,17 @@ public final class DefaultBuffer implements DeviceBuffer {
 
     @Override
     public ByteBuffer asByteBuffer() {
-        if (region.onGpu() || region.array() != null || region.bytes() > Integer.MAX_VALUE) {
+        if (region.onGpu() || region.isOnHeap() || region.bytes() > Integer.MAX_VALUE) {
             String what = region.onGpu()
                     ? "is on " + device
-                    : region.array() != null ? "is a Java array" : "holds " + region.bytes() + " bytes";
+                    : region.isOnHeap() ? "is a Java array" : "holds " + region.bytes() + " bytes";
             throw new IllegalStateException("asByteBuffer: this buffer " + what
                     + "; only off-heap host memory under 2 GiB has a view. Use copyTo, or a slice");
         }
         retain("asByteBuffer", THIS);
         try {
             memory.expose();
-            ByteBuffer view = memory.view(region.address(), (int) region.bytes());
+            ByteBuffer view = memory.view(region);
             return (readOnly ? view.asReadOnlyBuffer() : view).order(ByteOrder.nativeOrder());
         } finally {
             memory.release();
@@ -239,8 +246,11 @@ public final class DefaultBuffer implements DeviceBuffer {
 
     private void requireAddress(String method) {
         requireOpen(method, THIS);
-        if (region.array() != null) {
+        if (region.isOnHeap()) {
             throw new IllegalStateException(method + ": this buffer is a Java array, which has no fixed address");
+        }
+        if (!Host.IS_LINUX) {
+            throw new IllegalStateException(noAddresses(method));
         }
     }
 

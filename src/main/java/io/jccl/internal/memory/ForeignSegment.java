@@ -44,6 +44,14 @@ final class ForeignSegment {
         }
     }
 
+    long address() {
+        try {
+            return (long) Handles.ADDRESS.invokeExact(segment);
+        } catch (Throwable e) {
+            throw unchecked(e);
+        }
+    }
+
     /** A view that throws once the arena is closed, as the buffer itself does. */
     ByteBuffer view(long offset, long bytes) {
         try {
@@ -63,6 +71,7 @@ final class ForeignSegment {
 
     private static final class Handles {
         static final MethodHandle OF_BUFFER = find("MemorySegment", "ofBuffer", Buffer.class);
+        static final MethodHandle ADDRESS = find("MemorySegment", "address");
         static final MethodHandle SCOPE = find("MemorySegment", "scope");
         static final MethodHandle AS_SLICE = find("MemorySegment", "asSlice", long.class, long.class);
         static final MethodHandle AS_BYTE_BUFFER = find("MemorySegment", "asByteBuffer");

@@ -4,8 +4,7 @@ import io.jccl.DataType;
 import io.jccl.Device;
 import io.jccl.DeviceBuffer;
 import io.jccl.internal.cuda.GpuMemory;
-import io.jccl.internal.os.Memory;
-import io.jccl.internal.os.NativeLibrary;
+import io.jccl.internal.os.Host;
 import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Misuse;
 import java.lang.reflect.Array;
@@ -59,26 +58,27 @@ public final class Wrappers {
 
     public static DeviceBuffer of(IntBuffer buffer) {
         Misuse.requireNonNull(WRAP, "buffer", buffer, "an IntBuffer");
-        return ofTyped(buffer.slice(), buffer.order(), DataType.INT32);
+        return ofTyped(buffer, buffer.order(), DataType.INT32);
     }
 
     public static DeviceBuffer of(LongBuffer buffer) {
         Misuse.requireNonNull(WRAP, "buffer", buffer, "a LongBuffer");
-        return ofTyped(buffer.slice(), buffer.order(), DataType.INT64);
+        return ofTyped(buffer, buffer.order(), DataType.INT64);
     }
 
     public static DeviceBuffer of(FloatBuffer buffer) {
         Misuse.requireNonNull(WRAP, "buffer", buffer, "a FloatBuffer");
-        return ofTyped(buffer.slice(), buffer.order(), DataType.FLOAT32);
+        return ofTyped(buffer, buffer.order(), DataType.FLOAT32);
     }
 
     public static DeviceBuffer of(DoubleBuffer buffer) {
         Misuse.requireNonNull(WRAP, "buffer", buffer, "a DoubleBuffer");
-        return ofTyped(buffer.slice(), buffer.order(), DataType.FLOAT64);
+        return ofTyped(buffer, buffer.order(), DataType.FLOAT64);
     }
 
     public static DeviceBuffer of(Pointer pointer, DataType type, long count, Device device) {
         Misuse.requireNonNull(WRAP, "pointer", pointer, "a JavaCPP Pointer");
+        requireLinux();
         long bytes = DefaultBuffer.bytesOf(WRAP, type, count);
         if (pointer.isNull() && count > 0) {
             throw Misuse.argument(WRAP, "pointer", "a null or freed pointer", "the address of " + count + " x " + type);
@@ -110,14 +110,13 @@ public final class Wrappers {
             throw new IllegalArgumentException(method + ": " + name + " has " + part.remaining() + " bytes remaining; "
                     + type + " needs a multiple of " + type.bytes());
         }
-        NativeLibrary.load();
-        return part.isDirect() ? ofDirect(method, name, part, Memory.regionOf(part), type) : ofOwn(part, type);
+        return ofSlice(method, name, part, NioRegions.of(buffer, part, Byte.BYTES), type);
     }
 
     /** Wraps a buffer that the program cannot reach. */
     public static DefaultBuffer ofOwn(ByteBuffer buffer, DataType type) {
         return new DefaultBuffer(
-                Memory.regionOf(buffer), type, Device.HOST, BufferMemory.borrowing(buffer), buffer.isReadOnly());
+                NioRegions.of(buffer), type, Device.HOST, BufferMemory.borrowing(buffer), buffer.isReadOnly());
     }
 
     static DefaultBuffer ofArray(Object array, int length, DataType type) {
@@ -125,31 +124,25 @@ public final class Wrappers {
         return new DefaultBuffer(region, type, Device.HOST, BufferMemory.borrowing(null), false);
     }
 
-    /** Takes a slice, which fixes the position and limit. */
-    private static DefaultBuffer ofTyped(Buffer part, ByteOrder order, DataType type) {
+    private static DefaultBuffer ofTyped(Buffer buffer, ByteOrder order, DataType type) {
         if (order != ByteOrder.nativeOrder()) {
             throw new IllegalArgumentException(
                     "wrap: buffer is " + order + "; " + type + " needs " + ByteOrder.nativeOrder()
                             + ". Call order(ByteOrder.nativeOrder()) on the ByteBuffer before making this view of it");
         }
-        long bytes = (long) part.remaining() * type.bytes();
-        if (part.hasArray()) {
-            Region region = new Region(part.array(), (long) part.arrayOffset() * type.bytes(), bytes, false);
-            return new DefaultBuffer(region, type, Device.HOST, BufferMemory.borrowing(null), false);
-        }
-        if (!part.isDirect()) {
+        Buffer part = buffer.slice();
+        if (!part.isDirect() && !part.hasArray()) {
             throw new IllegalArgumentException(
                     "wrap: buffer is on the heap and has no accessible array, as it is read-only or"
                             + " a view of a ByteBuffer; wrap the array or the ByteBuffer itself");
         }
-        NativeLibrary.load();
-        return ofDirect(WRAP, "buffer", part, Region.ofNative(Memory.addressOf(part), bytes), type);
+        return ofSlice(WRAP, "buffer", part, NioRegions.of(buffer, part, type.bytes()), type);
     }
 
-    private static DefaultBuffer ofDirect(String method, String name, Buffer part, Region region, DataType type) {
-        BufferMemory memory = BufferMemory.borrowingDirect(part);
+    private static DefaultBuffer ofSlice(String method, String name, Buffer part, Region region, DataType type) {
+        BufferMemory memory = part.isDirect() ? BufferMemory.borrowingDirect(part) : BufferMemory.borrowing(null);
         memory.requireOpenArena(method, name);
-        if (region.address() == 0 && region.bytes() > 0) {
+        if (region.array() == null && region.address() == 0 && region.bytes() > 0) {
             throw Misuse.argument(method, name, "a direct buffer with no address", "one that native code can reach");
         }
         return new DefaultBuffer(region, type, Device.HOST, memory, part.isReadOnly());
@@ -164,6 +157,7 @@ public final class Wrappers {
             long address, DataType type, long count, Device device, @Nullable Object lender) {
         long bytes = DefaultBuffer.bytesOf(WRAP, type, count);
         Misuse.requireNonNull(WRAP, "device", device, "Device.HOST or Device.cuda(ordinal)");
+        requireLinux();
         if (address == 0 && count > 0) {
             throw Misuse.argument(WRAP, "address", 0, "that of " + count + " x " + type);
         }
@@ -181,5 +175,11 @@ public final class Wrappers {
         BufferMemory memory = BufferMemory.borrowing(lender);
         memory.expose();
         return new DefaultBuffer(region, type, device, memory, false);
+    }
+
+    private static void requireLinux() {
+        if (!Host.IS_LINUX) {
+            throw new IllegalArgumentException(DefaultBuffer.noAddresses(WRAP));
+        }
     }
 }

@@ -8,14 +8,23 @@ import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.SecureRandom;
 import java.util.BitSet;
 
-/** Facts about this machine and process, read from the kernel with no subprocess and no name lookup. */
+/**
+ * Facts about this machine and process, read from the kernel with no subprocess and no name lookup. Off Linux most are
+ * unknown, and so empty or 0.
+ */
 public final class Host {
+    public static final String SYSTEM = System.getProperty("os.name");
+
+    /** Elsewhere JCCL loads no native code, and runs in plain Java. */
+    public static final boolean IS_LINUX = SYSTEM.equals("Linux");
+
     private Host() {}
 
     public static String name() {
-        return read("/proc/sys/kernel/hostname");
+        return IS_LINUX ? read("/proc/sys/kernel/hostname") : "localhost";
     }
 
     /** Equal for processes under one running kernel, containers included. */
@@ -104,8 +113,12 @@ public final class Host {
 
     /** Bytes fit for a secret. {@code SecureRandom} reads the same device, but takes long to start. */
     public static byte[] randomBytes(int count) {
+        byte[] bytes = new byte[count];
+        if (!IS_LINUX) {
+            new SecureRandom().nextBytes(bytes);
+            return bytes;
+        }
         try (InputStream in = new FileInputStream("/dev/urandom")) {
-            byte[] bytes = new byte[count];
             in.readNBytes(bytes, 0, count);
             return bytes;
         } catch (IOException e) {
@@ -116,7 +129,7 @@ public final class Host {
     /** A symbolic link's target, or "" if it cannot be read. */
     public static String link(String path) {
         try {
-            return Files.readSymbolicLink(Path.of(path)).toString();
+            return IS_LINUX ? Files.readSymbolicLink(Path.of(path)).toString() : "";
         } catch (IOException e) {
             return "";
         }
@@ -157,6 +170,9 @@ public final class Host {
     }
 
     private static String read(String path) {
+        if (!IS_LINUX) {
+            return "";
+        }
         try (InputStream in = new FileInputStream(path)) {
             return new String(in.readAllBytes(), StandardCharsets.UTF_8).strip();
         } catch (IOException e) {

@@ -83,12 +83,11 @@ public final class NativeLibrary {
     }
 
     private static byte[] read() {
-        String system = System.getProperty("os.name");
         String cpu = System.getProperty("os.arch").replace("amd64", "x86_64");
 
         try (InputStream in = NativeLibrary.class.getResourceAsStream("/META-INF/jccl/libjccl-" + cpu + ".so")) {
-            if (in == null || !system.equals("Linux")) {
-                throw new JcclException("this jar has no native library for " + system + " on " + cpu
+            if (in == null || !Host.IS_LINUX) {
+                throw new JcclException("this jar has no native library for " + Host.SYSTEM + " on " + cpu
                         + "; JCCL runs on Linux. Build it on this machine, or use the jars of mpi-launch/release, which "
                         + "are for both x86-64 and aarch64");
             }

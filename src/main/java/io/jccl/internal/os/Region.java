@@ -5,12 +5,22 @@ import org.jspecify.annotations.Nullable;
 /**
  * A run of bytes in a Java array, in native memory or on a GPU.
  *
- * @param array the primitive array that holds it, if any
+ * @param array the primitive array that holds it, if any; or what stands for one, as {@link NioMemory} explains
  * @param address its native address, or its offset in bytes from the array's first element
+ * @param nio off Linux, the only way to memory that is not in an accessible array
  */
-public record Region(@Nullable Object array, long address, long bytes, boolean onGpu) {
+public record Region(
+        @Nullable Object array,
+        long address,
+        long bytes,
+        boolean onGpu,
+        @Nullable NioMemory nio) {
     /** Stands for a buffer that this rank does not have in a call. Compare by identity. */
     public static final Region NONE = new Region(null, 0, 0, false);
+
+    public Region(@Nullable Object array, long address, long bytes, boolean onGpu) {
+        this(array, address, bytes, onGpu, null);
+    }
 
     public static Region ofNative(long address, long bytes) {
         return new Region(null, address, bytes, false);
@@ -25,8 +35,12 @@ public record Region(@Nullable Object array, long address, long bytes, boolean o
         return this != NONE;
     }
 
+    public boolean isOnHeap() {
+        return nio == null ? array != null : !nio.buffer().isDirect();
+    }
+
     public Region slice(long offset, long length) {
-        return new Region(array, address + offset, length, onGpu);
+        return new Region(array, address + offset, length, onGpu, nio);
     }
 
     public boolean overlaps(Region other) {
@@ -62,6 +76,10 @@ public record Region(@Nullable Object array, long address, long bytes, boolean o
         long from = address + offset;
         long to = target.address + targetOffset;
         if (array == target.array && from == to) {
+            return;
+        }
+        if (!Host.IS_LINUX) {
+            PlainCopier.copy(this, from, target, to, length);
             return;
         }
         // That needs no pinning; but a long one would hold up a safepoint.

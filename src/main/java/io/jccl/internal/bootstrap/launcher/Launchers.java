@@ -9,6 +9,7 @@ import io.jccl.internal.bootstrap.rendezvous.StoreRendezvous;
 import io.jccl.internal.bootstrap.settings.Choices;
 import io.jccl.internal.bootstrap.settings.Environment;
 import io.jccl.internal.bootstrap.settings.Settings;
+import io.jccl.internal.os.Host;
 import io.jccl.internal.os.Log;
 import io.jccl.internal.spi.Failure;
 import io.jccl.internal.spi.Rendezvous;
@@ -31,6 +32,7 @@ public final class Launchers {
                 : method == null ? null : method.place();
         Store store = choices.store();
         if (choices.mpiCommunicator() != null || (store == null && method != null && method.scheme() == Scheme.MPI)) {
+            requireLinux("a job that meets through MPI");
             RankClaim claim = choices.rank() >= 0 && chosen != null ? RankClaim.of(chosen) : claimOnMpi(environment);
             return MpiLauncher.open(claim, choices.mpiCommunicator(), settings, deadline);
         }
@@ -50,11 +52,19 @@ public final class Launchers {
             return Launch.alone(new RankAssignment(0, 1, -1, "no launcher"));
         }
         try {
-            return store == null && method == null
+            return store == null && method == null && Host.IS_LINUX
                     ? launcher.open(settings, deadline)
                     : meet(launcher.place(), true, store, method, environment, deadline);
         } catch (JcclException | IllegalArgumentException e) {
             throw withSuspect(e, Disagreements.inheritedRank(launcher, environment));
+        }
+    }
+
+    /** Refuses a job that plain Java cannot run, before anything is opened or started for it. */
+    public static void requireLinux(String job) {
+        if (!Host.IS_LINUX) {
+            throw new JcclException(job + " needs Linux; on " + Host.SYSTEM
+                    + ", run the ranks as threads of one JVM, with Jccl.runThreads");
         }
     }
 
@@ -69,6 +79,7 @@ public final class Launchers {
         if (place.size() == 1) {
             return Launch.alone(place);
         }
+        requireLinux("a job of " + place.size() + " processes (" + place.source() + ")");
         if (store != null) {
             return through(
                     new StoreRendezvous(store, () -> {}, place).callRoll(deadline), "the program's store", place);

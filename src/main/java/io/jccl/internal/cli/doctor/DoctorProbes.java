@@ -38,6 +38,15 @@ public final class DoctorProbes {
     static List<DoctorFinding> run(@Nullable Settings settings, List<String> misspellings) {
         DoctorProbes probes = new DoctorProbes();
         probes.findings.add(DoctorFinding.ok("JCCL", Build.version() + " on Java " + Runtime.version()));
+        if (!Host.IS_LINUX) {
+            probes.findings.addAll(settings(null, misspellings));
+            probes.findings.add(new DoctorFinding(
+                    Level.ABSENT,
+                    "Linux",
+                    "on " + Host.SYSTEM + ", JCCL runs in plain Java: Jccl.runThreads, and jobs of one rank",
+                    "for several processes, GPUs or speed, use Linux"));
+            return probes.findings;
+        }
         probes.findings.addAll(settings(settings, misspellings));
         probes.mpi();
         if (probes.nativeLibrary()) {

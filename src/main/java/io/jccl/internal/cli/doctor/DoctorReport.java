@@ -17,6 +17,7 @@ final class DoctorReport {
      *
      * @param kernel equal for ranks under one running kernel, which draw on the same memory
      * @param sharers how many ranks share memory with this one, itself included
+     * @param memoryBytes the machine's, or 0 if that is unknown
      */
     record Rank(
             String host, String kernel, int sharers, long heapBytes, long memoryBytes, List<DoctorFinding> findings) {
@@ -51,7 +52,9 @@ final class DoctorReport {
             Rank rank = ranks.get(number);
             List<Rank> machine = machines.getOrDefault(rank.kernel(), List.of());
             List<DoctorFinding> findings = new ArrayList<>(rank.findings());
-            findings.add(heaps(machine));
+            if (rank.memoryBytes() > 0) {
+                findings.add(heaps(machine));
+            }
             if (rank.sharers() < machine.size()) {
                 findings.add(new DoctorFinding(
                         Level.WARNING,

@@ -14,6 +14,10 @@ import java.util.Locale;
  */
 record PerfDevice(int ordinal, String busId, String name, long freeBytes) {
     static PerfDevice of(Device device) {
+        if (!Host.IS_LINUX) {
+            // That is also the default limit on direct buffers.
+            return host(Runtime.getRuntime().maxMemory());
+        }
         if (device.isHost()) {
             long addressSpace = Host.addressSpaceLimitBytes() - Host.addressSpaceUsedBytes();
             return host(Math.min(Host.availableMemoryBytes(), addressSpace));

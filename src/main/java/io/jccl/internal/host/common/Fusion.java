@@ -2,6 +2,7 @@ package io.jccl.internal.host.common;
 
 import io.jccl.DataType;
 import io.jccl.ReduceOp;
+import io.jccl.internal.os.Host;
 import io.jccl.internal.os.Memory;
 import io.jccl.internal.os.Region;
 import io.jccl.internal.os.RegionCopier;
@@ -26,6 +27,8 @@ public final class Fusion {
     private final Collectives collectives;
     private final int maxCallBytes;
     private final Call fused = new Call();
+
+    /** Off Linux there is none, and the buffer is an array. */
     private @Nullable RegionCopier copier;
 
     /** Takes the size up to which copying a call twice is cheaper than waiting for the other ranks once more. */
@@ -57,6 +60,7 @@ public final class Fusion {
         }
     }
 
+    /** Only a native buffer needs this. */
     public void free() {
         Memory.free(fused.send.address());
     }
@@ -92,17 +96,35 @@ public final class Fusion {
     }
 
     private void runPacked(Call[] calls, int first, int end) {
-        RegionCopier buffer = buffer();
-        long address = fused.send.address();
+        if (!fused.send.isPresent()) {
+            makeBuffer();
+        }
+        long offset = 0;
         for (int i = first; i < end; i = nextLike(calls[first], calls, i)) {
-            buffer.put(calls[i].send, 0, address, calls[i].blockBytes());
-            address += calls[i].blockBytes();
+            pack(calls[i], offset);
+            offset += calls[i].blockBytes();
         }
         collectives.run(fused);
-        address = fused.recv.address();
+        offset = 0;
         for (int i = first; i < end; i = nextLike(calls[first], calls, i)) {
-            buffer.get(address, calls[i].recv, 0, calls[i].blockBytes());
-            address += calls[i].blockBytes();
+            unpack(calls[i], offset);
+            offset += calls[i].blockBytes();
+        }
+    }
+
+    private void pack(Call call, long offset) {
+        if (copier == null) {
+            call.send.copyTo(0, fused.send, offset, call.blockBytes());
+        } else {
+            copier.put(call.send, 0, fused.send.address() + offset, call.blockBytes());
+        }
+    }
+
+    private void unpack(Call call, long offset) {
+        if (copier == null) {
+            fused.recv.copyTo(offset, call.recv, 0, call.blockBytes());
+        } else {
+            copier.get(fused.recv.address() + offset, call.recv, 0, call.blockBytes());
         }
     }
 
@@ -120,14 +142,12 @@ public final class Fusion {
     }
 
     /** Most communicators never fuse, so it is made on first use. */
-    private RegionCopier buffer() {
-        if (copier == null) {
-            int bytes = LARGEST_CALLS * maxCallBytes;
-            fused.send = Region.ofNative(Memory.allocate(bytes), bytes);
-            fused.recv = fused.send;
-            copier = new RegionCopier(Memory.view(fused.send.address(), bytes));
-        }
-        return copier;
+    private void makeBuffer() {
+        int bytes = LARGEST_CALLS * maxCallBytes;
+        fused.send =
+                Host.IS_LINUX ? Region.ofNative(Memory.allocate(bytes), bytes) : Region.ofArray(new byte[bytes], bytes);
+        fused.recv = fused.send;
+        copier = Host.IS_LINUX ? new RegionCopier(Memory.view(fused.send.address(), bytes)) : null;
     }
 
     @SuppressWarnings("EnumOrdinal") // The constructor checks that they fit.
