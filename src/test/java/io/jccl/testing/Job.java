@@ -79,6 +79,13 @@ public final class Job {
         return job;
     }
 
+    /** The same in a JVM that is told that it is on that system, and has none of the native libraries. */
+    public static Job withoutNatives(String system, Class<?> main, String... arguments) {
+        Job job = main(main, arguments).jvm("-Dos.name=" + system);
+        job.classPath = NoNativeLibraries.CLASS_PATH;
+        return job;
+    }
+
     /** Any command, with the same environment. */
     public static Job command(String... command) {
         Job job = new Job();
@@ -156,7 +163,10 @@ public final class Job {
             // mpirun takes the first argument that contains these letters for the flag, and puts the working folder in
             // front of its value. The archive allows no folder there, so a second flag overrides the first.
             command.addAll(List.of("-cp", classPath, "-cp", classPath));
-            command.addAll(java.equals(JAVA) ? ClassArchive.FLAGS : List.of());
+            command.addAll(
+                    java.equals(JAVA) && classPath.startsWith(ClassArchive.CLASS_PATH)
+                            ? ClassArchive.FLAGS
+                            : List.of());
         }
         command.addAll(jvmFlags);
         command.addAll(program);
