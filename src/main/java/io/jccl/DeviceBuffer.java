@@ -130,7 +130,7 @@ public interface DeviceBuffer extends AutoCloseable {
     }
 
     /**
-     * Borrows the memory at a JavaCPP pointer's present position.
+     * Borrows the memory at a JavaCPP pointer's present position. It is refused off Linux.
      *
      * @param pointer the memory
      * @param type the elements' type
@@ -143,7 +143,7 @@ public interface DeviceBuffer extends AutoCloseable {
     }
 
     /**
-     * Borrows native memory. An invalid address cannot be detected, and may crash the JVM.
+     * Borrows native memory. An invalid address cannot be detected, and may crash the JVM. It is refused off Linux.
      *
      * @param address the first element's address
      * @param type the elements' type
@@ -168,7 +168,7 @@ public interface DeviceBuffer extends AutoCloseable {
      * Gives the first element's address, for the program's own kernels.
      *
      * @return an address on {@link #device()}
-     * @throws IllegalStateException for a Java array, which has no fixed address
+     * @throws IllegalStateException for a Java array, which has no fixed address, and off Linux
      */
     long address();
 
@@ -177,7 +177,7 @@ public interface DeviceBuffer extends AutoCloseable {
      * this buffer is closed.
      *
      * @return a new untyped pointer, whose capacity and limit are this buffer's size in bytes
-     * @throws IllegalStateException for a Java array, which has no fixed address
+     * @throws IllegalStateException for a Java array, which has no fixed address, and off Linux
      */
     default Pointer pointer() {
         return BorrowedPointer.of(address(), count() * type().bytes());

@@ -97,7 +97,8 @@ public final class Jccl {
      * Jccl.runThreads(4, world -> assertEquals(4, world.allReduceLong(1, ReduceOp.SUM)));
      * }</pre>
      *
-     * <p>It needs no launcher, port or file, and ignores launchers' variables. On NCCL, rank r gets GPU r.
+     * <p>It needs no launcher, port or file, and ignores launchers' variables. On NCCL, rank r gets GPU r. Off Linux it runs
+     * in plain Java, and refuses native addresses.
      *
      * <p>It never exits the JVM. If a rank throws, the other ranks' calls fail, and this throws what the first rank to fail
      * threw, with the others' failures suppressed. A rank that is still running 5 s after a failure is interrupted.
