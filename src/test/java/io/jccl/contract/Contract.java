@@ -38,6 +38,12 @@ abstract class Contract {
     /** The job has time for long tests and full sweeps, and may open 1,024 files. */
     static final String THOROUGH = "thorough";
 
+    /** The job tests the mailbox. To save time, only one of each kind does. */
+    static final String MAILBOX = "mailbox";
+
+    /** The job may have splits that fail, after which JCCL does not finalize MPI. On NCCL, each takes up to three seconds. */
+    static final String ENDINGS = "endings";
+
     /** The job has time and memory for buffers of over 2 GiB. */
     static final String HUGE = "huge";
 

@@ -63,7 +63,7 @@ final class ContractIT {
     @ParameterizedTest
     @EnumSource(names = {"HOST", "NCCL"})
     void twoProcessesThoroughly(BackendKind backend) {
-        tags.add(Contract.THOROUGH);
+        tags.addAll(List.of(Contract.THOROUGH, Contract.MAILBOX));
         if (backend == BackendKind.NCCL) {
             environment.put("NCCL_RUNTIME_CONNECT", "0");
         }
@@ -73,6 +73,7 @@ final class ContractIT {
     @ParameterizedTest
     @ValueSource(ints = {1, 3, 4, 5})
     void host(int ranks) {
+        tags.addAll(List.of(Contract.MAILBOX, Contract.ENDINGS));
         asThreads(BackendKind.HOST, ranks);
     }
 
@@ -121,6 +122,7 @@ final class ContractIT {
     @Test
     void emulatedNcclWithCallsCompared() {
         environment.put("JCCL_CHECK", "1");
+        tags.add(Contract.MAILBOX);
         tags.remove(Contract.UNCHECKED);
         onOneMachine(BackendKind.NCCL, 2);
     }
@@ -128,7 +130,9 @@ final class ContractIT {
     @ParameterizedTest
     @CsvSource({"HOST, aaab", "HOST, aabb", "NCCL, aaab", "NCCL, abba"})
     void twoHosts(BackendKind backend, String hosts) {
-        thoroughIf(backend == BackendKind.HOST && hosts.equals("aaab"));
+        if (backend == BackendKind.HOST && hosts.equals("aaab")) {
+            tags.addAll(List.of(Contract.THOROUGH, Contract.MAILBOX));
+        }
         onTwoHosts(backend, hosts);
     }
 
@@ -178,6 +182,29 @@ final class ContractIT {
                 .twoHosts("ab"));
     }
 
+    /** These jobs are apart from the others, which must end by finalizing MPI. */
+    @ParameterizedTest
+    @ValueSource(strings = {"tcp", "mpi without threads"})
+    void mailboxesBetweenHosts(String layout) {
+        mailboxes(BackendKind.HOST, layout);
+    }
+
+    @Tag("slow")
+    @ParameterizedTest
+    @CsvSource({
+        "HOST, threads",
+        "HOST, processes",
+        "HOST, mpi",
+        "HOST, tcp",
+        "HOST, mpi without threads",
+        "NCCL, processes",
+        "NCCL, mpi"
+    })
+    void mailboxesThoroughly(BackendKind backend, String layout) {
+        tags.add(Contract.THOROUGH);
+        mailboxes(backend, layout);
+    }
+
     @Tag("slow")
     @ParameterizedTest
     @CsvSource({"HOST, aa", "HOST, aab", "NCCL, aa"})
@@ -196,9 +223,23 @@ final class ContractIT {
         environment.put("JCCL_TRANSPORT", "tcp");
     }
 
-    private void thoroughIf(boolean wanted) {
-        if (wanted) {
-            tags.add(Contract.THOROUGH);
+    private void mailboxes(BackendKind backend, String layout) {
+        classes = ".*Mailbox.*Contract";
+        tags.addAll(List.of(Contract.MAILBOX, Contract.ENDINGS));
+        environment.put("OMPI_MCA_orte_allowed_exit_without_sync", "1");
+        switch (layout) {
+            case "threads" -> asThreads(backend, 3);
+            case "processes" -> onOneMachine(backend, 3);
+            case "mpi" -> onTwoHosts(backend, "aab");
+            case "tcp" -> {
+                useTcp();
+                onTwoHosts(backend, "aab");
+            }
+            case "mpi without threads" -> {
+                tags.remove(Contract.OWN_MPI);
+                onTwoHosts(backend, "abba");
+            }
+            default -> throw new IllegalArgumentException(layout);
         }
     }
 
@@ -228,6 +269,7 @@ final class ContractIT {
         // Jobs run on the first compiler, which has no escape analysis to hide an allocation.
         Job job = launcher.apply(Job.main(RankMain.class, arguments)
                         .jvm("-XX:-UseDynamicNumberOfCompilerThreads", "-Xmn24m", "-Dcontract=" + classes))
+                .jvm("-Djccl.test.seed=" + Long.getLong("jccl.test.seed", 1))
                 .under("prlimit", "--nofile=1024")
                 .env("JCCL_BACKEND", backend.name())
                 .limit(Duration.ofMinutes(10));

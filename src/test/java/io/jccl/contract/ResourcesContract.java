@@ -56,6 +56,20 @@ final class ResourcesContract extends Contract {
 
     @Test
     @Tag(THOROUGH)
+    void mailboxesThatCloseWithWorkPendingLeaveNothingBehind() {
+        assertNoLeak(SPARE_MAPPINGS + 10, () -> {
+            try (Communicator team = world.split(0, rank)) {
+                DeviceBuffer unreceived = (onNccl ? Storage.ARRAY : Storage.ALLOCATED)
+                        .make(team, DataType.INT8, 300_000)
+                        .buffer();
+                team.mailbox().send(unreceived, next, 0);
+                team.mailbox().recvBytes(previous, 1);
+            }
+        });
+    }
+
+    @Test
+    @Tag(THOROUGH)
     void aThousandPlansFreeTheBuffersThatWereClosedBeforeThem() {
         assertNoLeak(1000, () -> {
             DeviceBuffer buffer = world.allocate(DataType.FLOAT32, 1100);
