@@ -89,4 +89,38 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Only with -Pdjl, because PyTorch is a download of 112 MB. -->
+    <profile>
+      <id>djl</id>
+      <modules>
+        <module>djl</module>
+      </modules>
+      <dependencies>
+        <dependency>
+          <groupId>ai.djl</groupId>
+          <artifactId>api</artifactId>
+          <version>0.36.0</version>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>lint</id>
+                <configuration>
+                  <compileSourceRoots combine.children="append">
+                    <root>${project.basedir}/djl/src/main/java</root>
+                  </compileSourceRoots>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>
