@@ -33,7 +33,12 @@ enum Scenario {
     ABORT(Rule.ENDS),
     PEER_ABORTS(Rule.ENDS),
     TIMEOUT(Rule.ENDS),
-    PEER_TIMES_OUT(Rule.ENDS);
+    PEER_TIMES_OUT(Rule.ENDS),
+    MAILBOX_OPEN(Rule.AN_ERROR_KILLS),
+    MAILBOX_EXCHANGE(Rule.AN_ERROR_KILLS),
+    MAILBOX_AWAIT(Rule.MAY_BE_REPEATED),
+    MAILBOX_CLOSE(Rule.ENDS),
+    MAILBOX_PEER_CLOSES(Rule.ENDS);
 
     enum Rule {
         /** The program cannot know how far a call got, so one that throws must leave the communicator dead. */
@@ -57,7 +62,7 @@ enum Scenario {
     }
 
     boolean closes(boolean victim) {
-        return this == (victim ? CLOSE : PEER_CLOSES);
+        return this == (victim ? CLOSE : PEER_CLOSES) || this == (victim ? MAILBOX_CLOSE : MAILBOX_PEER_CLOSES);
     }
 
     /** Does what comes before the calls, while no allocation fails. */
@@ -74,6 +79,10 @@ enum Scenario {
             case CLOSE, PEER_CLOSES -> close(world, closes(victim));
             case ABORT, PEER_ABORTS -> end(world, victim == (this == ABORT), () -> world.abort("on purpose"));
             case TIMEOUT, PEER_TIMES_OUT -> timeOut(world, victim == (this == TIMEOUT));
+            case MAILBOX_OPEN -> MailboxScripts.open(world);
+            case MAILBOX_EXCHANGE -> MailboxScripts.exchange(world);
+            case MAILBOX_AWAIT -> MailboxScripts.await(world, victim);
+            case MAILBOX_CLOSE, MAILBOX_PEER_CLOSES -> MailboxScripts.close(world, closes(victim));
         };
     }
 

@@ -285,9 +285,9 @@ public final class DefaultCommunicator extends BlockingCalls {
     }
 
     private Mailbox openMailbox() {
-        Request[] call = {new Request(members).set(Kind.MAILBOX, null, null, ReduceOp.SUM, 0)};
         lock.enter("mailbox");
         try {
+            Request[] call = {new Request(members).set(Kind.MAILBOX, null, null, ReduceOp.SUM, 0)};
             status.failure.requireAlive();
             status.issue(call);
             try {

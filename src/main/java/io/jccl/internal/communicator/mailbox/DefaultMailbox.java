@@ -74,25 +74,41 @@ public final class DefaultMailbox implements Mailbox {
 
     @Override
     public Work send(DeviceBuffer buffer, int peer, int tag) {
-        return send("send", hostBuffer("send", buffer), peer, tag);
+        try {
+            return send("send", hostBuffer("send", buffer), peer, tag);
+        } catch (OutOfMemoryError e) {
+            throw failed(e);
+        }
     }
 
     @Override
     public Work sendBytes(byte[] bytes, int peer, int tag) {
-        Misuse.requireNonNull("sendBytes", "bytes", bytes, "an array");
-        return send("sendBytes", DefaultBuffer.require("sendBytes", "bytes", Wrappers.of(bytes)), peer, tag);
+        try {
+            Misuse.requireNonNull("sendBytes", "bytes", bytes, "an array");
+            return send("sendBytes", DefaultBuffer.require("sendBytes", "bytes", Wrappers.of(bytes)), peer, tag);
+        } catch (OutOfMemoryError e) {
+            throw failed(e);
+        }
     }
 
     @Override
     public Receipt recv(DeviceBuffer buffer, int source, int tag) {
-        DefaultBuffer target = hostBuffer("recv", buffer);
-        target.requireWritable("recv", "buffer");
-        return recv("recv", target, source, tag);
+        try {
+            DefaultBuffer target = hostBuffer("recv", buffer);
+            target.requireWritable("recv", "buffer");
+            return recv("recv", target, source, tag);
+        } catch (OutOfMemoryError e) {
+            throw failed(e);
+        }
     }
 
     @Override
     public Receipt recvBytes(int source, int tag) {
-        return recv("recvBytes", null, source, tag);
+        try {
+            return recv("recvBytes", null, source, tag);
+        } catch (OutOfMemoryError e) {
+            throw failed(e);
+        }
     }
 
     /** Refuses new work, withdraws the unmatched receives, and starts to tell the other ranks. Repeatable. */
@@ -130,6 +146,12 @@ public final class DefaultMailbox implements Mailbox {
         DefaultReceipt receipt = new DefaultReceipt(runner, source, tag, buffer);
         runner.start(method, receipt);
         return receipt;
+    }
+
+    /** The program cannot know whether its message or receive was posted, so the communicator must not go on. */
+    private OutOfMemoryError failed(OutOfMemoryError error) {
+        runner.failFromOutside(error);
+        return error;
     }
 
     private String anyRank() {

@@ -300,7 +300,7 @@ final class MailboxRunner implements MemoryUses.Pool {
         return !cutShort;
     }
 
-    /** For a thread that has run out of memory while it waited. */
+    /** For a thread that has run out of memory outside the lock. */
     void failFromOutside(OutOfMemoryError error) {
         lock.lock();
         try {
