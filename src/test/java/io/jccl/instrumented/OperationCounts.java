@@ -5,10 +5,15 @@ import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
+import io.jccl.Mailbox;
 import io.jccl.Options;
+import io.jccl.Receipt;
 import io.jccl.ReduceOp;
+import io.jccl.Work;
 import io.jccl.launch.MemoryStore;
 import io.jccl.testing.Rig;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Phaser;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
@@ -44,6 +49,7 @@ public final class OperationCounts {
                         world.async().allReduce(DeviceBuffer.wrap(constant), whole.slice(round, 1), ReduceOp.SUM);
                     });
                     groupsAndPlans(world, rounds);
+                    matching(world, rounds);
                 }
             }
             return rank;
@@ -71,6 +77,30 @@ public final class OperationCounts {
             count(world, "planOfSends", calls, () -> alone.plan(exchangesWith.apply(0))
                     .run());
         }
+    }
+
+    /** A rank sends to itself, so that all of the matching happens on the thread that is counted. */
+    private static void matching(Communicator world, int messages) {
+        try (Communicator alone = world.split(world.rank(), 0)) {
+            Mailbox mailbox = alone.mailbox();
+            List<Work> works = new ArrayList<>();
+            IntConsumer send = tag -> works.add(mailbox.sendBytes(new byte[1], 0, tag));
+            IntConsumer recv = tag -> works.add(mailbox.recvBytes(tag % 2 == 0 ? 0 : Mailbox.ANY, tag));
+            count(world, "messagesFirst", messages, () -> upAndDown(messages, send, recv));
+            count(world, "receivesFirst", messages, () -> upAndDown(messages, recv, send));
+            count(world, "anyTag", messages, () -> upAndDown(messages, send, tag -> recv.accept(Mailbox.ANY)));
+            List<Receipt> posted = new ArrayList<>();
+            count(world, "cancels", messages, () -> {
+                IntStream.range(0, messages).forEach(i -> posted.add(mailbox.recvBytes(0, 0)));
+                scattered(messages, at -> posted.get(at).cancel());
+            });
+            Work.awaitAll(works);
+        }
+    }
+
+    private static void upAndDown(int length, IntConsumer up, IntConsumer down) {
+        IntStream.range(0, length).forEach(up);
+        IntStream.range(0, length).forEach(i -> down.accept(length - 1 - i));
     }
 
     /** Visits each number below a power of ten once, in an order that takes sorting. */

@@ -24,7 +24,11 @@ class OperationCountsIT {
             "groupOfAllReduces",
             "groupOfSends",
             "planOfAllReduces",
-            "planOfSends"
+            "planOfSends",
+            "messagesFirst",
+            "receivesFirst",
+            "anyTag",
+            "cancels"
         }) {
             long few = operations(output, pattern + " " + OperationCounts.FEW + " ");
             long many = operations(output, pattern + " " + OperationCounts.MANY + " ");
