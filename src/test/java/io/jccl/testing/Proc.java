@@ -12,15 +12,25 @@ public final class Proc {
     /** A listening TCP socket. Its address is in the kernel's spelling, such as 0100007F for 127.0.0.1. */
     public record Listener(String address, int port, String inode) {}
 
+    private static final char ZOMBIE = 'Z';
+
     private Proc() {}
 
     /** A process that nobody has reaped yet is not running. In some containers nobody ever reaps an orphan. */
     public static boolean isRunning(long pid) {
+        return state(pid) != ZOMBIE;
+    }
+
+    public static boolean isStopped(long pid) {
+        return state(pid) == 'T';
+    }
+
+    private static char state(long pid) {
         try {
             String stat = Files.readString(Path.of("/proc/" + pid + "/stat"));
-            return stat.charAt(stat.lastIndexOf(')') + 2) != 'Z';
+            return stat.charAt(stat.lastIndexOf(')') + 2);
         } catch (IOException gone) {
-            return false;
+            return ZOMBIE;
         }
     }
 
