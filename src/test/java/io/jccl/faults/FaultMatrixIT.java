@@ -38,7 +38,8 @@ class FaultMatrixIT {
     private static final Duration SLACK = Duration.ofSeconds(5);
 
     /** A sample has one of them, by its seed. */
-    private static final List<Phase> SMALL_CALLS = List.of(Phase.PLAN, Phase.SEND_RECV, Phase.SMALL_CALL);
+    private static final List<Phase> SMALL_CALLS =
+            List.of(Phase.PLAN, Phase.SEND_RECV, Phase.SMALL_CALL, Phase.MAILBOX, Phase.UNEVEN);
 
     record Cell(
             Fault fault,
@@ -241,7 +242,7 @@ class FaultMatrixIT {
                     case THROW -> (inInit ? "(ABORTED|INTERRUPTED)" : "ABORTED") + culprit;
                     case EXIT -> (inInit ? "(RANK_DIED|RANK_LEFT)" : "RANK_LEFT") + culprit;
                     case SKIP ->
-                        cell.phase() == Phase.SEND_RECV
+                        cell.phase().isPairwise()
                                 ? "TIMEOUT" + culprit
                                 : "MISMATCH \\[(\\d, " + cell.culprit() + "|" + cell.culprit() + ", \\d)]";
                 };
@@ -267,7 +268,7 @@ class FaultMatrixIT {
             case THROW -> culprit + "(aborted: it threw .*a planted fault|was interrupted in init)";
             case EXIT -> culprit + (cell.phase() == Phase.LATE_INIT ? "(died|exited)" : "exited");
             case SKIP ->
-                cell.phase() == Phase.SEND_RECV
+                cell.phase().isPairwise()
                         ? "timed out after 4 s: .*" + culprit + "is in barrier"
                         : "calls do not match: .*rank " + cell.culprit() + " called barrier";
         };

@@ -8,12 +8,18 @@ import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
 import io.jccl.JcclException;
+import io.jccl.Mailbox;
 import io.jccl.Plan;
+import io.jccl.Receipt;
 import io.jccl.ReduceOp;
+import io.jccl.Work;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
 /** The fault matrix's program: verified calls under {@code Jccl.run}, until one rank meets its fault. */
 final class Victim {
@@ -36,7 +42,16 @@ final class Victim {
         PLAN,
         /** Every other rank exchanges with the culprit. */
         SEND_RECV,
-        CLOSE
+        /** The same through the mailbox, in messages of several fragments. */
+        MAILBOX,
+        /** An uneven reduce-scatter and all-gather. */
+        UNEVEN,
+        CLOSE;
+
+        /** Whether the ranks only send to each other, so that a barrier in its place is no mismatch. */
+        boolean isPairwise() {
+            return this == SEND_RECV || this == MAILBOX;
+        }
     }
 
     /** A rank that is never the culprit, and notes what init throws. */
@@ -112,7 +127,7 @@ final class Victim {
         if (world.localSize() != (neighbours == null ? world.size() : Integer.parseInt(neighbours))) {
             notes.write("wrong", "rank " + rank + " is one of " + world.localSize() + " on its machine");
         }
-        long[] values = new long[phase == Phase.LARGE_CALL ? 8 << 20 : phase == Phase.PLAN ? 3 : 1];
+        long[] values = new long[count(world.size())];
         DeviceBuffer buffer = world.allocate(DataType.INT64, values.length);
         Plan plan = world.plan(calls -> {
             calls.allReduce(buffer.slice(0, 1), ReduceOp.SUM);
@@ -124,7 +139,7 @@ final class Victim {
             buffer.copyFrom(values);
             if (guilty && step == FAULTY_STEP && phase != Phase.CLOSE) {
                 if (fault == Fault.SKIP || fault == Fault.THROW) {
-                    if (phase == Phase.SEND_RECV) {
+                    if (phase.isPairwise()) {
                         // Otherwise its barrier might time out first, and blame the ranks that wait for it.
                         world.setTimeout(Duration.ofMinutes(1));
                     }
@@ -151,10 +166,31 @@ final class Victim {
         }
     }
 
+    private int count(int size) {
+        return switch (phase) {
+            case LARGE_CALL -> 8 << 20;
+            case MAILBOX -> 50_000;
+            case UNEVEN -> (int) LongStream.of(blocks(size)).sum();
+            case PLAN -> 3;
+            default -> 1;
+        };
+    }
+
+    private static long[] blocks(int size) {
+        return LongStream.range(0, size).map(owner -> 1000 * owner).toArray();
+    }
+
     /** Leaves the ranks' sum in the buffer. */
     private void communicate(Communicator world, DeviceBuffer buffer, Plan plan, int step) {
         if (phase == Phase.SEND_RECV) {
             sumByExchanges(world, buffer);
+        } else if (phase == Phase.MAILBOX) {
+            sumByMail(world, buffer, step);
+        } else if (phase == Phase.UNEVEN) {
+            long[] counts = blocks(world.size());
+            DeviceBuffer own = buffer.slice(Arrays.stream(counts, 0, rank).sum(), counts[rank]);
+            world.reduceScatter(buffer, counts, own, ReduceOp.SUM);
+            world.allGather(own, buffer, counts);
         } else if (phase != Phase.PLAN) {
             world.allReduce(buffer, ReduceOp.SUM);
         } else if (step % 2 == 0) {
@@ -184,6 +220,32 @@ final class Victim {
         for (int peer : others) {
             world.sendRecv(buffer, peer, null, NO_RANK);
         }
+    }
+
+    /** The culprit takes the others' values in any order, and sends each the sum. */
+    private void sumByMail(Communicator world, DeviceBuffer buffer, int tag) {
+        Mailbox mailbox = world.mailbox();
+        long[] total = new long[(int) buffer.count()];
+        long[] theirs = new long[total.length];
+        buffer.copyTo(total);
+        if (!guilty) {
+            Work.awaitAll(
+                    mailbox.recv(DeviceBuffer.wrap(theirs), culprit, tag),
+                    mailbox.send(DeviceBuffer.wrap(total), culprit, tag));
+            buffer.copyFrom(theirs);
+            return;
+        }
+        List<Integer> sources = new ArrayList<>();
+        while (sources.size() < world.size() - 1) {
+            Receipt receipt = mailbox.recv(DeviceBuffer.wrap(theirs), Mailbox.ANY, tag);
+            receipt.await();
+            sources.add(receipt.source());
+            Arrays.setAll(total, i -> total[i] + theirs[i]);
+        }
+        Work.awaitAll(sources.stream()
+                .map(peer -> mailbox.send(DeviceBuffer.wrap(total), peer, tag))
+                .toList());
+        buffer.copyFrom(total);
     }
 
     private void verify(long[] values, long expected) {
