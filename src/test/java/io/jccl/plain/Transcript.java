@@ -8,6 +8,7 @@ import io.jccl.JcclException;
 import io.jccl.ReduceOp;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.IntBuffer;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.SplittableRandom;
@@ -28,6 +29,7 @@ final class Transcript {
         for (int ranks : RANKS) {
             Jccl.runThreads(ranks, Transcript::reduceEverything);
         }
+        Jccl.runThreads(3, Transcript::reduceThroughTwoViews);
         fail("kinds", world -> {
             if (world.isMain()) {
                 world.barrier();
@@ -102,6 +104,21 @@ final class Transcript {
                     System.out.println("result of " + type + " " + op + ": " + Arrays.toString(all));
                 }
             }
+        }
+    }
+
+    /** These calls are in place, though plain Java may be unable to tell. */
+    private static void reduceThroughTwoViews(Communicator world) {
+        IntBuffer whole = ByteBuffer.allocateDirect(world.size() * BYTES)
+                .order(ByteOrder.nativeOrder())
+                .asIntBuffer();
+        whole.put(0, new SplittableRandom(world.rank()).ints(whole.capacity()).toArray());
+        int count = BYTES / Integer.BYTES;
+        DeviceBuffer block = DeviceBuffer.wrap(whole.slice(world.rank() * count, count));
+        world.reduceScatter(DeviceBuffer.wrap(whole), block, ReduceOp.SUM);
+        world.allGather(block, DeviceBuffer.wrap(whole));
+        if (world.isMain()) {
+            System.out.println("through two views: " + whole.hashCode());
         }
     }
 
