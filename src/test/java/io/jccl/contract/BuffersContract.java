@@ -133,6 +133,10 @@ final class BuffersContract extends Contract {
 
     @Test
     void aPointerIsUsedFromItsPosition() {
+        if (Addresses.REFUSED) {
+            Addresses.assertNoneIsTaken(DataType.FLOAT32, 3, Device.HOST);
+            return;
+        }
         try (FloatPointer pointer = new FloatPointer(1, 1, 1, 1, 1, 1, 1, 1, 1)) {
             pointer.put(4, rank + 2);
             world.allReduce(DeviceBuffer.wrap(pointer.position(4), DataType.FLOAT32, 3, Device.HOST), ReduceOp.SUM);
@@ -145,6 +149,10 @@ final class BuffersContract extends Contract {
     @Test
     void aBuffersPointerBorrowsItsMemory() {
         try (DeviceBuffer buffer = filled(10, 7)) {
+            if (Addresses.REFUSED) {
+                Addresses.assertNoneIsGiven(buffer.slice(2, 5));
+                return;
+            }
             Pointer pointer = buffer.slice(2, 5).pointer();
             assertThat(pointer.address()).isEqualTo(buffer.address() + 8);
             assertThat(new long[] {pointer.position(), pointer.limit(), pointer.capacity()})
@@ -208,9 +216,13 @@ final class BuffersContract extends Contract {
         int[] result = new int[2];
         world.allReduce(send, DeviceBuffer.wrap(result), ReduceOp.SUM);
         assertThat(result).containsExactly(0, triangle());
-        ByteBuffer view = send.slice(1, 1).asByteBuffer();
-        assertThat(view.getInt(0)).isEqualTo(rank + 1);
-        assertThat(view.isReadOnly()).isTrue();
+        if (Addresses.COMPARED) {
+            ByteBuffer view = send.slice(1, 1).asByteBuffer();
+            assertThat(view.getInt(0)).isEqualTo(rank + 1);
+            assertThat(view.isReadOnly()).isTrue();
+        } else {
+            Addresses.assertRefused("asByteBuffer of a typed buffer, before Java 21", send::asByteBuffer);
+        }
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> send.copyFrom(result))
                 .withMessageContaining("read-only");
@@ -233,7 +245,11 @@ final class BuffersContract extends Contract {
     void slicesNestAndCloseWithTheirBuffer() {
         DeviceBuffer whole = filled(10, 0);
         DeviceBuffer inner = whole.slice(2, 6).slice(3, 2);
-        assertThat(inner.address()).isEqualTo(whole.address() + 5 * Integer.BYTES);
+        if (Addresses.REFUSED) {
+            Addresses.assertNoneIsGiven(inner);
+        } else {
+            assertThat(inner.address()).isEqualTo(whole.address() + 5 * Integer.BYTES);
+        }
         inner.copyFrom(new int[] {7, 8});
         whole.slice(0, 10).close();
         assertThat(ints(whole)).containsExactly(0, 0, 0, 0, 0, 7, 8, 0, 0, 0);
@@ -280,6 +296,10 @@ final class BuffersContract extends Contract {
     @Test
     @Tag(THOROUGH)
     void aViewKeepsThePointerThatOwnsItsMemory() {
+        if (Addresses.REFUSED) {
+            Addresses.assertNoneIsTaken(DataType.INT32, 1000, Device.HOST);
+            return;
+        }
         Pointer owner = new IntPointer(1000L);
         WeakReference<Pointer> watched = new WeakReference<>(owner);
         ByteBuffer view =

@@ -245,9 +245,13 @@ final class ContractIT {
 
     private void asThreads(BackendKind backend, int ranks) {
         tags.add(Contract.ONE_MACHINE);
+        run(backend, "a".repeat(ranks), job -> job.jvm(threadFlags(ranks)));
+    }
+
+    static String[] threadFlags(int ranks) {
         // Some tests make a collective call from the common pool, so that needs a thread for every rank.
         String pool = "-Djava.util.concurrent.ForkJoinPool.common.parallelism=" + 2 * ranks;
-        run(backend, "a".repeat(ranks), job -> job.jvm("-Dthreads=" + ranks, pool, "-Xmn" + 24 * ranks + "m"));
+        return new String[] {"-Dthreads=" + ranks, pool, "-Xmn" + 24 * ranks + "m"};
     }
 
     private void onOneMachine(BackendKind backend, int ranks) {
@@ -281,9 +285,12 @@ final class ContractIT {
         }
         environment.forEach(job::env);
 
-        String output = job.run().succeeded();
+        assertAllPassed(job.run().succeeded(), backend, machines, tags, classes);
+    }
 
-        long expected = countTests();
+    static void assertAllPassed(
+            String output, BackendKind backend, String machines, List<String> tags, String classes) {
+        long expected = countTests(tags, classes);
         assertThat(expected).isPositive();
         for (int rank = 0; rank < machines.length(); rank++) {
             char machine = machines.charAt(rank);
@@ -298,7 +305,7 @@ final class ContractIT {
     }
 
     /** Leaves out by the tags that the job lacks, so a test with a misspelt tag is counted here and missed there. */
-    private long countTests() {
+    private static long countTests(List<String> tags, String classes) {
         String[] lacking = Stream.of(Contract.class.getDeclaredFields())
                 .filter(field -> field.getType() == String.class && Modifier.isStatic(field.getModifiers()))
                 .map(field -> (String)

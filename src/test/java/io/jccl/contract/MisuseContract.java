@@ -72,7 +72,7 @@ final class MisuseContract extends Contract {
         refused("wrap: array is null", () -> DeviceBuffer.wrap((float[]) null));
         refused("wrap: buffer is null", () -> DeviceBuffer.wrap((ByteBuffer) null, DataType.INT8));
         refused("wrap: pointer is null", () -> DeviceBuffer.wrap(null, DataType.INT8, 1, Device.HOST));
-        refused("wrap: device is null", () -> DeviceBuffer.wrap(four.address(), DataType.INT8, 1, null));
+        refused("wrap: device is null", () -> DeviceBuffer.wrap(4096, DataType.INT8, 1, null));
         refused("copyFrom: source is null", () -> four.copyFrom((int[]) null));
     }
 
@@ -264,6 +264,13 @@ final class MisuseContract extends Contract {
                     "slice: offset is " + bad[0] + " and count is " + bad[1] + "; they must lie within the buffer's 4",
                     () -> four.slice(bad[0], bad[1]));
         }
+        assertThatThrownBy(() -> world.allocate(DataType.INT8, 1L << 50))
+                .isInstanceOf(JcclException.class)
+                .hasMessageContaining("cannot allocate " + (1L << 50) + " bytes");
+        if (Addresses.REFUSED) {
+            Addresses.assertNoneIsTaken(DataType.INT8, 1, Device.HOST);
+            return;
+        }
         refused("wrap: address is 0", () -> DeviceBuffer.wrap(0, DataType.INT8, 1, Device.HOST));
         FloatPointer pointer = new FloatPointer(8L);
         refused(
@@ -273,18 +280,21 @@ final class MisuseContract extends Contract {
         refused(
                 "pointer is a null or freed pointer",
                 () -> DeviceBuffer.wrap(pointer, DataType.FLOAT32, 1, Device.HOST));
-        assertThatThrownBy(() -> world.allocate(DataType.INT8, 1L << 50))
-                .isInstanceOf(JcclException.class)
-                .hasMessageContaining("cannot allocate " + (1L << 50) + " bytes");
     }
 
     @Test
     void memoryInTheWrongPlace() {
         // Where there is a GPU to ask, wrap itself refuses a false address, unless the buffer is empty.
         Device elsewhere = Device.cuda(world.device().ordinal() + 1);
-        refused(
-                "broadcast: buffer is on " + elsewhere + "; it must be on " + (onNccl ? world.device() : "the host"),
-                () -> world.broadcast(DeviceBuffer.wrap(four.address(), DataType.INT32, onNccl ? 0 : 4, elsewhere), 0));
+        if (Addresses.REFUSED) {
+            Addresses.assertNoneIsTaken(DataType.INT32, 4, elsewhere);
+        } else {
+            refused(
+                    "broadcast: buffer is on " + elsewhere + "; it must be on "
+                            + (onNccl ? world.device() : "the host"),
+                    () -> world.broadcast(
+                            DeviceBuffer.wrap(four.address(), DataType.INT32, onNccl ? 0 : 4, elsewhere), 0));
+        }
         illegal("address: this buffer is a Java array", DeviceBuffer.wrap(new int[1])::address);
         illegal("pointer: this buffer is a Java array", DeviceBuffer.wrap(new int[1])::pointer);
         illegal("asByteBuffer: this buffer is a Java array", DeviceBuffer.wrap(new int[1])::asByteBuffer);

@@ -131,7 +131,8 @@ final class ResourcesContract extends Contract {
         // Pages that only a neighbour has touched are not resident here, so the segment counts in full.
         long bytes = mappedBytes("jccl-segment", "Size:") + mappedBytes("jccl-arena", "Rss:") - inBuffers;
         world.barrier();
-        assertThat(bytes).isBetween(1L, 4L * MIB * world.localSize());
+        // Plain Java maps none.
+        assertThat(bytes).isBetween(Addresses.REFUSED ? 0L : 1L, Addresses.REFUSED ? 0L : 4L * MIB * world.localSize());
         measured("shared memory per rank: " + bytes / world.localSize() + " bytes");
     }
 

@@ -26,12 +26,19 @@ enum Storage {
     /** A buffer, what wraps its memory anew, and what frees that memory. */
     record Made(DeviceBuffer buffer, Supplier<DeviceBuffer> wrapAgain, Runnable free) {}
 
+    /** Where native addresses are refused, the kinds that need one assert that, and then give allocated memory. */
     Made make(Communicator team, DataType type, int count) {
+        if (Addresses.REFUSED && (this == POINTER || this == ADDRESS)) {
+            Made instead = ALLOCATED.make(team, type, count);
+            Addresses.assertNoneIsGiven(instead.buffer());
+            Addresses.assertNoneIsTaken(type, count, team.device());
+            return instead;
+        }
         int bytes = count * type.bytes();
         return switch (this) {
             case ALLOCATED -> {
                 DeviceBuffer owner = team.allocate(type, count);
-                yield new Made(owner, () -> atAddressOf(owner), owner::close);
+                yield new Made(owner, () -> Addresses.REFUSED ? viewOf(owner) : atAddressOf(owner), owner::close);
             }
             case ARRAY -> wrapped(array(type, count));
             case DIRECT_BUFFER -> wrapped(misaligned(ByteBuffer.allocateDirect(bytes + 1), type));
@@ -48,7 +55,10 @@ enum Storage {
             case TYPED_BUFFER -> {
                 ByteBuffer direct = ByteBuffer.allocateDirect(bytes).order(ByteOrder.nativeOrder());
                 DeviceBuffer typed = typed(direct, type);
-                yield new Made(typed, () -> DeviceBuffer.wrap(direct, type), typed::close);
+                yield new Made(
+                        typed,
+                        () -> Addresses.COMPARED ? DeviceBuffer.wrap(direct, type) : viewOf(typed),
+                        typed::close);
             }
         };
     }
@@ -60,6 +70,12 @@ enum Storage {
 
     private static DeviceBuffer atAddressOf(DeviceBuffer owner) {
         return DeviceBuffer.wrap(owner.address(), owner.type(), owner.count(), owner.device());
+    }
+
+    private static DeviceBuffer viewOf(DeviceBuffer buffer) {
+        return Addresses.COMPARED
+                ? DeviceBuffer.wrap(buffer.asByteBuffer(), buffer.type())
+                : buffer.slice(0, buffer.count());
     }
 
     private static Supplier<DeviceBuffer> array(DataType type, int count) {
