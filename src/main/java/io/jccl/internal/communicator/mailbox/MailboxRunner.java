@@ -152,6 +152,7 @@ final class MailboxRunner implements MemoryUses.Pool {
 
     /** Advances the mailbox a little, for a thread that wants the work's end but does not wait for it. */
     void hurry(MailboxWork work) {
+        status.assist();
         int steps = 0;
         while (steps < STEPS_PER_LOOK && !work.isOver() && step()) {
             steps++;
