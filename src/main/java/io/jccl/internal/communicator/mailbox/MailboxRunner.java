@@ -35,6 +35,9 @@ final class MailboxRunner implements MemoryUses.Pool {
     /** While the program's threads advance the mailbox, the background thread only checks this often that they still do. */
     private static final long STAND_BY_NANOS = 4_000_000;
 
+    /** Of this many tries to advance while threads queue for the lock, one goes ahead of them. */
+    private static final int TRIES_PER_TURN = 16;
+
     private static final long EXPLANATION_NANOS = 500_000_000;
     private static final long DESCRIBE_NANOS = 200_000_000;
     private static final int DESCRIBED = 8;
@@ -59,6 +62,9 @@ final class MailboxRunner implements MemoryUses.Pool {
 
     /** Whether one of the program's threads has advanced the mailbox lately. It is only a hint, and so is not volatile. */
     private boolean attended;
+
+    /** How many tries to advance have found threads queueing for the lock. Losing a count does no harm. */
+    private int contestedTries;
 
     private final AtomicInteger withFutures = new AtomicInteger();
     private volatile boolean hasUnenteredUses;
@@ -351,8 +357,8 @@ final class MailboxRunner implements MemoryUses.Pool {
 
     /** Takes whether the mailbox has been quiet for long enough to do what is only a precaution. */
     private boolean advance(boolean quiet) {
-        // A thread that is posting work must not have to compete with those that poll.
-        if (lock.hasQueuedThreads() || !lock.tryLock()) {
+        // Threads that post work go before those that poll. But not always, since their queue may never be empty.
+        if ((lock.hasQueuedThreads() && ++contestedTries % TRIES_PER_TURN != 0) || !lock.tryLock()) {
             return false;
         }
         try {
