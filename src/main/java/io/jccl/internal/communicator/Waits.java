@@ -69,9 +69,11 @@ public final class Waits {
             done = all[i].isDone() ? i : done;
         }
         if (done >= 0 && AnyWait.isDeserted(all[done])) {
-            // A rank's last message and its goodbye may come together, and then the message counts.
+            // A rank's goodbye may come with its last message, or before a long one's payload. The message counts.
             for (int i = 0; i < all.length; i++) {
-                if (all[i].isDone() && !AnyWait.isDeserted(all[i])) {
+                if (AnyWait.isArriving(all[i])) {
+                    done = -1;
+                } else if (all[i].isDone() && !AnyWait.isDeserted(all[i])) {
                     return i;
                 }
             }

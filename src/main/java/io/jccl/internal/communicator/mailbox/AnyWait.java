@@ -40,6 +40,11 @@ public final class AnyWait implements AutoCloseable {
         return work instanceof MailboxWork own && !own.hasResult();
     }
 
+    /** Whether it is a receive whose message is on the way. */
+    public static boolean isArriving(Work work) {
+        return work instanceof MailboxWork own && own.runner.isArriving(own);
+    }
+
     /** Answers an interrupt, keeps the timeouts running, and tells whether any of the mailboxes is busy. */
     public boolean check() {
         deadlines.forEach(MailboxDeadline::check);

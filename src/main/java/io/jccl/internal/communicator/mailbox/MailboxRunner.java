@@ -194,6 +194,16 @@ final class MailboxRunner implements MemoryUses.Pool {
         }
     }
 
+    /** Whether it is a receive that has matched, and waits only for the payload. */
+    boolean isArriving(MailboxWork work) {
+        lock.lock();
+        try {
+            return !work.sending && !work.isUnmatchedReceive() && !work.isOver();
+        } finally {
+            lock.unlock();
+        }
+    }
+
     /** Ends a receive whose senders have all left, and tells whether it did. */
     boolean desertIfHopeless(MailboxWork work) {
         return isHopeless(work) && withdraw(work, Outcome.DESERTED);
