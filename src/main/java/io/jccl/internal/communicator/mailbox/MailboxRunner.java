@@ -233,7 +233,10 @@ final class MailboxRunner implements MemoryUses.Pool {
             if (first) {
                 withFutures.incrementAndGet();
                 attended = false;
-                desertIfHopeless(work);
+                if (!desertIfHopeless(work) && work.peer == Mailbox.ANY && messenger.isAlone()) {
+                    // It is spared only until this rank's messages to itself have been read.
+                    departuresSurvived = 0;
+                }
                 wakeBackground();
             }
             return future;

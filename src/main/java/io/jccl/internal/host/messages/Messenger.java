@@ -126,14 +126,17 @@ public final class Messenger {
         return departures;
     }
 
+    /** Whether every other rank has left. */
+    public boolean isAlone() {
+        return departures == peers.length - 1;
+    }
+
     /** Whether a receive has not matched, and every other rank that could send to it has left. */
     public boolean isHopeless(Transfer receive) {
         if (receive.posted == null || departures == 0) {
             return false;
         }
-        return receive.peer == Mailbox.ANY
-                ? departures == peers.length - 1 && peers[rank].isQuiet()
-                : peers[receive.peer].hasLeft();
+        return receive.peer == Mailbox.ANY ? isAlone() && peers[rank].isQuiet() : peers[receive.peer].hasLeft();
     }
 
     /** Withdraws the unmatched receives, and begins to say goodbye. Nothing may be started afterwards. */
