@@ -28,7 +28,7 @@ public final class Interfaces {
 
     private final List<Entry> entries;
 
-    public Interfaces(List<Entry> entries) {
+    Interfaces(List<Entry> entries) {
         this.entries = entries;
     }
 

@@ -77,7 +77,7 @@ public final class ContextSwitch {
     }
 
     /** The same for a call with a result. */
-    public <T> T call(Supplier<T> calls) {
+    <T> T call(Supplier<T> calls) {
         enter();
         try {
             return calls.get();
@@ -87,7 +87,7 @@ public final class ContextSwitch {
     }
 
     /** One round of a wait with the GPU current: spins, or else leaves the GPU, consults the deadline and rests. */
-    public void rest(Backoff backoff, Deadline deadline) {
+    void rest(Backoff backoff, Deadline deadline) {
         if (backoff.spin()) {
             return;
         }

@@ -15,7 +15,7 @@ import org.bytedeco.cuda.cudart.CUevent_st;
 public final class Event implements GpuBackend.StreamPosition {
     private final CUevent_st handle = new CUevent_st();
 
-    public Event() {
+    Event() {
         Cuda.check(cudaEventCreateWithFlags(handle, cudaEventDisableTiming), "cudaEventCreateWithFlags");
     }
 
@@ -33,14 +33,14 @@ public final class Event implements GpuBackend.StreamPosition {
     }
 
     /** Takes the switch that made the GPU current. */
-    public void await(ContextSwitch context, Backoff backoff, Deadline deadline) {
+    void await(ContextSwitch context, Backoff backoff, Deadline deadline) {
         backoff.reset();
         while (!isReached()) {
             context.rest(backoff, deadline);
         }
     }
 
-    public void destroy() {
+    void destroy() {
         Cuda.check(cudaEventDestroy(handle), "cudaEventDestroy");
     }
 

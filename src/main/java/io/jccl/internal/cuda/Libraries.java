@@ -36,7 +36,7 @@ public final class Libraries {
         }
     }
 
-    public static void loadRuntime() {
+    static void loadRuntime() {
         loadDriver();
         load(Preset.onClassPath().runtimeLibrary(), "org.bytedeco.cuda.global.cudart");
     }

@@ -79,7 +79,7 @@ public enum Kind {
         return recv;
     }
 
-    public boolean hasBuffers() {
+    boolean hasBuffers() {
         return send != Shape.NONE || recv != Shape.NONE;
     }
 
@@ -96,7 +96,7 @@ public enum Kind {
         return this == ALL_GATHER_V || this == REDUCE_SCATTER_V;
     }
 
-    public boolean hasRoot() {
+    boolean hasRoot() {
         return send.dependsOnRoot() || recv.dependsOnRoot();
     }
 

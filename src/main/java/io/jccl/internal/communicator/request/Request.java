@@ -116,7 +116,7 @@ public final class Request extends Call {
     }
 
     /** The name that the program called it by. */
-    public String method() {
+    String method() {
         return inSendRecv ? "sendRecv" : kind.method();
     }
 

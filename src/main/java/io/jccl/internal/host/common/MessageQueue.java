@@ -4,7 +4,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Messages in the order of their arrival. They are linked through themselves, which costs less than an {@code ArrayDeque}. */
-public class MessageQueue {
+class MessageQueue {
     private @Nullable Message first;
     private @Nullable Message last;
 

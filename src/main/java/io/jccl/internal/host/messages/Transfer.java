@@ -24,7 +24,7 @@ public abstract class Transfer {
     /** A receive's peer and tag may be {@link Mailbox#ANY}. */
     public final int peer;
 
-    public final int wantedTag;
+    final int wantedTag;
     public final DataType type;
 
     /** {@link Region#NONE} in a receive of any length. */
