@@ -17,8 +17,8 @@ import java.nio.ByteBuffer;
 
 /** Fills the cells of a {@link LocalChannel} in turn, and cuts long payloads into fragments that fit its ring. */
 public final class CellWriter {
-    private static final int MIN_FRAGMENT_BYTES = 16 << 10;
-    private static final int FRAGMENTS = 4;
+    private static final int MIN_FRAGMENT_BYTES = 8 << 10;
+    private static final int FRAGMENTS = 16;
 
     private final LocalChannel channel;
     private final Segment segment;
