@@ -8,7 +8,9 @@ import io.jccl.DataType;
 import io.jccl.Jccl;
 import io.jccl.JcclException;
 import io.jccl.Options;
+import io.jccl.internal.bootstrap.GangJob;
 import java.nio.file.Path;
+import java.util.List;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
 /** Checks what cannot run on Windows. A launcher's variables make it rank 0 of 2. Its argument is an empty folder. */
@@ -30,6 +32,7 @@ final class Refusals {
                 () -> Jccl.init(options.withRank(1, 3).withInitMethod(file)));
         refused("a job that meets through MPI", REMEDY, () -> Jccl.init(options.withInitMethod("mpi://")));
         refused("spawn: a job of 4 processes", REMEDY, () -> Jccl.spawn(4, Refusals.class));
+        refused("a job of 2 tasks (a stage)", REMEDY, () -> GangJob.join(new TwoTasks()));
         refused(
                 "the NCCL back end cannot run",
                 "the system is Windows 11, and NCCL needs Linux",
@@ -46,5 +49,32 @@ final class Refusals {
 
     private static void refused(String what, String why, ThrowingCallable call) {
         assertThatExceptionOfType(JcclException.class).isThrownBy(call).withMessageContainingAll(what, why);
+    }
+
+    private static final class TwoTasks implements GangJob.Gang {
+        @Override
+        public String description() {
+            return "a stage";
+        }
+
+        @Override
+        public int rank() {
+            return 0;
+        }
+
+        @Override
+        public List<String> hosts() {
+            return List.of("localhost", "localhost");
+        }
+
+        @Override
+        public int device() {
+            return -1;
+        }
+
+        @Override
+        public String broadcast(String text) {
+            throw new AssertionError("the tasks began to meet");
+        }
     }
 }
