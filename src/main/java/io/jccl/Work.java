@@ -42,7 +42,8 @@ public interface Work {
     }
 
     /**
-     * Waits until one of them is done. The others go on.
+     * Waits until one of them is done. The others go on. A mailbox's work whose peer has left counts only if no other work is
+     * done or has matched its message, so that a rank's last message is never lost to its goodbye.
      *
      * @param works one or more, on any communicators
      * @return the lowest index that is done
