@@ -508,7 +508,9 @@
             <includes>
               <include>src/**/*.java</include>
               <include>bench/src/**/*.java</include>
+              <include>bench/spark/src/**/*.java</include>
               <include>examples/*/src/**/*.java</include>
+              <include>integrations/*/src/**/*.java</include>
             </includes>
             <palantirJavaFormat>
               <version>2.80.0</version>

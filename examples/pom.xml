@@ -122,5 +122,12 @@
         </plugins>
       </build>
     </profile>
+    <!-- Only with -Pspark, because it needs jccl-spark installed. That project lints it. -->
+    <profile>
+      <id>spark</id>
+      <modules>
+        <module>spark</module>
+      </modules>
+    </profile>
   </profiles>
 </project>

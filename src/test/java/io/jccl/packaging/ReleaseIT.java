@@ -63,7 +63,7 @@ class ReleaseIT {
 
     @Test
     void eachArtifactHasSourcesJavadocAndChecksums() throws IOException {
-        for (String artifact : ARTIFACTS) {
+        for (String artifact : List.of("jccl", "jccl-cuda12", "jccl-spark")) {
             try (Stream<Path> files = Files.walk(release.resolve("repository/io/jccl/" + artifact))) {
                 List<String> names = files.map(Path::toString).toList();
                 for (String ending : List.of("\\d.jar", "\\d.pom", "-sources.jar", "-javadoc.jar")) {

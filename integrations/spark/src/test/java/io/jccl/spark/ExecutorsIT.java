@@ -1,0 +1,84 @@
+package io.jccl.spark;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import example.Weights;
+import io.jccl.JcclException;
+import java.io.File;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.concurrent.Future;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaRDD;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Two executor JVMs of two slots each, whose environment describes other launchers' jobs. */
+class ExecutorsIT extends SparkContract {
+    ExecutorsIT() {
+        super(
+                LoopbackSpark.testConf("local-cluster[2,2,1024]")
+                        .setExecutorEnv("RANK", "5")
+                        .setExecutorEnv("WORLD_SIZE", "9")
+                        .setExecutorEnv("OMPI_COMM_WORLD_RANK", "6")
+                        .setExecutorEnv("OMPI_COMM_WORLD_SIZE", "7")
+                        .setExecutorEnv("SLURM_PROCID", "3")
+                        .setExecutorEnv("SLURM_NTASKS", "8")
+                        .setExecutorEnv("JCCL_INIT_METHOD", "mpi://"),
+                4);
+    }
+
+    @Test
+    void aKilledExecutorMakesSparkRerunTheStage(@TempDir File folder) throws Exception {
+        File victim = new File(folder, "victim");
+        Future<List<float[]>> job = JcclSpark.mapPartitions(
+                        spark.parallelize(Weights.rowNumbers(), 3), (world, rows) -> {
+                            world.barrier();
+                            if (world.isMain() && TaskContext.get().stageAttemptNumber() == 0) {
+                                Files.writeString(
+                                        victim.toPath(),
+                                        Long.toString(ProcessHandle.current().pid()));
+                                Thread.sleep(Long.MAX_VALUE);
+                            }
+                            return List.of(Weights.trainedBy(world, rows)).iterator();
+                        })
+                .collectAsync();
+        waitUntil(() -> victim.length() > 0);
+        kill(Long.parseLong(Files.readString(victim.toPath())));
+        assertThat(job.get()).hasSize(3).allSatisfy(this::assertMatchesSingleTask);
+    }
+
+    @Test
+    void resultsThatWereLostWithAnExecutorAreMadeAgainByAllRanks() throws Exception {
+        JavaRDD<long[]> results = JcclSpark.mapPartitions(numbers(4), (world, rows) -> List.of(
+                        world.allGatherLong(ProcessHandle.current().pid()))
+                .iterator());
+        long victim = results.first()[0];
+        String executors = spark.sc().getExecutorIds().mkString(",");
+        kill(victim);
+        waitUntil(() -> !spark.sc().getExecutorIds().mkString(",").equals(executors));
+        assertThat(results.collect())
+                .hasSize(4)
+                .allSatisfy(pids -> assertThat(pids).hasSize(4).doesNotContain(victim));
+    }
+
+    @Test
+    void tooFewSlotsAreRefusedAfterTheTimeout() {
+        withTimeout("300ms", () -> assertThatThrownBy(
+                        () -> JcclSpark.mapPartitions(numbers(5), SparkContract::rankAndTotal))
+                .isInstanceOf(JcclException.class)
+                .hasMessageContaining("5 partitions must run at once, but the number of task slots is 4 after 300 ms")
+                .hasMessageContaining("repartition to fewer, ask for more executors"));
+    }
+
+    private static void kill(long pid) {
+        ProcessHandle executor = ProcessHandle.current()
+                .descendants()
+                .filter(process -> process.pid() == pid)
+                .findAny()
+                .orElseThrow();
+        executor.destroyForcibly();
+        executor.onExit().join();
+    }
+}
