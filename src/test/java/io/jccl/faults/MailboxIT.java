@@ -51,7 +51,7 @@ class MailboxIT {
     private Notes notes;
 
     @ParameterizedTest
-    @EnumSource(names = {"HOST", "EMULATED_OVER_TCP"})
+    @EnumSource(names = "HOST")
     void mailboxesOpenIdleAndEnd(Setup setup) throws IOException {
         notes = new Notes(Files.createDirectory(folder.resolve("notes")));
         try (TcpHosts hosts = setup.tcp()
@@ -76,9 +76,7 @@ class MailboxIT {
 
     @Tag("slow")
     @ParameterizedTest
-    @EnumSource(
-            names = {"HOST", "EMULATED_OVER_TCP"},
-            mode = EnumSource.Mode.EXCLUDE)
+    @EnumSource(names = "HOST", mode = EnumSource.Mode.EXCLUDE)
     void inTheOtherSetups(Setup setup) throws IOException {
         mailboxesOpenIdleAndEnd(setup);
     }
