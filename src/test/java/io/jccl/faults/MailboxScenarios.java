@@ -26,7 +26,7 @@ import java.util.TreeMap;
 final class MailboxScenarios {
     static final int RANKS = 4;
 
-    private static final Duration SETTLING = Duration.ofMillis(1600);
+    private static final Duration SETTLING = Duration.ofMillis(3200);
     private static final Duration IDLE = Duration.ofMillis(1500);
 
     /** More than a rank may hold unasked. */

@@ -17,7 +17,7 @@ final class Pacer {
     private static final long MIN_SLEEP_NANOS = 50_000;
 
     /** It bounds how late a failure, or a message from another machine, is noticed. */
-    private static final long MAX_SLEEP_NANOS = 50_000_000;
+    private static final long MAX_SLEEP_NANOS = 100_000_000;
 
     private final Bell bell;
     private final @Nullable Transport transport;
