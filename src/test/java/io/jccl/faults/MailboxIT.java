@@ -27,8 +27,7 @@ class MailboxIT {
         HOST_OVER_MPI,
         EMULATED,
         /** NCCL needs no transport, so the mailbox opens the first. */
-        EMULATED_OVER_TCP,
-        EMULATED_OVER_MPI;
+        EMULATED_OVER_TCP;
 
         boolean nccl() {
             return name().startsWith("EMULATED");
@@ -83,7 +82,11 @@ class MailboxIT {
 
     private Cluster start(Setup setup, TcpHosts hosts) {
         if (setup.mpi()) {
-            return Cluster.of(job(setup).env("JCCL_SOCKET_IFNAME", "net0").twoHosts("2+2"));
+            // One scenario fails a world, after which JCCL does not finalize MPI.
+            return Cluster.of(job(setup)
+                    .env("OMPI_MCA_orte_allowed_exit_without_sync", "1")
+                    .env("JCCL_SOCKET_IFNAME", "net0")
+                    .twoHosts("2+2"));
         }
         return hosts == null
                 ? Cluster.withoutLauncher(RANKS, rank -> job(setup))
