@@ -5,7 +5,7 @@
 
   <groupId>io.jccl</groupId>
   <artifactId>jccl</artifactId>
-  <version>0.2.0-SNAPSHOT</version>
+  <version>0.2.0</version>
 
   <name>JCCL</name>
   <description>NCCL's collectives for Java programs, on GPUs and on the host.</description>
@@ -13,7 +13,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
+    <project.build.outputTimestamp>2026-12-27T00:00:00Z</project.build.outputTimestamp>
     <javacpp.version>1.5.14</javacpp.version>
     <cuda.version>13.3-9.25-1.5.14</cuda.version>
     <!-- The newest preset for CUDA 12 whose glue runs on glibc 2.28. -->

@@ -16,7 +16,7 @@
     <dependency>
       <groupId>io.jccl</groupId>
       <artifactId>jccl</artifactId>
-      <version>0.2.0-SNAPSHOT</version>
+      <version>0.2.0</version>
     </dependency>
   </dependencies>
 

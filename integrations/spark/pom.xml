@@ -5,7 +5,7 @@
 
   <groupId>io.jccl</groupId>
   <artifactId>jccl-spark</artifactId>
-  <version>0.2.0-SNAPSHOT</version>
+  <version>0.2.0</version>
 
   <name>JCCL for Spark</name>
   <description>Turns the partitions of a Spark RDD into the ranks of a JCCL job.</description>
@@ -13,7 +13,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
+    <project.build.outputTimestamp>2026-12-27T00:00:00Z</project.build.outputTimestamp>
     <!-- mpi-launch/release builds in a fresh folder. -->
     <spark.target>target</spark.target>
     <checkout>${project.basedir}/../..</checkout>
