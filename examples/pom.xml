@@ -38,6 +38,11 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
+      <groupId>ai.djl</groupId>
+      <artifactId>api</artifactId>
+      <version>0.36.0</version>
+    </dependency>
+    <dependency>
       <groupId>org.open-mpi</groupId>
       <artifactId>mpi</artifactId>
       <version>installed</version>
@@ -67,6 +72,7 @@
                 <root>${project.basedir}/training/src/main/java</root>
                 <root>${project.basedir}/elastic/src/main/java</root>
                 <root>${project.basedir}/mpi-interop/src/main/java</root>
+                <root>${project.basedir}/djl/src/main/java</root>
               </compileSourceRoots>
               <showWarnings>true</showWarnings>
               <compilerArgs>
@@ -97,30 +103,6 @@
       <modules>
         <module>djl</module>
       </modules>
-      <dependencies>
-        <dependency>
-          <groupId>ai.djl</groupId>
-          <artifactId>api</artifactId>
-          <version>0.36.0</version>
-        </dependency>
-      </dependencies>
-      <build>
-        <plugins>
-          <plugin>
-            <artifactId>maven-compiler-plugin</artifactId>
-            <executions>
-              <execution>
-                <id>lint</id>
-                <configuration>
-                  <compileSourceRoots combine.children="append">
-                    <root>${project.basedir}/djl/src/main/java</root>
-                  </compileSourceRoots>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
-        </plugins>
-      </build>
     </profile>
     <!-- Only with -Pspark, because it needs jccl-spark installed. That project lints it. -->
     <profile>

@@ -32,12 +32,9 @@ class DjlExampleIT {
     static void buildAndTrainOneProcess() throws IOException {
         Projects.copy(Job.ROOT.resolve("examples"), folder);
         Projects.copy(Job.ROOT.resolve(".mvn"), folder.resolve(".mvn"));
-        Projects.maven(folder.resolve("pom.xml"), Installed.REPOSITORY, "-Pdjl", "--projects", ".,djl", "package")
+        Projects.maven(folder.resolve("pom.xml"), Installed.REPOSITORY, "-Pdjl", "--projects", "djl", "package")
                 .run()
                 .succeeded();
-        assertThat(folder.resolve("target/classes/example/Replica.class"))
-                .as("what the linters compiled")
-                .exists();
         app = folder.resolve("djl/target/app.jar").toString();
         // This run also fills DJL's cache, before several ranks could race to do so.
         alone = runOffline(1, "-jar", app);

@@ -39,6 +39,9 @@ class ExamplesIT {
         Projects.copy(Job.ROOT.resolve("examples"), folder);
         Projects.copy(Job.ROOT.resolve(".mvn"), folder.resolve(".mvn"));
         assertThat(maven("package").run().succeeded()).contains("Tests run: 1, Failures: 0, Errors: 0");
+        assertThat(folder.resolve("target/classes/example/Replica.class"))
+                .as("the DJL example, which is linted although it is not built")
+                .exists();
     }
 
     @Test
