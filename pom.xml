@@ -286,6 +286,7 @@
         <version>3.5.4</version>
         <configuration>
           <argLine>${test.jvm.flags}</argLine>
+          <forkCount>2</forkCount>
         </configuration>
       </plugin>
       <plugin>

@@ -71,10 +71,16 @@ final class ContractIT {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {1, 3, 4, 5})
+    @ValueSource(ints = {1, 3, 4})
     void host(int ranks) {
         tags.addAll(List.of(Contract.MAILBOX, Contract.ENDINGS));
         asThreads(BackendKind.HOST, ranks);
+    }
+
+    @Tag("slow")
+    @Test
+    void fiveRanksOnTheHost() {
+        host(5);
     }
 
     @Test
@@ -92,18 +98,21 @@ final class ContractIT {
         onOneMachine(BackendKind.NCCL, ranks);
     }
 
+    @Tag("slow")
     @Test
     void emulatedNcclInAContainersDevShm() {
         tags.add(Contract.ONE_MACHINE);
         run(BackendKind.NCCL, "aaaa", job -> job.mpirun(4).smallDevShm());
     }
 
+    @Tag("slow")
     @Test
     void emulatedNcclOfTheOldestVersion() {
         environment.put("JCCL_EMULATOR_NCCL_VERSION", "21903");
         onOneMachine(BackendKind.NCCL, 2);
     }
 
+    @Tag("slow")
     @Test
     void emulatedNcclThatDoesNotBlock() {
         environment.put("NCCL_COMM_BLOCKING", "0");
@@ -127,28 +136,42 @@ final class ContractIT {
         onOneMachine(BackendKind.NCCL, 2);
     }
 
-    @ParameterizedTest
-    @CsvSource({"HOST, aaab", "HOST, aabb", "NCCL, aaab", "NCCL, abba"})
-    void twoHosts(BackendKind backend, String hosts) {
-        if (backend == BackendKind.HOST && hosts.equals("aaab")) {
-            tags.addAll(List.of(Contract.THOROUGH, Contract.MAILBOX));
-        }
-        onTwoHosts(backend, hosts);
+    @Test
+    void twoHosts() {
+        tags.add(Contract.MAILBOX);
+        onTwoHosts(BackendKind.HOST, "aabb");
     }
 
+    @Tag("slow")
+    @Test
+    void unevenHostsThoroughly() {
+        tags.addAll(List.of(Contract.THOROUGH, Contract.MAILBOX));
+        onTwoHosts(BackendKind.HOST, "aaab");
+    }
+
+    @Tag("slow")
+    @ParameterizedTest
+    @ValueSource(strings = {"aaab", "abba"})
+    void emulatedNcclOnTwoHosts(String hosts) {
+        onTwoHosts(BackendKind.NCCL, hosts);
+    }
+
+    @Tag("slow")
     @Test
     void twoHostsInAProgramThatStartedMpiWithoutThreads() {
         tags.remove(Contract.OWN_MPI);
         onTwoHosts(BackendKind.HOST, "abba");
     }
 
-    @ParameterizedTest
-    @ValueSource(ints = {3, 5})
-    void machinesOfOneRank(int ranks) {
-        environment.put("OMPI_MCA_btl", "self,tcp");
-        run(BackendKind.HOST, "abcde".substring(0, ranks), job -> job.under(
-                        "unshare", "--pid", "--fork", "--mount-proc", "--kill-child")
-                .mpirun(ranks));
+    @Test
+    void threeMachinesOfOneRank() {
+        onMachinesOfOneRank(3);
+    }
+
+    @Tag("slow")
+    @Test
+    void fiveMachinesOfOneRank() {
+        onMachinesOfOneRank(5);
     }
 
     @Test
@@ -169,7 +192,7 @@ final class ContractIT {
     @Test
     void machinesOfOneRankOverTcp() {
         useTcp();
-        machinesOfOneRank(5);
+        onMachinesOfOneRank(5);
     }
 
     @Tag("slow")
@@ -182,11 +205,10 @@ final class ContractIT {
                 .twoHosts("ab"));
     }
 
-    /** These jobs are apart from the others, which must end by finalizing MPI. */
-    @ParameterizedTest
-    @ValueSource(strings = {"tcp", "mpi without threads"})
-    void mailboxesBetweenHosts(String layout) {
-        mailboxes(BackendKind.HOST, layout);
+    /** The mailbox's jobs are apart from the others, which must end by finalizing MPI. */
+    @Test
+    void mailboxesOverTcp() {
+        mailboxes(BackendKind.HOST, "tcp");
     }
 
     @Tag("slow")
@@ -257,6 +279,13 @@ final class ContractIT {
     private void onOneMachine(BackendKind backend, int ranks) {
         tags.add(Contract.ONE_MACHINE);
         run(backend, "a".repeat(ranks), job -> job.mpirun(ranks));
+    }
+
+    private void onMachinesOfOneRank(int ranks) {
+        environment.put("OMPI_MCA_btl", "self,tcp");
+        run(BackendKind.HOST, "abcde".substring(0, ranks), job -> job.under(
+                        "unshare", "--pid", "--fork", "--mount-proc", "--kill-child")
+                .mpirun(ranks));
     }
 
     private void onTwoHosts(BackendKind backend, String hosts) {

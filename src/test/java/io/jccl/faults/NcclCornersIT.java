@@ -11,6 +11,7 @@ import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
@@ -116,6 +117,7 @@ class NcclCornersIT {
                 .containsOnlyOnce("turning NCCL_COMM_SPLIT_SHARE_RESOURCES off");
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void splitsCloseInOneOrderAndUnderOneDeadline(boolean latePeer) {
@@ -134,6 +136,7 @@ class NcclCornersIT {
         assertThat(notes.text("told.0")).contains("rank 1 (" + Cluster.HOST + ") died");
     }
 
+    @Tag("slow")
     @Test
     void aThreadInASplitThatThePeerFailedEnds() {
         String output = processes(

@@ -45,6 +45,7 @@ class OutOfMemoryIT {
         System.out.print(output);
     }
 
+    @Tag("slow")
     @Test
     void anErrorWhileACallIsPutOnTheStreamDoesNotStopGpuFrees() {
         Job job = sweep("ASYNCHRONOUS", "NcclBackend\\.(enqueue|launchBetween).*", 6, 1);

@@ -8,6 +8,7 @@ import io.jccl.testing.Rig;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -69,6 +70,7 @@ class NativeMpiIT {
                 .contains("there is no mpi.jar", "unset JCCL_MPI");
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"java", "native"})
     void ucxLeavesTheJvmItsSignals(String binding) {
@@ -87,6 +89,7 @@ class NativeMpiIT {
     }
 
     /** NCCL's network plugins load it too. */
+    @Tag("slow")
     @Test
     void ucxLeavesThemInAJobWithoutMpi() {
         assertThat(Job.main(Programs.class, "load-ucx-and-catch-null-pointers")

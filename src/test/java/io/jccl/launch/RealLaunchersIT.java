@@ -107,7 +107,7 @@ class RealLaunchersIT {
 
     @Test
     void torchrunOnTwoHosts() {
-        assertThat(Torchrun.onTwoHosts(Job.jar("check"), 2).run().succeeded())
+        assertThat(Torchrun.onTwoHosts(Job.jarWithoutFlags("check"), 2).run().succeeded())
                 .contains("torchrun, through the store at 10.77.0.1", "host-b");
     }
 
@@ -194,10 +194,11 @@ class RealLaunchersIT {
     }
 
     private static void assertBothCommandsPass(UnaryOperator<Job> launcher, String startUp) {
-        assertThat(launcher.apply(Job.jar()).run().succeeded())
+        assertThat(launcher.apply(Job.jarWithoutFlags()).run().succeeded())
                 .containsPattern("ranks: +3")
                 .contains(startUp, "barrier: ok");
-        assertThat(launcher.apply(Job.jar("check")).run().succeeded()).contains(startUp);
+        assertThat(launcher.apply(Job.jarWithoutFlags("check")).run().succeeded())
+                .contains(startUp);
     }
 
     /** The argument is a file that marks the first attempt as over. */

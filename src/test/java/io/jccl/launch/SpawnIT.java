@@ -13,10 +13,12 @@ import io.jccl.testing.Running;
 import java.time.Duration;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 @Overlapped
 class SpawnIT {
+    @Tag("slow")
     @Test
     void twoJobsRunAtOnceOnLoopbackWithTheParentsSettings() {
         List<Outcome> jobs = Rig.processes(2, job -> Job.main(Programs.class, "spawn", "describe", "a b", "")

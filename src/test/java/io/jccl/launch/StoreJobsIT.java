@@ -17,6 +17,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -26,6 +27,7 @@ class StoreJobsIT {
     @TempDir
     Path folder;
 
+    @Tag("slow")
     @Test
     void rankZeroMayExitAsSoonAsItsInitReturns() {
         String port = String.valueOf(Rig.freePort());
@@ -33,6 +35,7 @@ class StoreJobsIT {
                 .allSatisfy(outcome -> assertThat(outcome.succeeded()).contains(" is in"));
     }
 
+    @Tag("slow")
     @Test
     void rankZeroMayComeLateUnderANameThatDoesNotYetResolve() throws IOException {
         int port = Rig.freePort();
@@ -78,6 +81,7 @@ class StoreJobsIT {
         }
     }
 
+    @Tag("slow")
     @Test
     void withoutMpiNcclSpansMachines() {
         String output = onTwoHosts(Job.jar().emulatedGpus(1))

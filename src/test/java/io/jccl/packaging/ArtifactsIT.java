@@ -59,14 +59,14 @@ class ArtifactsIT {
         int cuda = BUILT_FOR_CUDA_13 ? 12 : 13;
         String remedy = "use io.jccl:" + (BUILT_FOR_CUDA_13 ? "jccl-cuda12" : "jccl")
                 + " .*, since this machine has libcudart.so." + cuda;
-        assertThat(CudaMachine.withRuntime(cuda, folder).run(Job.jar("doctor")))
+        assertThat(CudaMachine.withRuntime(cuda, folder).run(Job.jarWithoutFlags("doctor")))
                 .containsPattern("warning +CUDA +libcudart.so.1\\d will not load.*" + remedy)
                 .containsPattern("WARNING: JCCL: running on the host .*" + remedy);
     }
 
     @Test
     void onADriverThatIsOlderThanTheRuntimeTheWarningGivesTheRemedy() {
-        Job job = Job.jar().emulatedGpus(1).env("JCCL_EMULATOR_FAULTS", "cudaGetDeviceCount:35");
+        Job job = Job.jarWithoutFlags().emulatedGpus(1).env("JCCL_EMULATOR_FAULTS", "cudaGetDeviceCount:35");
         assertThat(job.run().succeeded())
                 .containsPattern("running on the host .*driver is too old for CUDA "
                         + (BUILT_FOR_CUDA_13 ? "13.*; use io.jccl:jccl-cuda12 " : "12.*; update the driver"));

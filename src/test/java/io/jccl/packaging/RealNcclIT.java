@@ -48,10 +48,13 @@ class RealNcclIT {
 
     @Test
     void theRuntimesErrorBecomesOurs() {
-        assertThat(real(Job.jar().mpirun(2)).env("JCCL_BACKEND", "nccl").run().failed())
+        assertThat(real(Job.jarWithoutFlags().mpirun(2))
+                        .env("JCCL_BACKEND", "nccl")
+                        .run()
+                        .failed())
                 .contains("the NCCL back end cannot run: on rank 0")
                 .contains("cudaGetDeviceCount failed: CUDA driver is a stub library (CUDA error 34)");
-        assertThat(real(Job.jar().mpirun(2)).run().succeeded())
+        assertThat(real(Job.jarWithoutFlags().mpirun(2)).run().succeeded())
                 .containsOnlyOnce("running on the host back end")
                 .contains("barrier: ok");
     }
@@ -60,7 +63,7 @@ class RealNcclIT {
     @Test
     void ncclsErrorBecomesOurs() {
         Path emulator = Job.emulatorLibraries();
-        String output = real(Job.jar().mpirun(2))
+        String output = real(Job.jarWithoutFlags().mpirun(2))
                 .env("LD_PRELOAD", emulator.resolve("libcuda.so.1") + ":" + emulator.resolve("libcudart.so.13"))
                 .env("JCCL_EMULATOR_GPUS", "2")
                 .env("JCCL_BACKEND", "nccl")

@@ -9,6 +9,7 @@ import io.jccl.testing.Overlapped;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,6 +25,7 @@ class AddressIT {
             for n in 0 1; do until [[ $(ip link show eth$n) == *"state UP"* ]]; do sleep 0.02; done; done
             """;
 
+    @Tag("slow")
     @Test
     void acrossHostsTheAddressIsTheLinksWhateverTheNameResolvesTo(@TempDir Path folder) throws IOException {
         Path hosts = Files.writeString(folder.resolve("hosts"), "127.0.1.1 w.east\n127.0.1.1 w.west\n");

@@ -7,6 +7,7 @@ import io.jccl.testing.Job;
 import io.jccl.testing.Overlapped;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -21,6 +22,7 @@ class BarrierIT {
         verify(latecomers("host").mpirun(3));
     }
 
+    @Tag("slow")
     @Test
     void holdsAcrossTwoHosts() {
         verify(latecomers("host").twoHosts("aba"));

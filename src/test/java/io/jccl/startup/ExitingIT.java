@@ -13,6 +13,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -21,6 +22,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Overlapped
 class ExitingIT {
     /** The peer never ends by itself, so the job ends only if the signal ends its rank. */
+    @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"working", "finalizing"})
     void sigtermEndsARankWhosePeerIsComputing(String state) {
@@ -36,6 +38,7 @@ class ExitingIT {
         }
     }
 
+    @Tag("slow")
     @Test
     void systemExitStillWaitsForRankZero() {
         assertThat(job(ExitingEarly.class).run().succeeded()).isEqualTo("rank 1 is still there: true\n");

@@ -8,6 +8,7 @@ import io.jccl.testing.Overlapped;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -15,6 +16,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Where JavaCPP unpacks its glue. Each job has a home, a temporary folder and a {@code /dev/shm} of its own. */
 @Overlapped
+@Tag("slow")
 class GlueCacheIT {
     private static final String OWN = "jccl-" + System.getProperty("user.name");
 

@@ -21,6 +21,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.FutureTask;
 import org.bytedeco.cuda.global.cudart;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -79,6 +80,7 @@ class GpuChoiceIT {
         assertThat(output).contains("rank 0: sum 4, contexts on 0\n", "rank 1: sum 4, contexts on 1\n");
     }
 
+    @Tag("slow")
     @Test
     void everyRankHearsThatNcclWillNotLoadOnRank2() throws IOException {
         Files.createFile(folder.resolve("libnccl.so.2"));
@@ -106,6 +108,7 @@ class GpuChoiceIT {
                 .contains("is NCCL 2.18.5", "needs 2.19 or newer");
     }
 
+    @Tag("slow")
     @Test
     void anNcclThatIgnoresThePermissionToShareAGpuIsNotGivenTwoRanksOnOne() {
         String output = Join.with(AUTO)
@@ -120,6 +123,7 @@ class GpuChoiceIT {
         assertThat(output).contains("would share the GPU");
     }
 
+    @Tag("slow")
     @Test
     void machinesFallBackOnTheHostOrAreToldFirstWhyNcclWasRejected() {
         List<Outcome> outcomes = Rig.processes(2, rank -> Job.main(OnMpiThenOnAnyTransport.class)

@@ -21,6 +21,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
@@ -68,12 +69,14 @@ class LeavingIT {
         assertThat(output).doesNotContain("passed the barrier");
     }
 
+    @Tag("slow")
     @Test
     void aRankThatThrowsEndsAJobThatWaitsForItOnEmulatedNccl() {
         Job job = deserting(Exit.THROW).emulatedGpus(2).env("JCCL_BACKEND", "nccl");
         assertThat(job.run().failed()).contains(TRACE).doesNotContain("passed the barrier");
     }
 
+    @Tag("slow")
     @Test
     void killingEveryRankLeavesNoFileAndNoMemory(@TempDir Path folder) throws IOException {
         // One folder stands in for all the places where a file might be put. Open MPI is kept from putting its own

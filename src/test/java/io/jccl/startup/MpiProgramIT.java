@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.List;
 import javax.tools.ToolProvider;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -46,6 +47,7 @@ class MpiProgramIT {
         assertThat(Join.refused(output)).hasSize(2).allMatch(message -> message.contains("MPI has been finalized"));
     }
 
+    @Tag("slow")
     @Test
     void aProgramMayUseTheMpiThatJcclStartedUntilItExits() {
         String output =
@@ -55,6 +57,7 @@ class MpiProgramIT {
                 .containsExactlyInAnyOrder("0 is 0 of 2 on host, sum 3", "1 is 1 of 2 on host, sum 3");
     }
 
+    @Tag("slow")
     @Test
     void aCommunicatorsMembersMakeAJobUnderItsRanksAndKeepTheLaunchersGpus() {
         String output = program("part").mpirun(3).emulatedGpus(3).run().succeeded();

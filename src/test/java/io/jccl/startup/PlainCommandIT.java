@@ -8,6 +8,7 @@ import io.jccl.testing.Overlapped;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -27,6 +28,7 @@ class PlainCommandIT {
                 .containsPattern("rank 2: .*, device host");
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource("io.jccl.testing.Job#jdks")
     void runsOnEmulatedGpusWithNothingOnStandardError(String jdk) {
@@ -51,12 +53,12 @@ class PlainCommandIT {
 
     @Test
     void aBadSettingIsAUsageErrorOfOneLine() {
-        assertThat(Job.jar().env("JCCL_BACKEND", "gpu").run())
+        assertThat(Job.jarWithoutFlags().env("JCCL_BACKEND", "gpu").run())
                 .isEqualTo(new Outcome(2, "JCCL: JCCL_BACKEND is \"gpu\"; it must be auto, nccl or host\n"));
     }
 
     private static Job plain(String jdk) {
-        return Job.jar().java(jdk + "/bin/java").withoutEnv("JCCL_TIMEOUT");
+        return Job.jarWithoutFlags().java(jdk + "/bin/java").withoutEnv("JCCL_TIMEOUT");
     }
 
     private String runQuietly(Job job) {

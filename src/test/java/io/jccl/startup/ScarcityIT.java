@@ -56,6 +56,7 @@ class ScarcityIT {
                 .containsPattern("cannot allocate " + Oversized.TOO_MUCH + " bytes.* only \\d+ bytes"));
     }
 
+    @Tag("slow")
     @Test
     void aSmallHeapLimitsNeitherEmulatedGpuBuffersNorCalls() {
         String output = Job.main(SmallHeap.class)

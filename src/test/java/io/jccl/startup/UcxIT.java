@@ -14,6 +14,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Open MPI over UCX, which Debian installs but does not use by default. */
 @Overlapped
+@Tag("slow")
 class UcxIT {
     private static final String WARNING = "WARNING: JCCL: UCX has taken SIGSEGV .*export UCX_ERROR_SIGNALS= ";
 
@@ -22,20 +23,20 @@ class UcxIT {
 
     @Test
     void aSingleThreadedUcxRefusesTheDefaultThreadLevel() {
-        assertThat(singleThreaded(Job.jar()).mpirun(1).run().failed()).contains("PML ucx cannot be selected");
+        assertThat(singleThreaded(Job.jarWithoutFlags()).mpirun(1).run().failed())
+                .contains("PML ucx cannot be selected");
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"java", "native"})
     void aSingleThreadedUcxRunsWithSerializedThreads(String binding) {
-        Job job = singleThreaded(Job.jar()).env("JCCL_MPI", binding).env("JCCL_MPI_THREADS", "serialized");
+        Job job = singleThreaded(Job.jarWithoutFlags()).env("JCCL_MPI", binding).env("JCCL_MPI_THREADS", "serialized");
         assertThat(job.mpirun(2).run().succeeded()).contains("barrier: ok");
     }
 
     @Test
-    @Tag("slow")
     void serializedThreadsAlsoCarryTheHostBackEndBetweenMachines() {
-        Job job = Job.jar().env("JCCL_MPI_THREADS", "serialized").env("JCCL_BACKEND", "host");
+        Job job = Job.jarWithoutFlags().env("JCCL_MPI_THREADS", "serialized").env("JCCL_BACKEND", "host");
         assertThat(job.twoHosts("1+1").run().succeeded()).contains("rank 1: host-b", "barrier: ok");
     }
 
@@ -49,7 +50,7 @@ class UcxIT {
 
     @Test
     void initNoticesThatTheUsersOwnValueLetUcxTakeSigsegv() {
-        Job job = onUcx(interpreted(Job.jar())).env("UCX_ERROR_SIGNALS", "SIGSEGV");
+        Job job = onUcx(interpreted(Job.jarWithoutFlags())).env("UCX_ERROR_SIGNALS", "SIGSEGV");
         assertThat(job.mpirun(1).run().succeeded()).containsPattern(WARNING);
     }
 

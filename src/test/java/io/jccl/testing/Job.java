@@ -62,8 +62,13 @@ public final class Job {
         return ROOT.resolve("target/emulator/lib");
     }
 
-    /** The runnable jar with those arguments, and no JVM flag. */
+    /** The runnable jar with those arguments. */
     public static Job jar(String... arguments) {
+        return jarWithoutFlags(arguments).jvm(QUICK_START);
+    }
+
+    /** The same with no JVM flag, as users start it. */
+    public static Job jarWithoutFlags(String... arguments) {
         Job job = new Job();
         job.program.addAll(List.of("-jar", JAR.toString()));
         job.program.addAll(List.of(arguments));

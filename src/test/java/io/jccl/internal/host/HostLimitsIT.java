@@ -24,6 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The host back end under the kernel's limits on a process's address space and mappings. */
 @Overlapped
+@Tag("slow")
 class HostLimitsIT {
     private static final long MIB = 1 << 20;
 
@@ -68,7 +69,6 @@ class HostLimitsIT {
     }
 
     @Test
-    @Tag("slow")
     void eightProcessesKeepThousandsOfSplits() {
         String output = small(LiveSplits.class)
                 .mpirun(8)

@@ -9,6 +9,7 @@ import io.jccl.internal.cli.common.CommandRunner;
 import io.jccl.testing.Job;
 import io.jccl.testing.Outcome;
 import io.jccl.testing.Overlapped;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 @Overlapped
@@ -39,6 +40,7 @@ final class CheckIT {
                         "\nhost buffers +ok\ngroups +ok\nplans +ok\nCUDA stream +ok\nsplits +ok\none-rank AVG +ok\n");
     }
 
+    @Tag("slow")
     @Test
     void noticesCallsThatIgnoreTheProgramsStream() {
         assertThat(Job.main(IgnoresStreams.class).emulatedGpus(1).run().failed())

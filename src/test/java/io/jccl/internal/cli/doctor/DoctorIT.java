@@ -75,6 +75,6 @@ class DoctorIT {
     }
 
     private static Job doctor() {
-        return Job.jar("doctor");
+        return Job.jarWithoutFlags("doctor");
     }
 }

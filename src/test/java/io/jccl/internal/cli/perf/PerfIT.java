@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -65,6 +66,7 @@ class PerfIT {
         assertThat(json.getAsJsonArray("results")).hasSize(4).allSatisfy(PerfIT::hasAnAllReducesBandwidths);
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"host", "nccl"})
     void everyCollectiveValidates(String backend) {
