@@ -131,6 +131,7 @@ final class MailboxEndingsContract extends MailboxFixture {
 
     @Test
     @Tag(THOROUGH)
+    @Tag(OWN_MPI)
     void theDeadlineRunsOnlyDuringAWait() {
         team.setTimeout(SHORT);
         Receipt receipt = own.recvBytes(last - previous, 0);
