@@ -41,7 +41,7 @@ public final class TcpTransport implements Transport {
     private static final int EARLY_BYTES = 4 << 20;
 
     private static final int EARLY_BYTES_PER_PEER = 1 << 20;
-    private static final long LOOK_NANOS = 20_000_000;
+    private static final long LOOK_NANOS = 50_000_000;
 
     private final int rank;
     private final int windowBytes;
