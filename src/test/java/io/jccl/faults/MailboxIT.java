@@ -15,6 +15,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -78,6 +79,16 @@ class MailboxIT {
     @EnumSource(names = "HOST", mode = EnumSource.Mode.EXCLUDE)
     void inTheOtherSetups(Setup setup) throws IOException {
         mailboxesOpenIdleAndEnd(setup);
+    }
+
+    @Tag("slow")
+    @Test
+    void aJobsLastFramesNeverReachTheNextJobOverMpi() {
+        Job.main(JobsInARow.class)
+                .env("JCCL_SOCKET_IFNAME", "net0")
+                .twoHosts("2+2")
+                .run()
+                .succeeded();
     }
 
     private Cluster start(Setup setup, TcpHosts hosts) {

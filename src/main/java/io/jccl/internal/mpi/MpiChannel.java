@@ -9,7 +9,7 @@ import java.util.function.Function;
 
 /**
  * JCCL's duplicate of an MPI communicator, which start-up and all the communicators of a job share. It is freed when its
- * last user lets go.
+ * last user lets go, unless it has to be kept.
  */
 public final class MpiChannel {
     private final ProgressEngine progress;
@@ -19,6 +19,7 @@ public final class MpiChannel {
     private final Mpi.Comm comm;
     private int users = 1;
     private volatile boolean usable;
+    private volatile boolean kept;
 
     MpiChannel(ProgressEngine progress, String description, Mpi.Comm parent, Deadline deadline) {
         this.progress = progress;
@@ -64,8 +65,18 @@ public final class MpiChannel {
             }
         }
         usable = false;
-        progress.queueCall(comm::free);
+        if (!kept) {
+            progress.queueCall(comm::free);
+        }
         poll();
+    }
+
+    /**
+     * Keeps the communicator until MPI ends, because a message on it may never be received. MPI reuses a freed communicator's
+     * context, and Open MPI would then let that message take the place of one of the next job's.
+     */
+    public void keep() {
+        kept = true;
     }
 
     /** Queues a send, which is neither started nor tested once it is abandoned. */

@@ -62,6 +62,13 @@ public final class MpiTransport implements Transport {
         ports.clear(port);
     }
 
+    /** A collective receives all that it sends, but a program's last messages and a mailbox's goodbye may go unreceived. */
+    private void keepForUnreceived(Endpoint.Context context) {
+        if (context == Endpoint.Context.POINT_TO_POINT) {
+            channel.keep();
+        }
+    }
+
     @SuppressWarnings("EnumOrdinal") // Tags pass only between ranks of one version, which start-up checks.
     private static int tag(Endpoint.Address receiver, Endpoint.Context context) {
         return receiver.port() * TAGS_PER_PORT + context.ordinal();
@@ -82,11 +89,13 @@ public final class MpiTransport implements Transport {
 
         @Override
         public Operation send(Address to, Context context, long address, int bytes) {
+            keepForUnreceived(context);
             return channel.send(address, bytes, to.rank(), tag(to, context), this::isAbandoned)::isDone;
         }
 
         @Override
         public Operation recv(Address from, Context context, long address, int bytes) {
+            keepForUnreceived(context);
             QueuedRequest request = channel.recv(address, bytes, from.rank(), tag(self, context), this::isAbandoned);
             return new Operation() {
                 @Override

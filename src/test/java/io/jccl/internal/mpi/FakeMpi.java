@@ -21,8 +21,10 @@ public final class FakeMpi implements Mpi, Mpi.Comm {
     private final Map<Route, Waiting> routes;
     private final int rank;
     private final int size;
+    private final Runnable onFree;
 
-    private FakeMpi(Map<Route, Waiting> routes, int rank, int size) {
+    private FakeMpi(Map<Route, Waiting> routes, int rank, int size, Runnable onFree) {
+        this.onFree = onFree;
         this.routes = routes;
         this.rank = rank;
         this.size = size;
@@ -30,9 +32,14 @@ public final class FakeMpi implements Mpi, Mpi.Comm {
 
     /** Each rank's channel. */
     public static List<MpiChannel> channels(int size, Deadline deadline) {
+        return channels(size, deadline, () -> {});
+    }
+
+    /** The same, with a listener for each communicator that is freed. */
+    public static List<MpiChannel> channels(int size, Deadline deadline, Runnable onFree) {
         Map<Route, Waiting> routes = new HashMap<>();
         return IntStream.range(0, size)
-                .mapToObj(rank -> new FakeMpi(routes, rank, size))
+                .mapToObj(rank -> new FakeMpi(routes, rank, size, onFree))
                 .map(mpi -> new MpiChannel(new ProgressEngine(mpi, false), mpi.description(), mpi, deadline))
                 .toList();
     }
@@ -108,7 +115,9 @@ public final class FakeMpi implements Mpi, Mpi.Comm {
     public void poke() {}
 
     @Override
-    public void free() {}
+    public void free() {
+        onFree.run();
+    }
 
     @Override
     public String description() {
