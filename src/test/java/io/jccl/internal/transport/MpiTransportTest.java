@@ -9,7 +9,6 @@ import io.jccl.internal.os.NativeLibrary;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.Timeout;
 import io.jccl.internal.transport.Endpoint.Context;
-import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -18,6 +17,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 final class MpiTransportTest {
+    private static final ByteBuffer MESSAGE = ByteBuffer.allocateDirect(1);
+
     @BeforeAll
     static void load() {
         NativeLibrary.load();
@@ -31,11 +32,9 @@ final class MpiTransportTest {
         MpiChannel channel =
                 FakeMpi.channels(1, deadline, frees::incrementAndGet).get(0);
         Endpoint endpoint = new MpiTransport(channel).openEndpoint();
-        ByteBuffer message = ByteBuffer.allocateDirect(1);
-        Operation send = endpoint.send(endpoint.address(), context, Memory.addressOf(message), 1);
+        Operation send = endpoint.send(endpoint.address(), context, Memory.addressOf(MESSAGE), 1);
         endpoint.poll();
         assertThat(send.isDone()).isTrue();
-        Reference.reachabilityFence(message);
 
         endpoint.close();
         channel.release();
