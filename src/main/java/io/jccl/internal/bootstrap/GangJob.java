@@ -87,7 +87,7 @@ public final class GangJob {
             Invitation invitation =
                     Invitation.decode(BlockingCallRunner.call("invitation", deadline, () -> gang.broadcast(mine)));
             if (gang.rank() != 0) {
-                accept(invitation, rendezvous, deadline);
+                connect(invitation, rendezvous, deadline);
             }
             return new Launch(
                     rendezvous,
@@ -125,7 +125,7 @@ public final class GangJob {
                 .address();
     }
 
-    private static void accept(Invitation invitation, LinkRendezvous rendezvous, StartupDeadline deadline) {
+    private static void connect(Invitation invitation, LinkRendezvous rendezvous, StartupDeadline deadline) {
         InetSocketAddress address = invitation.address();
         deadline.setPhase("connecting to rank 0 at " + address.getHostString() + " port " + address.getPort(), 0);
         int millis = (int) Math.max(1, Math.min(MAX_CONNECT_MILLIS, deadline.remainingNanos() / 1_000_000));

@@ -6,8 +6,8 @@ import io.jccl.internal.bootstrap.settings.Settings;
 import io.jccl.internal.bootstrap.settings.TransportKind;
 import io.jccl.internal.communicator.mailbox.MailboxResources;
 import io.jccl.internal.host.common.Topology;
+import io.jccl.internal.host.messages.HostLinks;
 import io.jccl.internal.host.messages.LinkSet;
-import io.jccl.internal.host.messages.Links;
 import io.jccl.internal.job.Job;
 import io.jccl.internal.job.JobFacts;
 import io.jccl.internal.job.Membership;
@@ -130,7 +130,7 @@ final class TransportSetup implements MailboxResources {
     @Override
     public LinkSet openLinks(Topology topology, @Nullable Transport transport, Agreement agreement, Deadline deadline) {
         return Host.IS_LINUX
-                ? Links.open(topology, transport, isCrowded(), agreement, deadline)
+                ? HostLinks.open(topology, transport, isCrowded(), agreement, deadline)
                 : PlainLinks.open(topology, agreement, deadline);
     }
 

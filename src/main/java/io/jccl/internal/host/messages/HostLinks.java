@@ -17,7 +17,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A mailbox's links to all ranks, and the segment and endpoint that they use. */
-public final class Links implements LinkSet {
+public final class HostLinks implements LinkSet {
     /** How long closing waits for the transport to let go of the links' memory. */
     private static final long RELEASE_NANOS = 100_000_000;
 
@@ -29,7 +29,7 @@ public final class Links implements LinkSet {
     private @Nullable Segment segment;
     private @Nullable Endpoint endpoint;
 
-    private Links(Topology topology, @Nullable Transport transport) {
+    private HostLinks(Topology topology, @Nullable Transport transport) {
         this.topology = topology;
         this.transport = transport;
     }
@@ -40,9 +40,9 @@ public final class Links implements LinkSet {
      * @param transport present if the ranks span machines
      * @param crowded whether this machine has more of the job's ranks than cores
      */
-    public static Links open(
+    public static HostLinks open(
             Topology topology, @Nullable Transport transport, boolean crowded, Agreement agreement, Deadline deadline) {
-        Links links = new Links(topology, transport);
+        HostLinks links = new HostLinks(topology, transport);
         try {
             List<byte[]> offers = agreement.gather(deadline, links::offer);
             agreement.run(deadline, () -> links.connect(offers, crowded));
