@@ -1,11 +1,6 @@
 package io.jccl.internal.os;
 
 import java.nio.ByteBuffer;
-import java.nio.DoubleBuffer;
-import java.nio.FloatBuffer;
-import java.nio.IntBuffer;
-import java.nio.LongBuffer;
-import java.nio.ShortBuffer;
 
 /**
  * Copies between regions and one stretch of native memory. Short copies are made in Java, because calling native
@@ -17,21 +12,13 @@ public final class RegionCopier {
 
     private final long base;
     private final ByteBuffer bytes;
-    private final ShortBuffer shorts;
-    private final IntBuffer ints;
-    private final LongBuffer longs;
-    private final FloatBuffer floats;
-    private final DoubleBuffer doubles;
+    private final TypedViews views;
 
     /** Takes a buffer in native byte order. */
     public RegionCopier(ByteBuffer direct) {
         base = Memory.addressOf(direct);
         bytes = direct;
-        shorts = direct.asShortBuffer();
-        ints = direct.asIntBuffer();
-        longs = direct.asLongBuffer();
-        floats = direct.asFloatBuffer();
-        doubles = direct.asDoubleBuffer();
+        views = new TypedViews(direct);
     }
 
     /** Copies from a host region to an address in that stretch. */
@@ -45,25 +32,7 @@ public final class RegionCopier {
             source.read(offset, address, length);
             return;
         }
-        putArray(array, from, address, length);
-    }
-
-    private void putArray(Object array, long from, long address, long length) {
-        int at = (int) (address - base);
-        int count = (int) length;
-        if (array instanceof float[] typed) {
-            floats.put(at >> 2, typed, (int) (from >> 2), count >> 2);
-        } else if (array instanceof double[] typed) {
-            doubles.put(at >> 3, typed, (int) (from >> 3), count >> 3);
-        } else if (array instanceof long[] typed) {
-            longs.put(at >> 3, typed, (int) (from >> 3), count >> 3);
-        } else if (array instanceof int[] typed) {
-            ints.put(at >> 2, typed, (int) (from >> 2), count >> 2);
-        } else if (array instanceof short[] typed) {
-            shorts.put(at >> 1, typed, (int) (from >> 1), count >> 1);
-        } else {
-            bytes.put(at, (byte[]) array, (int) from, count);
-        }
+        views.putArray((int) (address - base), array, from, (int) length);
     }
 
     /** Copies from an address in that stretch to a host region. */
@@ -77,24 +46,6 @@ public final class RegionCopier {
             target.write(offset, address, length);
             return;
         }
-        getArray(address, array, to, length);
-    }
-
-    private void getArray(long address, Object array, long to, long length) {
-        int at = (int) (address - base);
-        int count = (int) length;
-        if (array instanceof float[] typed) {
-            floats.get(at >> 2, typed, (int) (to >> 2), count >> 2);
-        } else if (array instanceof double[] typed) {
-            doubles.get(at >> 3, typed, (int) (to >> 3), count >> 3);
-        } else if (array instanceof long[] typed) {
-            longs.get(at >> 3, typed, (int) (to >> 3), count >> 3);
-        } else if (array instanceof int[] typed) {
-            ints.get(at >> 2, typed, (int) (to >> 2), count >> 2);
-        } else if (array instanceof short[] typed) {
-            shorts.get(at >> 1, typed, (int) (to >> 1), count >> 1);
-        } else {
-            bytes.get(at, (byte[]) array, (int) to, count);
-        }
+        views.getArray((int) (address - base), array, to, (int) length);
     }
 }
