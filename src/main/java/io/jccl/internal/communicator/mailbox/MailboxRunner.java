@@ -3,7 +3,6 @@ package io.jccl.internal.communicator.mailbox;
 import io.jccl.JcclException;
 import io.jccl.JcclException.Reason;
 import io.jccl.Mailbox;
-import io.jccl.internal.host.messages.Chain;
 import io.jccl.internal.host.messages.Messenger;
 import io.jccl.internal.host.messages.Transfer.Outcome;
 import io.jccl.internal.job.CommunicatorStatus;
@@ -14,11 +13,8 @@ import io.jccl.internal.os.Backoff;
 import io.jccl.internal.os.Daemon;
 import io.jccl.internal.spi.Futures;
 import io.jccl.internal.transport.Transport;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
@@ -40,7 +36,6 @@ final class MailboxRunner implements MemoryUses.Pool {
 
     private static final long EXPLANATION_NANOS = 500_000_000;
     private static final long DESCRIBE_NANOS = 200_000_000;
-    private static final int DESCRIBED = 8;
 
     final CommunicatorStatus status;
     final MessageTracer tracer;
@@ -53,12 +48,9 @@ final class MailboxRunner implements MemoryUses.Pool {
     /** Guards the messenger and the work. Not a monitor, which would pin a virtual thread's carrier. */
     private final ReentrantLock lock = new ReentrantLock();
 
-    private final Chain<MailboxWork> unfinished = new Chain<>();
+    private final UnfinishedWork unfinished;
     private boolean left;
     private boolean cutShort;
-
-    /** How many departures the work with futures is known to survive. */
-    private int departuresSurvived;
 
     /** Whether one of the program's threads has advanced the mailbox lately. It is only a hint, and so is not volatile. */
     private boolean attended;
@@ -66,7 +58,6 @@ final class MailboxRunner implements MemoryUses.Pool {
     /** How many tries to advance have found threads queueing for the lock. Losing a count does no harm. */
     private int contestedTries;
 
-    private final AtomicInteger withFutures = new AtomicInteger();
     private volatile boolean hasUnenteredUses;
 
     /** Set once the messenger must not be used again, because the mailbox has failed or closed. */
@@ -86,6 +77,7 @@ final class MailboxRunner implements MemoryUses.Pool {
         this.transport = transport;
         this.pacer = pacer;
         this.refuseInGroupBody = refuseInGroupBody;
+        unfinished = new UnfinishedWork(messenger);
         tracer = status.newMessageTracer();
     }
 
@@ -106,7 +98,7 @@ final class MailboxRunner implements MemoryUses.Pool {
             }
             status.failure.requireAlive();
             work.begin(method);
-            unfinished.add(work.link);
+            unfinished.add(work);
             try {
                 messenger.start(work);
                 pollTransport();
@@ -231,12 +223,9 @@ final class MailboxRunner implements MemoryUses.Pool {
             boolean first = !work.hasFutures() && !work.isOver();
             CompletableFuture<Void> future = work.addFuture();
             if (first) {
-                withFutures.incrementAndGet();
+                unfinished.onFirstFuture(work);
                 attended = false;
-                if (!desertIfHopeless(work) && work.peer == Mailbox.ANY && messenger.isAlone()) {
-                    // It is spared only until this rank's messages to itself have been read.
-                    departuresSurvived = 0;
-                }
+                desertIfHopeless(work);
                 wakeBackground();
             }
             return future;
@@ -248,7 +237,7 @@ final class MailboxRunner implements MemoryUses.Pool {
     /** Some work has ended, under the lock. */
     void onEnd(boolean hadFutures) {
         if (hadFutures) {
-            withFutures.decrementAndGet();
+            unfinished.onEndWithFutures();
         }
         pacer.wake();
     }
@@ -258,7 +247,7 @@ final class MailboxRunner implements MemoryUses.Pool {
         if (hasUnenteredUses) {
             lock.lock();
             try {
-                unfinished.forEachUnseen(MailboxWork::enterUses);
+                unfinished.enterUses();
                 hasUnenteredUses = false;
             } finally {
                 lock.unlock();
@@ -297,7 +286,7 @@ final class MailboxRunner implements MemoryUses.Pool {
     boolean hasUnfinishedWork() {
         lock.lock();
         try {
-            return !stopped && unfinished.size() > 0;
+            return !stopped && !unfinished.isEmpty();
         } finally {
             lock.unlock();
         }
@@ -309,9 +298,7 @@ final class MailboxRunner implements MemoryUses.Pool {
         try {
             stopIfFailed();
             stopped = true;
-            for (Chain.Link<MailboxWork> link = unfinished.first(); link != null; link = unfinished.first()) {
-                link.item.forget();
-            }
+            unfinished.forgetAll();
         } finally {
             lock.unlock();
         }
@@ -341,13 +328,7 @@ final class MailboxRunner implements MemoryUses.Pool {
             return "";
         }
         try {
-            List<String> oldest = new ArrayList<>();
-            for (Chain.Link<MailboxWork> link = unfinished.first();
-                    link != null && oldest.size() < DESCRIBED;
-                    link = link.next()) {
-                oldest.add(link.item.describe());
-            }
-            String work = Messenger.list("has", "unfinished call", unfinished.size(), oldest);
+            String work = unfinished.describe();
             String messages = messenger.describe();
             return work.isEmpty() || messages.isEmpty() ? work + messages : work + ", and it " + messages;
         } finally {
@@ -387,7 +368,7 @@ final class MailboxRunner implements MemoryUses.Pool {
             if (moved) {
                 pacer.noteActivity();
             } else if (quiet) {
-                endHopelessFutures();
+                unfinished.desertHopelessFutures();
             }
             return moved;
         } catch (RuntimeException | Error e) {
@@ -404,31 +385,16 @@ final class MailboxRunner implements MemoryUses.Pool {
         }
     }
 
-    /** No wait may ever come for these, and their futures must not be left open. */
-    private void endHopelessFutures() {
-        if (departuresSurvived == messenger.departures() || withFutures.get() == 0) {
-            return;
-        }
-        departuresSurvived = messenger.departures();
-        for (Chain.Link<MailboxWork> link = unfinished.first(); link != null; ) {
-            MailboxWork work = link.item;
-            link = link.next();
-            if (work.hasFutures()) {
-                desertIfHopeless(work);
-            }
-        }
-    }
-
     private void runInBackground() {
         while (!stopped) {
             try {
-                if (attended && withFutures.get() == 0) {
+                if (attended && !unfinished.hasFutures()) {
                     attended = false;
                     // A thread that only polls never takes the precautions.
                     advance(true);
                     LockSupport.parkNanos(Math.max(STAND_BY_NANOS, pacer.sleepNanos()));
                 } else if (!advance(true)) {
-                    pacer.rest(pacer.sleepNanos(), withFutures.get() > 0);
+                    pacer.rest(pacer.sleepNanos(), unfinished.hasFutures());
                 }
             } catch (OutOfMemoryError e) {
                 // Only a rest was cut short, and the program may recover.
@@ -471,10 +437,8 @@ final class MailboxRunner implements MemoryUses.Pool {
     /** Fails all unfinished work if the communicator has failed. Tells whether the messenger is out of use. */
     private boolean stopIfFailed() {
         if (!stopped && !status.failure.isAlive()) {
-            for (Chain.Link<MailboxWork> link = unfinished.first(); link != null; link = link.next()) {
-                cutShort |= !link.item.isUnmatchedReceive();
-                link.item.end(Outcome.FAILED);
-            }
+            cutShort |= unfinished.hasTransfers();
+            unfinished.failAll();
             stopped = true;
         }
         return stopped;
