@@ -76,7 +76,10 @@ public final class MpiChannel {
      * context, and Open MPI would then let that message take the place of one of the next job's.
      */
     public void keep() {
-        kept = true;
+        // Every send and receive comes here, and a volatile write would cost each a fence.
+        if (!kept) {
+            kept = true;
+        }
     }
 
     /** Queues a send, which is neither started nor tested once it is abandoned. */
