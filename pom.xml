@@ -328,6 +328,7 @@
               <summaryFile>${project.build.directory}/failsafe-reports/overlapped-summary.xml</summaryFile>
               <tempDir>failsafe-overlapped</tempDir>
               <systemPropertyVariables>
+                <junit.jupiter.testclass.order.default>org.junit.jupiter.api.ClassOrderer$OrderAnnotation</junit.jupiter.testclass.order.default>
                 <junit.jupiter.execution.parallel.mode.classes.default>concurrent</junit.jupiter.execution.parallel.mode.classes.default>
                 <junit.jupiter.execution.parallel.config.strategy>fixed</junit.jupiter.execution.parallel.config.strategy>
                 <junit.jupiter.execution.parallel.config.fixed.parallelism>3</junit.jupiter.execution.parallel.config.fixed.parallelism>

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -30,6 +31,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Builds the examples outside the checkout, against the installed library, and runs them under {@code mpirun}. */
 @Overlapped
+@Order(1) // The longest class starts first, so that it does not end the run alone.
 class ExamplesIT {
     @TempDir
     static Path folder;
