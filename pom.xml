@@ -446,7 +446,7 @@
         <configuration>
           <oldVersion>
             <file>
-              <path>${project.basedir}/src/api/jccl-0.1.0-api.jar</path>
+              <path>${project.basedir}/src/api/jccl-0.2.0-api.jar</path>
             </file>
           </oldVersion>
           <parameter>
