@@ -153,7 +153,8 @@ class FaultMatrixIT {
             assertThat(notes.has("wrong")).as(() -> notes.text("wrong")).isFalse();
             assertThat(notes.between("fault", "ended")).as(output).isLessThan(TIMEOUT.plus(SLACK));
             assertThat(output)
-                    .doesNotContain("A fatal error has been detected", "is stuck in native code")
+                    .doesNotContain(
+                            "A fatal error has been detected", "is stuck in native code", "the communicator is closed")
                     .doesNotContainPattern("gpu emulator: (?!leaked)");
             assertThat(temporary).isEmptyDirectory();
             try (Stream<Path> shared = Files.list(Path.of("/dev/shm"))) {
@@ -266,7 +267,14 @@ class FaultMatrixIT {
             case KILL -> culprit + "died";
             case STOP -> "timed out after 4 s: .*" + culprit + "is not answering";
             case THROW -> culprit + "(aborted: it threw .*a planted fault|was interrupted in init)";
-            case EXIT -> culprit + (cell.phase() == Phase.LATE_INIT ? "(died|exited)" : "exited");
+            case EXIT ->
+                culprit
+                        + switch (cell.phase()) {
+                            case LATE_INIT -> "(died|exited)";
+                            // A mailbox's goodbye is the same for a close and an exit.
+                            case MAILBOX -> "(has left without (sending|receiving)|exited during a mailbox send)";
+                            default -> "exited";
+                        };
             case SKIP ->
                 cell.phase().isPairwise()
                         ? "timed out after 4 s: .*" + culprit + "is in barrier"

@@ -69,6 +69,7 @@ class MailboxIT {
         anIdleMailboxCostsUnderAHundredthOfACore(setup);
         ranksCloseWithUnreceivedSendsAfterRank0HasLeft(setup);
         aRankThatExitsHasLeftButItsMessagesRemain();
+        itsOtherThreadsAreToldThatItIsExiting();
         if (!setup.mpi()) {
             aDeadSenderIsNamedAtOnce(setup);
         }
@@ -166,6 +167,12 @@ class MailboxIT {
         assertThat(notes.text("unfinished.2")).startsWith("RANK_LEFT [3] ").endsWith("exited during a mailbox send");
         // The exit first gives that send a second.
         assertThat(notes.between("exit", "unfinished.2")).isLessThan(AT_ONCE.plusSeconds(1));
+    }
+
+    private void itsOtherThreadsAreToldThatItIsExiting() {
+        for (String note : List.of("withdrawn.3", "late.3")) {
+            assertThat(notes.text(note)).startsWith("RANK_LEFT [3] ").contains("is exiting");
+        }
     }
 
     private void aDeadSenderIsNamedAtOnce(Setup setup) {

@@ -178,7 +178,11 @@ final class MailboxScenarios {
         Receipt bystander = other.recvBytes(1, 0);
         world.barrier();
         if (rank == 3) {
-            mailbox.recvBytes(ANY, 9);
+            Receipt unanswered = mailbox.recvBytes(ANY, 9);
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+                noteFailure("withdrawn", unanswered);
+                noteFailure("late", () -> mailbox.recvBytes(ANY, 9));
+            }));
             other.sendBytes(new byte[UNHELD], 2, 0);
             for (int peer = 0; peer < 3; peer++) {
                 mailbox.sendBytes(new byte[] {42}, peer, 1).await();
@@ -225,8 +229,12 @@ final class MailboxScenarios {
     }
 
     private void noteFailure(String scenario, Work work) {
+        noteFailure(scenario, work::await);
+    }
+
+    private void noteFailure(String scenario, Runnable call) {
         try {
-            work.await();
+            call.run();
             note(scenario, Ranks.RETURNED);
         } catch (JcclException e) {
             note(scenario, Ranks.blame(e) + " " + e.getMessage());

@@ -31,6 +31,9 @@ public final class CommunicatorStatus {
         void unwatch(CommunicatorStatus status);
 
         void assist();
+
+        /** Returns once the job has said its goodbyes for an exiting JVM. */
+        void finishExit();
     }
 
     /** A communicator's mailbox, as the job sees it. */
@@ -149,6 +152,15 @@ public final class CommunicatorStatus {
         job.tellAllIf(
                 () -> !saidGoodbye.getAndSet(true) && failure.isAlive(),
                 new Notice.Left(members.id(), members.member(), how, log.collectives(), log.tallies()));
+    }
+
+    /**
+     * Throws for a thread whose work the JVM's exit has cut off. It first waits for the goodbyes, since an abort that followed
+     * the error could otherwise overtake them. The caller must hold no lock.
+     */
+    public void refuseAtExit() {
+        job.finishExit();
+        failure.requireAlive();
     }
 
     /** Tells the receiver of a send what it is, over the control link. */

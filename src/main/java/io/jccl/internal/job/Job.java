@@ -294,6 +294,11 @@ public final class Job {
         }
 
         @Override
+        public void finishExit() {
+            exit();
+        }
+
+        @Override
         public void onFailure() {
             failed = true;
             facts.onFailure().run();

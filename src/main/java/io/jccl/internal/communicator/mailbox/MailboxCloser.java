@@ -55,7 +55,7 @@ final class MailboxCloser implements CommunicatorStatus.MailboxStatus {
 
     @Override
     public boolean leaveAtExit() {
-        runner.leave();
+        runner.leaveAtExit();
         long start = System.nanoTime();
         while (runner.unfinishedPeers().length > 0 && System.nanoTime() - start < EXIT_NANOS) {
             advance();

@@ -60,6 +60,9 @@ final class MailboxRunner implements MemoryUses.Pool {
 
     private volatile boolean hasUnenteredUses;
 
+    /** Whether it leaves because the JVM is exiting, and not because the program has closed the communicator. */
+    private volatile boolean exiting;
+
     /** Set once the messenger must not be used again, because the mailbox has failed or closed. */
     private volatile boolean stopped;
 
@@ -91,26 +94,16 @@ final class MailboxRunner implements MemoryUses.Pool {
 
     void start(String method, MailboxWork work) {
         refuseInGroupBody(method);
-        lock.lock();
-        try {
-            if (left) {
-                throw new IllegalStateException(method + ": the communicator is closed");
-            }
-            status.failure.requireAlive();
-            work.begin(method);
-            unfinished.add(work);
-            try {
-                messenger.start(work);
-                pollTransport();
-            } catch (RuntimeException | Error e) {
-                fail(e);
-            }
-            pacer.noteActivity();
-            if (!hasUnenteredUses) {
-                hasUnenteredUses = true;
-            }
-        } finally {
-            lock.unlock();
+        if (!tryStart(method, work)) {
+            refuseIfExiting();
+            throw new IllegalStateException(method + ": the communicator is closed");
+        }
+    }
+
+    /** Never under the lock, which the exit needs. */
+    void refuseIfExiting() {
+        if (exiting) {
+            status.refuseAtExit();
         }
     }
 
@@ -273,6 +266,11 @@ final class MailboxRunner implements MemoryUses.Pool {
         advance(false);
     }
 
+    void leaveAtExit() {
+        exiting = true;
+        leave();
+    }
+
     /** After {@link #leave}: the members that this rank has not finished with. */
     int[] unfinishedPeers() {
         lock.lock();
@@ -344,6 +342,32 @@ final class MailboxRunner implements MemoryUses.Pool {
         lock.lock();
         try {
             return messenger.remainingPeers();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Returns false if the mailbox has left. */
+    private boolean tryStart(String method, MailboxWork work) {
+        lock.lock();
+        try {
+            if (left) {
+                return false;
+            }
+            status.failure.requireAlive();
+            work.begin(method);
+            unfinished.add(work);
+            try {
+                messenger.start(work);
+                pollTransport();
+            } catch (RuntimeException | Error e) {
+                fail(e);
+            }
+            pacer.noteActivity();
+            if (!hasUnenteredUses) {
+                hasUnenteredUses = true;
+            }
+            return true;
         } finally {
             lock.unlock();
         }

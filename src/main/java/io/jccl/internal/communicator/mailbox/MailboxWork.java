@@ -193,6 +193,7 @@ class MailboxWork extends Transfer implements Work, PendingWork {
             return;
         }
         if (outcome == Outcome.CANCELLED) {
+            runner.refuseIfExiting();
             throw cancellation();
         }
         if (outcome == Outcome.DESERTED) {
