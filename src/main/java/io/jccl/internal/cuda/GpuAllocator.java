@@ -11,6 +11,7 @@ import io.jccl.internal.spi.Failure;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Allocates one GPU's memory from CUDA's stream-ordered pool. Any thread may use it.
@@ -96,19 +97,21 @@ public final class GpuAllocator {
                 return;
             }
             blocks.remove(block.region.address());
-            context.run(() -> free(block));
+            Event copies = block.exposed ? events.take() : null;
+            context.run(() -> free(block, copies));
+            if (copies != null) {
+                events.giveBack(copies);
+            }
         }
         GpuResources.release();
     }
 
-    /** The program's kernels on the default stream, or on any blocking stream, may still be using an exposed block. */
-    private void free(Block block) {
+    /** Takes an event if the block is exposed: the program's kernels, on any blocking stream, may still be using it. */
+    private void free(Block block, @Nullable Event copies) {
         Stream last = stream;
-        if (block.exposed && !defaultStream.isCapturing()) {
-            Event copies = events.take();
+        if (copies != null && !defaultStream.isCapturing()) {
             copies.record(stream);
             defaultStream.waitFor(copies);
-            events.giveBack(copies);
             last = defaultStream;
         }
         Cuda.check(cudaFreeAsync(new Address().at(block.region.address()), last.handle()), "cudaFreeAsync");
