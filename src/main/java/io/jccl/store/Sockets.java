@@ -10,7 +10,7 @@ final class Sockets {
     private Sockets() {}
 
     static void log(System.Logger.Level level, String message) {
-        System.getLogger("io.jccl").log(level, message);
+        System.getLogger("io.jccl").log(level, "JCCL: " + message);
     }
 
     /** Closes what is no longer needed. The descriptor is released even if that fails, so the caller carries on. */
