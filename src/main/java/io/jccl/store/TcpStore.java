@@ -121,8 +121,8 @@ public final class TcpStore implements Store {
         Timeout deadline = deadline();
         call("set", key, deadline, connection -> {
             connection.send(request, deadline);
-            // SET has no reply. Without this one, a refusal would go unseen, and other clients might not yet see the
-            // key.
+            // SET has no reply. Without this one, a refusal would go unseen, and
+            // other clients might not yet see the key.
             connection.ping(deadline);
             return true;
         });

@@ -202,8 +202,8 @@ final class Handshake {
     private void configureNccl() {
         Linux.setEnv(NcclSettings.RUNTIME_CONNECT, NcclSite.chooseRuntimeConnect(sites()));
         if (Nccl.usesPeersBuffers()) {
-            // Another GPU cannot reach pool memory, and a peer's kernel could write to a buffer after its call has
-            // failed.
+            // Another GPU cannot reach pool memory, and a peer's kernel could
+            // write to a buffer after its call has failed.
             NcclSettings.setDefault("NCCL_P2P_DIRECT_DISABLE", "1");
         }
         if (NcclSettings.isOn(SHARE_RESOURCES)) {

@@ -22,8 +22,8 @@ record NcclSite(String host, String shm, long shmFreeBytes, boolean shmDisabled,
     static final NcclSite UNKNOWN = new NcclSite("", "", 0, false, "");
 
     static NcclSite ofThisRank() {
-        // NCCL tells hosts apart by name and boot ID. A hash keeps the profiles short for a thousand ranks of eight
-        // GPUs.
+        // NCCL tells hosts apart by name and boot ID. A hash keeps the profiles
+        // short for a thousand ranks of eight GPUs.
         String kernel = Integer.toHexString(Host.bootId().hashCode());
         String hostId = NcclSettings.get("NCCL_HOSTID");
         Long lazy = NcclSettings.number(NcclSettings.RUNTIME_CONNECT);

@@ -42,7 +42,7 @@ public final class Commands implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        return new DefaultCommand().call();
+        return DefaultCommand.call();
     }
 
     /** Makes an {@code @file} that cannot be read a usage error. picocli takes it for a bug, and prints a stack trace. */

@@ -8,6 +8,6 @@ public final class Main {
 
     public static void main(String[] args) {
         // The parser takes a fifth of a second to start, which the default command has no need to spend.
-        System.exit(args.length == 0 ? new DefaultCommand().call() : Commands.execute(args));
+        System.exit(args.length == 0 ? DefaultCommand.call() : Commands.execute(args));
     }
 }

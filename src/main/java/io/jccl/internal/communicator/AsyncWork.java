@@ -159,8 +159,8 @@ final class AsyncWork implements Work, PendingWork {
     }
 
     private synchronized Futures futures() {
-        // Nobody may be looking at a future, so its failure does not count as reported: a copy or close must still
-        // throw.
+        // Nobody may be looking at a future, so its failure does not count as
+        // reported: a copy or close must still throw.
         Futures made = futures != null ? futures : new Futures(() -> hasSucceeded() ? null : queue.failure.exception());
         futures = made;
         return made;

@@ -146,8 +146,8 @@ final class Lifecycle {
             mustCloseBackend &= queue.stop() && state != State.STUCK;
             DefaultMailbox open = mailbox;
             boolean messagesCutShort = open != null && !open.close();
-            // The watchdog, which otherwise sends news that a full heap has held up, is about to forget this
-            // communicator.
+            // The watchdog, which otherwise sends news that a full heap has held
+            // up, is about to forget this communicator.
             status.failure.announce();
             state = State.CLOSED;
             // Before the back end, so that what must wait for a GPU's last user does so within its bounded close.

@@ -26,7 +26,7 @@ import java.util.concurrent.atomic.AtomicLong;
  * communicator, and is freed only when the process has stopped using all of its GPUs.
  */
 public final class GpuResources {
-    public static final int PINNED_SLOT_BYTES = 64 << 10;
+    private static final int PINNED_SLOT_BYTES = 64 << 10;
 
     private static final int PINNED_SLOTS = 32;
     private static final long DEFAULT_TIMEOUT_NANOS = Duration.ofMinutes(10).toNanos();
@@ -95,7 +95,7 @@ public final class GpuResources {
         return copier;
     }
 
-    /** Lends {@link #PINNED_SLOT_BYTES} of pinned memory, or {@link Region#NONE} if all are lent. */
+    /** Lends a slot of pinned memory, or {@link Region#NONE} if all are lent. */
     public Region takePinnedSlot() {
         Region slot = freeSlots.poll();
         return slot == null ? Region.NONE : slot;

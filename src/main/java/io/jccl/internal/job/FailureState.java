@@ -16,7 +16,7 @@ public final class FailureState {
     static final long STUCK_NANOS = 2_000_000_000L;
 
     /** The job, as a communicator's failure state sees it. */
-    public interface Listener {
+    interface Listener {
         /** Makes the change and, if that returns true, tells the other ranks before any goodbye can, and says so. */
         boolean tellAllIf(BooleanSupplier change, long communicator, Failure failure);
 
@@ -93,6 +93,15 @@ public final class FailureState {
         return exception;
     }
 
+    /** The same, where the program may never see it. */
+    public JcclException exception() {
+        Failure known = failure;
+        if (known == null) {
+            throw new IllegalStateException("the communicator has not failed");
+        }
+        return known.toException(cause);
+    }
+
     /** Fails the communicator on every rank, unless it has failed already. */
     public void fail(Failure first, @Nullable Throwable firstCause) {
         try {
@@ -132,15 +141,6 @@ public final class FailureState {
 
     boolean failedHere() {
         return failure != null && here;
-    }
-
-    /** The same, where the program may never see it. */
-    public JcclException exception() {
-        Failure known = failure;
-        if (known == null) {
-            throw new IllegalStateException("the communicator has not failed");
-        }
-        return known.toException(cause);
     }
 
     /** Stops following the parent's failure. Repeatable. */

@@ -142,8 +142,8 @@ public final class Job {
         Thread current = Thread.currentThread();
         if (!current.equals(caller)) {
             caller = current;
-            // Hooks run in any order. Without this, a hook's call would fail the job only if it began before JCCL's
-            // hook.
+            // Hooks run in any order. Without this, a hook's call would fail the
+            // job only if it began before JCCL's hook.
             if (isJvmExiting()) {
                 exit();
             }

@@ -143,8 +143,8 @@ public final class NcclBackend implements GpuBackend {
     @Override
     public void run(Call[] calls, Deadline deadline) {
         try {
-            // Waiting on the host also covers pinned host buffers, and leaves no kernel behind if the call fails
-            // meanwhile.
+            // Waiting on the host also covers pinned host buffers, and leaves no
+            // kernel behind if the call fails meanwhile.
             Event defaultStream = takePredecessor(calls);
             if (defaultStream != null) {
                 await(defaultStream, deadline);

@@ -7,7 +7,8 @@ public interface Deadline {
     /**
      * Returns if waiting may go on. A wait calls this at least every few milliseconds.
      *
-     * @throws JcclException if time is up, the thread is interrupted, or a peer has failed or left
+     * @throws JcclException if time is up, the thread is interrupted, or a peer has failed or left. A {@link Timeout}
+     *     checks only the time.
      */
     void check();
 

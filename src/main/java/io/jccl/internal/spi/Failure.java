@@ -38,9 +38,8 @@ public record Failure(Reason reason, List<Integer> ranks, String text) {
     /** A new exception, with the caller's stack. */
     public JcclException toException(@Nullable Throwable cause) {
         try {
-            // The constructor is no part of the API. It is looked up afresh, because a class whose initializer ran out
-            // of
-            // memory could never be used again.
+            // The constructor is no part of the API. It is looked up afresh, because a class whose
+            // initializer ran out of memory could never be used again.
             Constructor<JcclException> constructor = JcclException.class.getDeclaredConstructor(
                     Reason.class, int[].class, String.class, Throwable.class);
             constructor.setAccessible(true);

@@ -15,7 +15,9 @@ import java.util.function.IntUnaryOperator;
 public final class DefaultCommand {
     private static final int COUNT = 1 << 18;
 
-    public int call() {
+    private DefaultCommand() {}
+
+    public static int call() {
         return CommandRunner.run(DefaultCommand::run);
     }
 

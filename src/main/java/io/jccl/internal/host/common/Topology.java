@@ -23,8 +23,7 @@ public final class Topology {
     public Topology(int[] labels, int rank) {
         Map<Integer, List<Integer>> byLabel = new LinkedHashMap<>();
         for (int peer = 0; peer < labels.length; peer++) {
-            byLabel.putIfAbsent(labels[peer], new ArrayList<>());
-            byLabel.getOrDefault(labels[peer], List.of()).add(peer);
+            byLabel.computeIfAbsent(labels[peer], label -> new ArrayList<>()).add(peer);
         }
         this.rank = rank;
         size = labels.length;
