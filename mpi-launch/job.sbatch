@@ -13,6 +13,6 @@ set -euo pipefail
 
 # -K ends the whole step as soon as one rank fails.
 # Some releases of srun do not take the cores per task from the batch job, and would give each JVM only one.
-# Add --mpi=pmix to start through MPI, which the host back end needs between machines. NCCL does not.
+# Add --mpi=pmix to start through MPI, which the host back end then uses between machines instead of TCP.
 # Add --mpi=none if the cluster turns PMIx on for every step and the nodes have no MPI.
 srun -K --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" java -jar "$@"
