@@ -15,6 +15,13 @@ die() {
   exit 1
 }
 
+# The script must have a function named usage.
+usage_error() {
+  say "$1"
+  usage >&2
+  exit 2
+}
+
 has() {
   command -v "$1" >/dev/null
 }
