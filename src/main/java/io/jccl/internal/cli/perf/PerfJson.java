@@ -1,7 +1,7 @@
 package io.jccl.internal.cli.perf;
 
+import io.jccl.internal.job.trace.Json;
 import io.jccl.internal.os.Build;
-import io.jccl.internal.os.Json;
 import java.time.Instant;
 import java.util.List;
 import java.util.StringJoiner;

@@ -1,7 +1,6 @@
 package io.jccl.internal.job.trace;
 
 import io.jccl.internal.os.Backoff;
-import io.jccl.internal.os.Json;
 import io.jccl.internal.os.Log;
 import io.jccl.internal.spi.Call;
 import java.io.IOException;

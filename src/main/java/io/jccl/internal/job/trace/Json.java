@@ -1,4 +1,4 @@
-package io.jccl.internal.os;
+package io.jccl.internal.job.trace;
 
 import java.util.HexFormat;
 
