@@ -5,15 +5,22 @@ import java.util.Set;
 /** One thread's wait on a mailbox. Its timeout runs from when it is made until it is closed. */
 public final class MailboxMonitor extends Monitor implements AutoCloseable {
     private final Set<MailboxMonitor> watched;
+    private final Membership members;
     private final long timeoutNanos;
     private final String description;
-    private final int[] awaitedRanks;
+    private volatile int[] awaitedRanks;
 
     /** Takes what is awaited, for people, and the members that it needs. */
     MailboxMonitor(Set<MailboxMonitor> watched, Membership members, long timeoutNanos, String what, int[] awaited) {
         this.watched = watched;
+        this.members = members;
         this.timeoutNanos = timeoutNanos;
         description = what + members.where();
+        awaitedRanks = members.ranksOf(awaited);
+    }
+
+    /** Takes the members that the wait still needs. */
+    public void setAwaited(int[] awaited) {
         awaitedRanks = members.ranksOf(awaited);
     }
 

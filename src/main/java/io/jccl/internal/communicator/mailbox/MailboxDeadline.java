@@ -8,11 +8,15 @@ import org.jspecify.annotations.Nullable;
 
 /** The timeout of one wait on a mailbox. Most waits are short, so the watchdog hears of it only at its first {@link #check}. */
 final class MailboxDeadline implements AutoCloseable {
+    /** Ranks finish or leave during a wait, and a timeout must not blame those. The list is renewed this often at most. */
+    private static final long RENEW_NANOS = 5_000_000;
+
     private final CommunicatorStatus status;
     private final boolean timed;
     private final Supplier<String> description;
     private final Supplier<int[]> awaited;
     private @Nullable MailboxMonitor monitor;
+    private long renewedNanos;
 
     /** Takes whether the timeout applies, what is awaited, and the members that it needs. */
     MailboxDeadline(CommunicatorStatus status, boolean timed, Supplier<String> description, Supplier<int[]> awaited) {
@@ -27,12 +31,18 @@ final class MailboxDeadline implements AutoCloseable {
         if (Thread.currentThread().isInterrupted() && status.failure.isAlive()) {
             status.failure.fail(Failures.interrupted(status.members, "while waiting for " + description.get()), null);
         }
-        if (timed && monitor == null) {
+        if (!timed) {
+            return;
+        }
+        long now = System.nanoTime();
+        if (monitor == null) {
             monitor = status.watchMailbox(description.get(), awaited.get());
+            renewedNanos = now;
+        } else if (now - renewedNanos >= RENEW_NANOS) {
+            monitor.setAwaited(awaited.get());
+            renewedNanos = now;
         }
-        if (monitor != null) {
-            monitor.noteChecked();
-        }
+        monitor.noteChecked();
     }
 
     @Override

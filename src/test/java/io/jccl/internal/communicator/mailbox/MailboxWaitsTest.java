@@ -2,6 +2,7 @@ package io.jccl.internal.communicator.mailbox;
 
 import static io.jccl.testing.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.jccl.BackendKind;
 import io.jccl.Jccl;
@@ -13,6 +14,7 @@ import io.jccl.Receipt;
 import io.jccl.Work;
 import io.jccl.testing.Rig;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
@@ -44,6 +46,30 @@ class MailboxWaitsTest {
 
             assertThat(Work.awaitAny(hopeless, data)).isEqualTo(1);
             assertThat(data.count()).isEqualTo(LONG_BYTES);
+        });
+    }
+
+    @Test
+    void aTimeoutDoesNotBlameARankThatLeftDuringTheWait() {
+        CountDownLatch timedOut = new CountDownLatch(1);
+        CompletableFuture<Thread> waiter = new CompletableFuture<>();
+        Jccl.runThreads(HOST, 3, world -> {
+            Mailbox mailbox = world.mailbox();
+            if (world.rank() == 0) {
+                Receipt never = mailbox.recvBytes(Mailbox.ANY, NEVER_SENT);
+                world.setTimeout(Duration.ofSeconds(1));
+                waiter.complete(Thread.currentThread());
+                JcclException failure = catchThrowableOfType(JcclException.class, never::await);
+                timedOut.countDown();
+                assertThat(failure.reason()).isEqualTo(Reason.TIMEOUT);
+                assertThat(failure.ranks()).containsExactly(2);
+            } else if (world.rank() == 1) {
+                Thread thread = waiter.get();
+                eventually("rank 0 to sleep in its wait", () -> Arrays.stream(thread.getStackTrace())
+                        .anyMatch(frame -> frame.getMethodName().equals("sleepOnBell")));
+            } else {
+                timedOut.await();
+            }
         });
     }
 
