@@ -6,10 +6,12 @@ import io.jccl.testing.Job;
 import io.jccl.testing.Outcome;
 import io.jccl.testing.Overlapped;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.bytedeco.cuda.global.cudart;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -42,6 +44,23 @@ class ArtifactsIT {
     void jcclCuda12RunsOnCuda12() throws IOException {
         Job job = Job.command(Job.JAVA, "-jar", cuda12App).mpirun(2);
         assertThat(CudaMachine.withRuntime(12, folder).run(job)).isEqualTo("[0.5, 5.0] on cuda:0\n");
+    }
+
+    @Test
+    @Tag("slow")
+    void programsWhoseJarsHaveOneNameDoNotOverwriteEachOthersGlue(@TempDir Path project, @TempDir Path temporary)
+            throws IOException {
+        Path pom = Projects.hello(Job.ROOT.resolve("examples"), "jccl", project);
+        Projects.maven(pom, Installed.REPOSITORY, "package").run().succeeded();
+        String cuda13App = project.resolve("target/app.jar").toString();
+        for (int cuda : new int[] {12, 13, 12}) {
+            Job job =
+                    Job.command(Job.JAVA, "-Djava.io.tmpdir=" + temporary, "-jar", cuda == 12 ? cuda12App : cuda13App);
+            assertThat(CudaMachine.withRuntime(cuda, folder).run(job)).endsWith(" on cuda:0\n");
+        }
+        try (Stream<Path> files = Files.walk(temporary)) {
+            assertThat(files.filter(file -> file.endsWith("libjnicudart.so"))).hasSize(2);
+        }
     }
 
     @Test

@@ -4,8 +4,11 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import io.jccl.JcclException;
 import io.jccl.internal.os.Host;
 import java.io.IOException;
+import java.net.JarURLConnection;
+import java.net.URL;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -14,9 +17,12 @@ import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
+import java.util.jar.JarEntry;
+import org.bytedeco.javacpp.Loader;
 
 /**
  * Chooses the folder into which JavaCPP unpacks its glue. JavaCPP's own choice is the home folder, which on a cluster
@@ -24,6 +30,11 @@ import java.util.Set;
  */
 final class GlueCache {
     static final String PROPERTY = "org.bytedeco.javacpp.cachedir";
+
+    /** The glue's resources, with a place for the platform's name. */
+    private static final List<String> GLUE = List.of(
+            "/org/bytedeco/javacpp/%s/libjnijavacpp.so",
+            "/org/bytedeco/cuda/%s/libjnicudart.so", "/org/bytedeco/cuda/%s/libjninccl.so");
 
     /** The size of the glue for JavaCPP, CUDA and NCCL, rounded up. */
     private static final int GLUE_BYTES = 4 << 20;
@@ -40,13 +51,34 @@ final class GlueCache {
         }
         String own = "jccl-" + System.getProperty("user.name");
         Path home = Path.of(System.getProperty("user.home"));
+        String version = glueVersion();
         for (Path base : List.of(Path.of(System.getProperty("java.io.tmpdir"), own), home, Path.of("/dev/shm", own))) {
-            Path cache = base.resolve(".javacpp/cache");
+            Path cache = base.resolve(".javacpp/cache").resolve("jccl-" + version);
             if (works(cache, base, !base.equals(home))) {
                 System.setProperty(PROPERTY, cache.toString());
                 return;
             }
         }
+    }
+
+    /**
+     * JavaCPP names its folders after the jar's file, and overwrites glue whose size or date differs from the jar's. Two
+     * programs that are both called {@code app.jar} would load each other's glue, or half of it, if they shared a cache.
+     */
+    private static String glueVersion() {
+        List<Long> facts = new ArrayList<>();
+        for (String resource : GLUE) {
+            URL url = GlueCache.class.getResource(resource.formatted(Loader.Detector.getPlatform()));
+            try {
+                if (url != null && url.openConnection() instanceof JarURLConnection jar) {
+                    JarEntry entry = jar.getJarEntry();
+                    facts.addAll(List.of(entry.getCrc(), entry.getSize(), entry.getTime()));
+                }
+            } catch (IOException e) {
+                throw new JcclException("JavaCPP's glue cannot be read from " + url + ": " + e, e);
+            }
+        }
+        return HexFormat.of().toHexDigits(facts.hashCode());
     }
 
     /** Does to a file what JavaCPP will do to the glue. Only writing shows a quota. */
