@@ -60,6 +60,7 @@ Settings readSettings() {
   Settings read;
   read.visibleGpus = readVisibleGpus();
   read.bytesPerGpu = numberVariable("JCCL_EMULATOR_MEMORY", uint64_t{16} << 30, uint64_t{1} << 40);
+  read.nvSwitch = numberVariable("JCCL_EMULATOR_NVSWITCH", 0, 1) == 1;
   read.ncclVersion = static_cast<int>(numberVariable("JCCL_EMULATOR_NCCL_VERSION", 23007, INT_MAX));
   read.maxDelayMicros = static_cast<unsigned>(numberVariable("JCCL_EMULATOR_DELAY_US", 300, INT_MAX));
   read.abortMillis = static_cast<unsigned>(numberVariable("JCCL_EMULATOR_ABORT_MS", 500, INT_MAX));

@@ -20,6 +20,7 @@ struct Fault {
 struct Settings {
   std::vector<int> visibleGpus;  ///< The physical GPU behind each device ordinal.
   size_t bytesPerGpu;
+  bool nvSwitch;
   int ncclVersion;
   unsigned maxDelayMicros;
   unsigned abortMillis;

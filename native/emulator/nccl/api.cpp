@@ -1,7 +1,5 @@
 #include "nccl/api.h"
 
-#include <unistd.h>
-
 #include <iterator>
 
 #include "driver/device.h"
@@ -17,7 +15,6 @@ namespace {
 // From this version on, a refused ncclCommDestroy leaves its thread inside a group.
 constexpr int kFirstVersionWithLeakyDestroy = 22903;
 constexpr int kFirstVersionWithRevoke = 22807;
-constexpr unsigned kRevokeMicros = 500'000;
 
 /// Runs a body that is given the function's name, and turns its Failure into a status.
 template <typename Body>
@@ -177,7 +174,7 @@ ncclResult_t ncclCommFinalize(ncclComm_t comm) {
     const Visit visit(comm, Visit::Kind::kExclusive, function);
     enter(visit, function);
     require(!std::exchange(visit->finalized, true), ncclInvalidArgument, "the communicator was finalized before");
-    Group::ofThisThread().add(Management{comm, [last = visit->lastKernel] { last.wait(); }});
+    Group::ofThisThread().add(Management{comm, [communicator = visit.communicator()] { communicator->finalize(); }});
   });
 }
 
@@ -218,10 +215,10 @@ ncclResult_t ncclCommRevoke(ncclComm_t comm, int flags) {
     logEnd(visit, function);
     injectFault(function);
     require(flags == 0 && !visit->revoked.exchange(true), ncclInvalidArgument, "bad flags, or a second revoke");
-    // As in NCCL, a wait that begins after this pulse is not ended.
-    visit->abortFlag().raise();
-    usleep(kRevokeMicros);
-    visit->abortFlag().lower();
+    if (visit->workQueue.blocksItsCaller()) {
+      violation("%s: another thread is waiting for room in the work queue, which has no lock", function);
+    }
+    visit->revoke();
   });
 }
 

@@ -12,6 +12,13 @@
 namespace jccl::emulator {
 namespace {
 
+constexpr int kFirstVersionWhoseAbortDropsClients = 22304;
+constexpr int kFirstVersionWithMulticastForPairs = 22807;
+constexpr int kFirstVersionWithHostBarrier = 23100;
+
+// How long the proxy thread sleeps between two looks at the abort flag.
+constexpr unsigned kRevokeMicros = 500'000;
+
 struct SplitOffer {
   int color;
   int key;
@@ -115,23 +122,75 @@ void Communicator::connectAlgorithm(Algorithm algorithm) {
   }
 }
 
+void Communicator::finalize() { finalizeTogether({this}); }
+
+void Communicator::revoke() {
+  abortFlag().raise();
+  workQueue.lastKernel().wait();
+  presence_ = {};
+  usleep(kRevokeMicros);
+  if (mesh_) joinProxy();
+  abortFlag().lower();
+}
+
 void Communicator::leave() {
   if (!mesh_) return;
   const auto leavers = collectLeavers(shared_from_this());
   if (leavers.empty()) return;
+  std::vector<Communicator*> unfinalized;
   for (const auto& leaver : leavers) {
-    leaver->lastKernel.wait();
-    leaver->presence_ = {};
-    if (!leaver->abortFlag().raised()) leaver->mesh().flush();
+    if (!leaver->finalized && !leaver->revoked) unfinalized.push_back(leaver.get());
   }
-  if (abortFlag().raised()) {
-    usleep(settings().abortMillis * 1000);
-  } else if (usesCuMem()) {
-    for (int peer = 0; peer < size; ++peer) {
-      if (!mesh_->isRemote(peer)) awaitDeparture(mesh_->roster().secret, peer);
-    }
+  finalizeTogether(unfinalized);
+  if (abortFlag().raised()) usleep(settings().abortMillis * 1000);
+  for (const auto& leaver : leavers) {
+    if (!leaver->revoked) leaver->joinProxy();
   }
   synchronizeAllDevices();
+}
+
+void Communicator::finalizeTogether(const std::vector<Communicator*>& ranks) {
+  std::vector<Communicator*> healthy;
+  for (Communicator* rank : ranks) {
+    rank->workQueue.lastKernel().wait();
+    if (!rank->abortFlag().raised()) healthy.push_back(rank);
+  }
+  for (Communicator* rank : healthy) rank->mesh().flush();
+  if (settings().ncclVersion >= kFirstVersionWithHostBarrier) {
+    // Making links is the barrier: it waits for the other end, and hangs if that has gone.
+    for (Communicator* rank : healthy) {
+      for (const int peer : rank->mesh().hostRanks()) {
+        rank->mesh().want({Channel::kHostBarrier, Direction::kOut, peer});
+        rank->mesh().want({Channel::kHostBarrier, Direction::kIn, peer});
+      }
+    }
+    for (const auto phase : {&Mesh::dial, &Mesh::answer, &Mesh::confirm}) {
+      for (Communicator* rank : healthy) (rank->mesh().*phase)(rank->abortFlag());
+    }
+  }
+  for (Communicator* rank : ranks) rank->presence_ = {};
+}
+
+// A proxy thread runs until its clients have disconnected. An abort or revoke makes it drop them, but only where each
+// rank has a process of its own.
+void Communicator::joinProxy() const {
+  const std::vector<int> clients = mesh_->hostRanks();
+  const Roster& roster = mesh_->roster();
+  std::set<uint64_t> processes;
+  for (const int client : clients) processes.insert(roster.members[client].process);
+  const bool dropsClients = processes.size() == clients.size() && usesCuMem() &&
+                            settings().ncclVersion >= kFirstVersionWhoseAbortDropsClients;
+  // The host's other ranks get the multicast handle from its first.
+  const bool servesMulticast = usesMulticast() && rank == clients.front();
+  if (abortFlag().raised() ? servesMulticast && !dropsClients : servesMulticast || usesCuMem()) {
+    for (const int client : clients) awaitDeparture(roster.secret, client);
+  }
+}
+
+bool Communicator::usesMulticast() const {
+  static const bool enabled = settings().nvSwitch && variable("NCCL_NVLS_ENABLE") != "0";
+  const size_t fewestRanks = settings().ncclVersion >= kFirstVersionWithMulticastForPairs ? 2 : 3;
+  return enabled && mesh_->hostRanks().size() >= fewestRanks;
 }
 
 bool Communicator::failed() const {

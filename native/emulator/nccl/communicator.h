@@ -10,6 +10,7 @@
 
 #include "driver/stream.h"
 #include "nccl/mesh.h"
+#include "nccl/work_queue.h"
 
 namespace jccl::emulator {
 
@@ -44,8 +45,14 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
   /// With lazy connecting, the first use of an algorithm waits for the other ranks' first use of it.
   void connectAlgorithm(Algorithm algorithm);
 
-  /// The part of a destroy or abort that waits. Only the last of a process's ranks to leave does anything: it waits for
-  /// the kernels of them all, then for the host's other processes unless it is aborting, and then frees memory.
+  /// Waits for this rank's kernels, and from version 2.31 for the host's other ranks.
+  void finalize();
+
+  /// Raises the abort flag until the kernels and the proxy thread have ended. A wait that begins later is not ended.
+  void revoke();
+
+  /// The part of a destroy or abort that waits. Only the last of a process's ranks to leave does anything: it finalizes
+  /// them all, waits for their proxy threads, and then frees memory.
   void leave();
 
   /// True after an abort or an asynchronous error.
@@ -73,7 +80,7 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
   std::atomic<ncclResult_t> status{ncclSuccess};  ///< What ncclCommGetAsyncError reports.
   std::atomic<bool> revoked{false};
 
-  Marker lastKernel;
+  WorkQueue workQueue;
   uint64_t collectivesIssued = 0;
   bool finalized = false;
   std::shared_ptr<BackgroundCall> backgroundCall;
@@ -82,6 +89,9 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
   friend class Visit;
 
   void connect(Listener listener, Roster roster, const AbortFlag& abort);
+  static void finalizeTogether(const std::vector<Communicator*>& ranks);
+  void joinProxy() const;
+  bool usesMulticast() const;
 
   std::shared_ptr<AbortFlag> abortFlag_ = std::make_shared<AbortFlag>();  ///< A split may share its parent's.
   std::optional<Mesh> mesh_;

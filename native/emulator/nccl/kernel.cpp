@@ -176,20 +176,23 @@ void launchKernel(std::vector<Operation> operations) {
   // The kernel joins all of the group's streams, and follows each communicator's previous kernel. A one-rank
   // collective is a plain copy, of which the communicator keeps no track.
   std::set<std::shared_ptr<Stream>> otherStreams;
-  std::set<std::shared_ptr<Communicator>> communicators;
+  std::map<std::shared_ptr<Communicator>, std::vector<const Operation*>> communicators;
   for (Operation& operation : operations) {
     operation.fault = nextFault("kernel");
     if (operation.isCollective()) operation.sequence = ++operation.communicator->collectivesIssued;
     if (operation.queue != host) otherStreams.insert(operation.queue);
-    if (operation.communicator->size > 1 || !operation.isCollective()) communicators.insert(operation.communicator);
+    if (operation.communicator->size > 1 || !operation.isCollective()) {
+      communicators[operation.communicator].push_back(&operation);
+    }
   }
+  for (const auto& [communicator, own] : communicators) communicator->workQueue.reserve(own, communicator->abortFlag());
   std::vector<Marker> after;
   for (const auto& stream : otherStreams) after.push_back(stream->mark());
-  for (const auto& communicator : communicators) after.push_back(communicator->lastKernel);
+  for (const auto& entry : communicators) after.push_back(entry.first->workQueue.lastKernel());
 
   const Marker end = host->enqueue([group = std::move(operations)] { Kernel(group).run(); }, std::move(after));
   for (const auto& stream : otherStreams) stream->enqueue(nullptr, {end});
-  for (const auto& communicator : communicators) communicator->lastKernel = end;
+  for (const auto& entry : communicators) entry.first->workQueue.noteLaunched(end);
 }
 
 }  // namespace jccl::emulator

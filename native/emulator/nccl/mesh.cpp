@@ -4,6 +4,14 @@
 
 namespace jccl::emulator {
 
+std::vector<int> Mesh::hostRanks() const {
+  std::vector<int> ranks;
+  for (int rank = 0; rank < size(); ++rank) {
+    if (!isRemote(rank)) ranks.push_back(rank);
+  }
+  return ranks;
+}
+
 Route Mesh::toNext(Channel channel) const { return {channel, Direction::kOut, (rank_ + 1) % size()}; }
 
 Route Mesh::fromPrevious(Channel channel) const { return {channel, Direction::kIn, (rank_ + size() - 1) % size()}; }

@@ -12,7 +12,7 @@
 namespace jccl::emulator {
 
 /// Traffic on one channel never waits for traffic on another.
-enum class Channel : int { kCollective, kPointToPoint, kBootstrap };
+enum class Channel : int { kCollective, kPointToPoint, kBootstrap, kHostBarrier };
 
 enum class Direction : int { kOut, kIn };
 
@@ -37,6 +37,9 @@ class Mesh {
 
   /// True if NCCL would reach that peer over the network.
   bool isRemote(int peer) const { return roster_.members[peer].host != self().host; }
+
+  /// The ranks of this host in ascending order, this one included.
+  std::vector<int> hostRanks() const;
 
   Route toNext(Channel channel) const;
   Route fromPrevious(Channel channel) const;

@@ -10,10 +10,10 @@
 
 namespace jccl::emulator {
 
-/// Shows the processes of this host, for as long as it lives, that a rank has not left its communicator.
+/// Shows the processes of this host, for as long as it lives, that a rank is still connected to their proxies.
 Descriptor announcePresence(uint64_t secret, int rank);
 
-/// Waits until that rank has left, or its process has ended.
+/// Waits until that rank has disconnected, or its process has ended.
 void awaitDeparture(uint64_t secret, int rank);
 
 /// Takes the queue's room in /dev/shm for as long as the result lives, or fails as NCCL does.

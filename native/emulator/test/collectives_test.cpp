@@ -121,6 +121,26 @@ TEST(Collectives, EachNewAlgorithmBlocksTheHostAgain) {
   });
 }
 
+TEST(Collectives, RunInOrderAcrossStreamsEvenAfterTheFirstIsDestroyedUnlessThereIsOneRank) {
+  for (const int size : {1, 2}) {
+    expectJob(size, {{"NCCL_RUNTIME_CONNECT", "0"}}, [](Rank& self) {
+      int* buffers[] = {self.upload(1), self.upload(1)};
+      const cudaStream_t first = newStream();
+      Gate gate(first);
+      EXPECT_OK(ncclAllReduce(buffers[0], buffers[0], 1, ncclInt32, ncclSum, self.comm, first));
+      EXPECT_OK(cudaStreamDestroy(first));
+      EXPECT_OK(self.sum(buffers[1]));
+      if (self.size == 1) {
+        EXPECT_OK(cudaStreamSynchronize(self.stream));
+      } else {
+        EXPECT_TRUE(isStuck(self.stream));
+      }
+      gate.open();
+      EXPECT_EQ(self.download(buffers[1]), self.size);
+    });
+  }
+}
+
 TEST(Collectives, AnOldOneRankAverageMissesTheEnd) {
   for (const std::string version : {"22903", "22907"}) {
     expectJob(1, {{"JCCL_EMULATOR_NCCL_VERSION", version}}, [&](Rank& self) {

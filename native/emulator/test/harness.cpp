@@ -194,6 +194,21 @@ void expectToWaitFor(const std::function<void()>& release, const std::function<v
   releaser.join();
 }
 
+void expectToHang(const std::function<void()>& call, unsigned micros) {
+  const auto returned = std::make_shared<std::atomic<bool>>(false);
+  std::thread([call, returned] {
+    call();
+    *returned = true;
+  }).detach();
+  usleep(micros);
+  EXPECT_FALSE(*returned);
+}
+
+void endProcess() {
+  std::fflush(stdout);
+  _exit(testing::Test::HasFailure() ? 1 : 0);
+}
+
 void awaitTrue(const std::function<bool()>& condition) {
   while (!condition()) usleep(200);
 }

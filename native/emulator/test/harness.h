@@ -125,6 +125,13 @@ bool isStuck(cudaStream_t stream);
 /// Expects the call to return only once `release` has run.
 void expectToWaitFor(const std::function<void()>& release, const std::function<void()>& call);
 
+/// Makes the call on a thread of its own, and expects that it has not returned after `micros`. The process must then
+/// end with endProcess.
+void expectToHang(const std::function<void()>& call, unsigned micros = 200'000);
+
+/// Ends the process at once, whatever it still holds.
+[[noreturn]] void endProcess();
+
 void awaitTrue(const std::function<bool()>& condition);
 
 int countEntries(const char* folder);

@@ -114,4 +114,94 @@ TEST(Leaving, RevokeEndsAnotherThreadsWaitToConnect) {
   });
 }
 
+Variables version(const char* code) { return {{"JCCL_EMULATOR_NCCL_VERSION", code}}; }
+
+TEST(Leaving, BeforeVersion231AnAbortReleasesAPeersDestroy) {
+  for (const char* code : {"21903", "23007"}) {
+    expectJob(2, version(code), [](Rank& self) {
+      if (self.rank == 1) self.abort();
+    });
+  }
+}
+
+TEST(Leaving, FromVersion231DestroyHangsIfAHostRankAbortsRevokesOrDies) {
+  const RankBody departures[] = {[](Rank& self) { self.abort(); },
+                                 [](Rank& self) { EXPECT_OK(ncclCommRevoke(self.comm, 0)); },
+                                 [](Rank&) { endProcess(); }};
+  for (const char* code : {"23102", "23203"}) {
+    for (const RankBody& depart : departures) {
+      expectJob(2, version(code), [&](Rank& self) {
+        if (self.rank == 1) return depart(self);
+        expectToHang([&] { ncclCommDestroy(self.comm); }, 700'000);
+        endProcess();
+      });
+    }
+  }
+}
+
+TEST(Leaving, FromVersion231DestroysMeetOnEachHostAlone) {
+  expectJob(3, version("23102"), [](Rank&) {});
+  expectClean(version("23102"), [] { runThreads(3, [](Rank&) {}); });
+  expectProcesses(2, version("23102"), [](Rank& self) {
+    self.joinFromOwnHost();
+    if (self.rank == 1) self.abort();
+  });
+}
+
+TEST(Leaving, FromVersion231AProcesssLastAbortHangsInTheBarrierOfARankThatDestroyed) {
+  expectClean(version("23102"), [] {
+    runThreads(2, [](Rank& self) {
+      if (self.rank == 0) {
+        EXPECT_OK(ncclCommDestroy(std::exchange(self.comm, nullptr)));
+        return self.signal();
+      }
+      self.awaitSignals(1);
+      expectToHang([&] { ncclCommAbort(self.comm); });
+      endProcess();
+    });
+  });
+}
+
+const Variables kNvSwitch{{"JCCL_EMULATOR_NVSWITCH", "1"}};
+
+TEST(Leaving, OnNvSwitchTheFirstThreadRanksRevokeHangsIfItsPeerOnlyAborts) {
+  expectClean(kNvSwitch, [] {
+    runThreads(2, [](Rank& self) {
+      if (self.rank == 1) return self.abort();
+      expectToHang([&] { ncclCommRevoke(self.comm, 0); }, 800'000);
+      endProcess();
+    });
+  });
+}
+
+TEST(Leaving, RevokeReturnsIfAllThreadRanksRevokeOrRanksAreProcessesOrThereIsNoSwitch) {
+  expectClean(kNvSwitch, [] {
+    runThreads(3, [](Rank& self) {
+      EXPECT_OK(ncclCommRevoke(self.comm, 0));
+      self.abort();
+    });
+  });
+  const RankBody revokeAlone = [](Rank& self) {
+    if (self.rank == 0) {
+      EXPECT_OK(ncclCommRevoke(self.comm, 0));
+      self.signal();
+    }
+    self.awaitSignals(1);
+    self.abort();
+  };
+  expectJob(2, kNvSwitch, revokeAlone);
+  expectClean({}, [&] { runThreads(2, revokeAlone); });
+}
+
+TEST(Leaving, RevokeWaitsForAKernelThatIsQueuedBehindOtherWork) {
+  expectJob(2, {}, [](Rank& self) {
+    self.exchange();
+    int* buffer = self.upload(1);
+    Gate gate(self.stream);
+    EXPECT_OK(self.recv(buffer, 1 - self.rank));
+    expectToHang([&] { ncclCommRevoke(self.comm, 0); }, 800'000);
+    endProcess();
+  });
+}
+
 }  // namespace
