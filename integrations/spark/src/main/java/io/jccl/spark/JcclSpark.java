@@ -5,8 +5,10 @@ import io.jccl.JcclException;
 import java.io.Serializable;
 import java.util.Iterator;
 import org.apache.spark.HashPartitioner;
+import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.util.CollectionAccumulator;
 import scala.Function1;
 
 /**
@@ -36,7 +38,7 @@ public final class JcclSpark {
          *
          * @param world one rank for each partition, in their order; it stays open until the results are used up
          * @param rows this rank's partition, which may be empty
-         * @return this rank's results
+         * @return this rank's results; each is copied as the iterator returns it, so the function may reuse one object
          * @throws Exception to fail this attempt on every rank
          */
         Iterator<R> call(Communicator world, Iterator<T> rows) throws Exception;
@@ -48,6 +50,9 @@ public final class JcclSpark {
      * Maps each partition as one rank, in a barrier stage. Like Spark's own transformations, it runs when an action needs
      * the result. But it first waits, for up to the driver's {@code JCCL_TIMEOUT}, until the executors have a task slot for
      * every partition.
+     *
+     * <p>If results are lost, Spark calls the function again on every rank. An action that would then mix two runs with different
+     * results fails instead.
      *
      * @param <T> the rows
      * @param <R> the results
@@ -70,12 +75,15 @@ public final class JcclSpark {
             return JavaSparkContext.fromSparkContext(rdd.context()).emptyRDD();
         }
         StageRequirements.await(rdd.rdd());
+        CollectionAccumulator<RunGuard.Digest> digests = rdd.context().collectionAccumulator();
+        JavaPairRDD<Integer, byte[]> written =
+                barrier(rdd).mapPartitionsToPair(rows -> new ResultWriter(RankTask.run(function, rows), digests));
+        RunGuard guard = new RunGuard(written.rdd(), digests);
         // Spark reruns a barrier stage only if it ends in a shuffle, so here is one that keeps each partition as it is.
         // It also keeps later steps out of the stage, which would refuse first, union and coalesce.
-        return barrier(rdd)
-                .mapPartitionsToPair(rows -> RankTask.run(function, rows))
-                .partitionBy(new HashPartitioner(ranks))
-                .values();
+        return written.partitionBy(new HashPartitioner(ranks))
+                .values()
+                .mapPartitions(records -> new ResultReader<>(records, guard));
     }
 
     /** The same rows, in a barrier stage. Spark's Java API has no call for that. */

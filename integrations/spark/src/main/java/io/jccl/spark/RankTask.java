@@ -15,8 +15,6 @@ import org.apache.spark.BarrierTaskContext;
 import org.apache.spark.util.TaskCompletionListener;
 import org.apache.spark.util.TaskFailureListener;
 import org.jspecify.annotations.Nullable;
-import scala.Tuple2;
-import scala.jdk.javaapi.CollectionConverters;
 
 /** Ties a communicator to a Spark task: it is aborted if the task fails or is killed, and closed however the task ends. */
 final class RankTask {
@@ -38,17 +36,15 @@ final class RankTask {
         this.context = context;
     }
 
-    /** Runs the function in the current task, and keys its results by the rank. */
-    static <T, R> Iterator<Tuple2<Integer, R>> run(RankFunction<T, R> function, Iterator<T> rows) throws Exception {
+    /** Runs the function in the current task. */
+    static <T, R> Iterator<R> run(RankFunction<T, R> function, Iterator<T> rows) throws Exception {
         Communicator world = new RankTask(BarrierTaskContext.get()).join();
-        Integer rank = world.rank();
         Iterator<R> results = function.call(world, rows);
         if (results == null) {
             throw new IllegalStateException(
                     "mapPartitions: the function returned null; for no results, return Collections.emptyIterator()");
         }
-        return CollectionConverters.asJava(
-                CollectionConverters.asScala(results).map(result -> new Tuple2<>(rank, result)));
+        return results;
     }
 
     private Communicator join() {

@@ -7,6 +7,7 @@ import example.Weights;
 import io.jccl.JcclException;
 import java.io.File;
 import java.nio.file.Files;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Future;
 import org.apache.spark.TaskContext;
@@ -55,12 +56,35 @@ class ExecutorsIT extends SparkContract {
                         world.allGatherLong(ProcessHandle.current().pid()))
                 .iterator());
         long victim = results.first()[0];
-        String executors = spark.sc().getExecutorIds().mkString(",");
-        kill(victim);
-        waitUntil(() -> !spark.sc().getExecutorIds().mkString(",").equals(executors));
+        killAndLetSparkNotice(victim);
         assertThat(results.collect())
                 .hasSize(4)
                 .allSatisfy(pids -> assertThat(pids).hasSize(4).doesNotContain(victim));
+    }
+
+    @Test
+    void anActionFailsRatherThanMixTwoRuns(@TempDir File folder) throws Exception {
+        File reader = new File(folder, "reader");
+        // With a rank in every slot, both executors hold results.
+        JavaRDD<Long> starts =
+                JcclSpark.mapPartitions(numbers(4), (world, rows) -> List.of(world.allGatherLong(System.nanoTime())[0])
+                        .iterator());
+        Future<List<Long>> action = starts.map(start -> {
+                    if (TaskContext.getPartitionId() == 3 && reader.createNewFile()) {
+                        Files.writeString(
+                                reader.toPath(),
+                                Long.toString(ProcessHandle.current().pid()));
+                        Thread.sleep(Long.MAX_VALUE);
+                    }
+                    return start;
+                })
+                .collectAsync();
+        waitUntil(() -> reader.length() > 0);
+        // The results of the other three tasks have reached the driver.
+        waitUntil(() -> Arrays.stream(spark.statusTracker().getActiveStageIds())
+                .anyMatch(stage -> spark.statusTracker().getStageInfo(stage).numCompletedTasks() == 3));
+        killAndLetSparkNotice(Long.parseLong(Files.readString(reader.toPath())));
+        LostResultsIT.assertRefused(action::get);
     }
 
     @Test
@@ -70,6 +94,12 @@ class ExecutorsIT extends SparkContract {
                 .isInstanceOf(JcclException.class)
                 .hasMessageContaining("5 partitions must run at once, but the number of task slots is 4 after 300 ms")
                 .hasMessageContaining("repartition to fewer, ask for more executors"));
+    }
+
+    private void killAndLetSparkNotice(long pid) throws Exception {
+        String executors = spark.sc().getExecutorIds().mkString(",");
+        kill(pid);
+        waitUntil(() -> !spark.sc().getExecutorIds().mkString(",").equals(executors));
     }
 
     private static void kill(long pid) {
