@@ -13,7 +13,7 @@ import org.bytedeco.javacpp.Pointer;
 final class Addresses {
     static final boolean REFUSED = !System.getProperty("os.name").equals("Linux");
 
-    /** Whether JCCL can tell that two direct buffer objects share their memory. */
+    /** Whether Java tells JCCL the address of a direct buffer. */
     static final boolean COMPARED = !REFUSED || Runtime.version().feature() >= 21;
 
     private static final String REASON = ": native addresses need Linux; on " + System.getProperty("os.name");

@@ -55,10 +55,7 @@ enum Storage {
             case TYPED_BUFFER -> {
                 ByteBuffer direct = ByteBuffer.allocateDirect(bytes).order(ByteOrder.nativeOrder());
                 DeviceBuffer typed = typed(direct, type);
-                yield new Made(
-                        typed,
-                        () -> Addresses.COMPARED ? DeviceBuffer.wrap(direct, type) : viewOf(typed),
-                        typed::close);
+                yield new Made(typed, () -> DeviceBuffer.wrap(direct, type), typed::close);
             }
         };
     }
@@ -73,9 +70,7 @@ enum Storage {
     }
 
     private static DeviceBuffer viewOf(DeviceBuffer buffer) {
-        return Addresses.COMPARED
-                ? DeviceBuffer.wrap(buffer.asByteBuffer(), buffer.type())
-                : buffer.slice(0, buffer.count());
+        return DeviceBuffer.wrap(buffer.asByteBuffer(), buffer.type());
     }
 
     private static Supplier<DeviceBuffer> array(DataType type, int count) {

@@ -1,5 +1,6 @@
 package io.jccl.internal.memory;
 
+import io.jccl.internal.os.Host;
 import io.jccl.internal.os.Region;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
@@ -8,6 +9,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -165,6 +167,13 @@ public final class MemoryUses {
             find(READS.get(sourceMemory), source, earlier);
             find(WRITES.get(spaceOf(target)), target, earlier);
             find(READS.get(spaceOf(target)), target, earlier);
+            if (!Host.IS_LINUX) {
+                // Work ends its uses under the lock, so the program cannot get an output back while a probe has changed
+                // it.
+                findAliases(WRITES, source, use -> AliasProbe.overlap(use.region, source), earlier);
+                findAliases(WRITES, target, use -> AliasProbe.overlap(target, use.region), earlier);
+                findAliases(READS, target, use -> AliasProbe.overlap(target, use.region), earlier);
+            }
         }
         for (Use use : earlier) {
             MemoryUses owner = use.owner();
@@ -204,6 +213,19 @@ public final class MemoryUses {
         }
     }
 
+    private static void findAliases(
+            IdentityHashMap<Object, IntervalTree<Use>> index, Region region, Predicate<Use> overlaps, List<Use> found) {
+        index.forEach((space, tree) -> {
+            if (AliasProbe.isNeeded(space, spaceOf(region))) {
+                tree.forEachOverlapping(0, Long.MAX_VALUE, use -> {
+                    if (!use.owner().work.isSettled() && overlaps.test(use)) {
+                        found.add(use);
+                    }
+                });
+            }
+        });
+    }
+
     private static Object spaceOf(Region region) {
         Object array = region.array();
         return array == null ? NATIVE : array;
@@ -214,6 +236,7 @@ public final class MemoryUses {
         final IdentityHashMap<Object, IntervalTree<Use>> index;
         final Object key;
         final BufferMemory memory;
+        final Region region;
         final IntervalTree.Node<Use> node;
         final @Nullable Use earlier;
 
@@ -226,6 +249,7 @@ public final class MemoryUses {
             this.index = index;
             this.key = key;
             this.memory = memory;
+            this.region = region;
             this.earlier = earlier;
             node = new IntervalTree.Node<>(region.address(), region.address() + region.bytes(), this);
         }

@@ -8,7 +8,10 @@ import java.util.Objects;
  * Copies between regions with no native code. The bytes pass through a chunk that has a view of each type. Addresses and lengths
  * are multiples of both sides' element sizes.
  */
-final class PlainCopier {
+public final class PlainCopier {
+    /** Off Linux, JCCL touches a program's memory only under this lock, so a thread that holds it sees that memory at rest. */
+    public static final Object LOCK = new Object();
+
     private static final int CHUNK_BYTES = 8 << 10;
     private static final ThreadLocal<TypedViews> CHUNK = ThreadLocal.withInitial(
             () -> new TypedViews(ByteBuffer.allocate(CHUNK_BYTES).order(ByteOrder.nativeOrder())));
@@ -20,8 +23,10 @@ final class PlainCopier {
         TypedViews chunk = CHUNK.get();
         for (long done = 0; done < length; done += CHUNK_BYTES) {
             int part = (int) Math.min(CHUNK_BYTES, length - done);
-            fill(chunk, source, from + done, part);
-            drain(chunk, target, to + done, part);
+            synchronized (LOCK) {
+                fill(chunk, source, from + done, part);
+                drain(chunk, target, to + done, part);
+            }
         }
     }
 
