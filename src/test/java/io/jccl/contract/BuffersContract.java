@@ -24,6 +24,7 @@ import java.util.function.Consumer;
 import java.util.function.IntToDoubleFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.bytedeco.javacpp.FloatPointer;
 import org.bytedeco.javacpp.IntPointer;
 import org.bytedeco.javacpp.Pointer;
@@ -209,6 +210,39 @@ final class BuffersContract extends Contract {
     }
 
     @Test
+    void aBufferThatWasFilledAndNotRewoundIsRefused() {
+        for (ByteBuffer bytes : List.of(ByteBuffer.allocateDirect(8), ByteBuffer.allocate(8))) {
+            bytes.order(ByteOrder.nativeOrder()).putLong(1);
+            assertNeedsRewind("wrap: buffer", 8, () -> DeviceBuffer.wrap(bytes, DataType.INT64));
+            assertNeedsRewind(
+                    "copyFrom: source", 8, () -> DeviceBuffer.wrap(new long[1]).copyFrom(bytes));
+            assertNeedsRewind(
+                    "copyTo: target", 8, () -> DeviceBuffer.wrap(new long[1]).copyTo(bytes));
+            assertThat(DeviceBuffer.wrap(bytes.slice(), DataType.INT8).count()).isZero();
+            assertThat(DeviceBuffer.wrap(bytes.rewind(), DataType.INT64).count())
+                    .isOne();
+            assertThat(DeviceBuffer.wrap(bytes.position(4).limit(4), DataType.INT8)
+                            .count())
+                    .isZero();
+        }
+        assertNeedsRewind(
+                "wrap: buffer", 1, () -> DeviceBuffer.wrap(IntBuffer.allocate(1).put(1)));
+        assertNeedsRewind(
+                "wrap: buffer",
+                1,
+                () -> DeviceBuffer.wrap(LongBuffer.allocate(1).put(1)));
+        assertNeedsRewind(
+                "wrap: buffer",
+                1,
+                () -> DeviceBuffer.wrap(FloatBuffer.allocate(1).put(1)));
+        assertNeedsRewind(
+                "wrap: buffer",
+                1,
+                () -> DeviceBuffer.wrap(DoubleBuffer.allocate(1).put(1)));
+        assertThat(DeviceBuffer.wrap(DoubleBuffer.allocate(0)).count()).isZero();
+    }
+
+    @Test
     void aReadOnlyTypedBufferIsSentAndViewedButNeverWritten() {
         IntBuffer ints =
                 ByteBuffer.allocateDirect(12).order(ByteOrder.nativeOrder()).asIntBuffer();
@@ -332,6 +366,13 @@ final class BuffersContract extends Contract {
                 System.gc();
             }
         }
+    }
+
+    private static void assertNeedsRewind(String argument, int capacity, ThrowingCallable call) {
+        assertThatIllegalArgumentException()
+                .isThrownBy(call)
+                .withMessageStartingWith(argument + " has its position at its capacity, " + capacity)
+                .withMessageContainingAll("rewind()", "slice()");
     }
 
     private void assertSums(DeviceBuffer wrapper, DataType type, Buffer wrapped, IntToDoubleFunction element) {

@@ -104,6 +104,7 @@ public final class Wrappers {
             throw new IllegalArgumentException(method + ": " + name + " is " + buffer.order() + "; " + type + " needs "
                     + ByteOrder.nativeOrder() + ". Call order(ByteOrder.nativeOrder()) before filling it");
         }
+        requireRewound(method, name, buffer);
         // A slice fixes the position and limit, which another thread could be moving.
         ByteBuffer part = buffer.slice();
         if (part.remaining() % type.bytes() != 0) {
@@ -130,6 +131,7 @@ public final class Wrappers {
                     "wrap: buffer is " + order + "; " + type + " needs " + ByteOrder.nativeOrder()
                             + ". Call order(ByteOrder.nativeOrder()) on the ByteBuffer before making this view of it");
         }
+        requireRewound(WRAP, "buffer", buffer);
         Buffer part = buffer.slice();
         if (!part.isDirect() && !part.hasArray()) {
             throw new IllegalArgumentException(
@@ -137,6 +139,15 @@ public final class Wrappers {
                             + " a view of a ByteBuffer; wrap the array or the ByteBuffer itself");
         }
         return ofSlice(WRAP, "buffer", part, NioRegions.of(buffer, part, type.bytes()), type);
+    }
+
+    /** Open MPI's bindings ignore the position, so their users leave it where {@code put} did. A call would move nothing. */
+    private static void requireRewound(String method, String name, Buffer buffer) {
+        if (buffer.position() == buffer.capacity() && buffer.capacity() > 0) {
+            throw new IllegalArgumentException(method + ": " + name + " has its position at its capacity, "
+                    + buffer.capacity() + ", so no elements remain. Call rewind() after filling it, or pass its slice()"
+                    + " if you mean an empty buffer");
+        }
     }
 
     private static DefaultBuffer ofSlice(String method, String name, Buffer part, Region region, DataType type) {
