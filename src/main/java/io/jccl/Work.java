@@ -79,8 +79,8 @@ public interface Work {
     /**
      * Gives a new future that completes, or fails, as {@link #await} would. Cancelling it does not affect the work.
      *
-     * <p>It is completed on another thread, so a callback never holds up the communicator. A callback may issue calls
-     * while no other thread does; the program must keep their order the same on all ranks.
+     * <p>It is completed on another thread, so a callback never holds up the communicator. Callbacks run in no fixed
+     * order, so one may issue calls only where their order is sure to be the same on all ranks.
      *
      * @return the future
      * @throws IllegalStateException if the work advances only inside JCCL's calls, as between machines when MPI runs below

@@ -4,8 +4,10 @@
  * <h2>Order and threads</h2>
  *
  * Calls on a communicator run in the order of issue, whether blocking or asynchronous, and every rank must issue the
- * same collectives in the same order. Any thread may issue, one at a time. {@link io.jccl.Work}, {@code abort} and
- * {@code close} may be used from any thread. The caller's current CUDA device is left as it was.
+ * same collectives in the same order. Any thread may issue, but not two at once. A lock is not enough, because threads win it
+ * in different orders on different ranks: issue from one thread, or give each thread its own
+ * {@linkplain io.jccl.Communicator#split split}. {@link io.jccl.Work}, {@code abort} and {@code close} may be used from any
+ * thread. The caller's current CUDA device is left as it was.
  *
  * <h2>Errors</h2>
  *

@@ -462,7 +462,10 @@ final class MisuseContract extends Contract {
 
     @Test
     void aSecondThreadMayNotIssueAtOnce() {
-        Runnable intruder = () -> illegal("barrier: another thread is in a call on this communicator", world::barrier);
+        Runnable intruder = () -> illegal(
+                "barrier: another thread is in a call on this communicator. Every rank must make its calls in the same"
+                        + " order, which a lock does not ensure; make them from one thread, or give each thread its own split",
+                world::barrier);
         world.async()
                 .group(group -> CompletableFuture.runAsync(intruder).join())
                 .await();

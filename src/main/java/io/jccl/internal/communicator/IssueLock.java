@@ -21,8 +21,9 @@ final class IssueLock {
         if (!taken.compareAndSet(0, 1)) {
             requireOpen(method);
             refuseInGroupBody(method);
-            throw new IllegalStateException(
-                    method + ": another thread is in a call on this communicator; calls must be issued one at a time");
+            throw new IllegalStateException(method
+                    + ": another thread is in a call on this communicator. Every rank must make its calls in the same order,"
+                    + " which a lock does not ensure; make them from one thread, or give each thread its own split");
         }
         onEnter.run();
     }
