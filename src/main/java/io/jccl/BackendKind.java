@@ -6,6 +6,6 @@ public enum BackendKind {
     AUTO,
     /** NCCL, on one GPU per rank. It never falls back. */
     NCCL,
-    /** Shared memory within a machine, and MPI between machines. */
+    /** Shared memory within a machine, and MPI or TCP between machines. */
     HOST
 }
