@@ -50,8 +50,8 @@ add_stand_in(nccl NAME nccl ABI 2
   EXPORTS "nccl*"
   SOURCES
     nccl/api.cpp nccl/bootstrap.cpp nccl/communicator.cpp nccl/group.cpp nccl/interface.cpp nccl/kernel.cpp
-    nccl/lane.cpp nccl/mesh.cpp nccl/operation.cpp nccl/plan.cpp nccl/proxy.cpp nccl/reduction.cpp nccl/socket.cpp
-    nccl/work_queue.cpp)
+    nccl/lane.cpp nccl/mesh.cpp nccl/multicast.cpp nccl/operation.cpp nccl/plan.cpp nccl/proxy.cpp nccl/reduction.cpp
+    nccl/socket.cpp nccl/work_queue.cpp)
 target_link_libraries(nccl PRIVATE driver)
 
 if(JCCL_EMULATOR_TESTS)

@@ -28,6 +28,10 @@ void requireDevice(int device) { require(device >= 0 && device < deviceCount(), 
 
 int physicalGpu(int device) { return settings().visibleGpus[device]; }
 
+int busOf(int device) { return physicalGpu(device) / settings().partitionsPerCard + 1; }
+
+bool hasMemoryPools(int device) { return settings().gpusWithoutPools.count(physicalGpu(device)) == 0; }
+
 bool hasContext(int device) { return contextCreated[device]; }
 
 std::optional<int> boundDevice() { return threadDevice; }

@@ -5,6 +5,9 @@
 
 namespace jccl::emulator {
 
+/// Every emulated GPU is sm_90.
+constexpr int kArchitecture = 90;
+
 /// What cuInit does, and every runtime call implies. Fails if no GPU is visible.
 void initializeDriver();
 
@@ -17,6 +20,11 @@ int deviceCount();
 void requireDevice(int device);
 
 int physicalGpu(int device);
+
+/// Equal for the partitions of one card.
+int busOf(int device);
+
+bool hasMemoryPools(int device);
 bool hasContext(int device);
 
 /// The device whose context is current on this thread; a new thread has none.

@@ -13,6 +13,7 @@
 
 #include "driver/api.h"
 #include "driver/capture.h"
+#include "driver/device.h"
 #include "driver/diagnostics.h"
 #include "driver/settings.h"
 #include "driver/stream.h"
@@ -227,6 +228,7 @@ void freeMemory(void* address, bool pinned, const char* function) {
 }
 
 void* allocateOnStream(Stream& stream, size_t bytes) {
+  require(hasMemoryPools(stream.device), cudaErrorNotSupported);
   requireNoCapture();
   if (bytes == 0) return nullptr;
   char* address = addBuffer({MemoryKind::kDevice, stream.device, /*pooled=*/true}, bytes);

@@ -59,6 +59,12 @@ Fault parseFault(const std::string& entry) {
 Settings readSettings() {
   Settings read;
   read.visibleGpus = readVisibleGpus();
+  read.partitionsPerCard = std::max<int>(1, numberVariable("JCCL_EMULATOR_PARTITIONS", 1, kMaxGpus));
+  for (const std::string& entry : splitAtCommas(variable("JCCL_EMULATOR_NO_POOLS"))) {
+    const auto gpu = parseNumber(entry, kMaxGpus);
+    if (!gpu) violation("JCCL_EMULATOR_NO_POOLS has \"%s\"; expected the number of a GPU", entry.c_str());
+    read.gpusWithoutPools.insert(static_cast<int>(*gpu));
+  }
   read.bytesPerGpu = numberVariable("JCCL_EMULATOR_MEMORY", uint64_t{16} << 30, uint64_t{1} << 40);
   read.nvSwitch = numberVariable("JCCL_EMULATOR_NVSWITCH", 0, 1) == 1;
   read.ncclVersion = static_cast<int>(numberVariable("JCCL_EMULATOR_NCCL_VERSION", 23007, INT_MAX));

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,8 @@ struct Fault {
 
 struct Settings {
   std::vector<int> visibleGpus;  ///< The physical GPU behind each device ordinal.
+  int partitionsPerCard;         ///< How many physical GPUs in a row are partitions of one card, and share its bus.
+  std::set<int> gpusWithoutPools;
   size_t bytesPerGpu;
   bool nvSwitch;
   int ncclVersion;

@@ -27,6 +27,7 @@ struct CheckIn {
 constexpr size_t kIdContentBytes = sizeof(uint64_t) + sizeof(Address);
 constexpr size_t kIdStride = 3;
 constexpr int kFirstVersionThatSharesGpus = 23000;
+constexpr int kFirstVersionThatComparesUuids = 23007;
 
 uint64_t hashBytes(const void* data, size_t bytes) {
   uint64_t hash = 0xcbf29ce484222325;  // FNV-1a
@@ -110,7 +111,9 @@ uint64_t fingerprint(const ncclUniqueId& id) { return hashBytes(id.internal, siz
 
 Member describeSelf(const Address& address, int device) {
   static const uint64_t process = randomBits();
-  return {address, hostHash(), process, device, physicalGpu(device), settings().ncclVersion};
+  const int version = settings().ncclVersion;
+  const int gpu = version >= kFirstVersionThatComparesUuids ? physicalGpu(device) : busOf(device);
+  return {address, hostHash(), process, device, gpu, version};
 }
 
 Roster checkIn(const ncclUniqueId& id, int rank, int size, const Member& self, const AbortFlag& abort) {

@@ -15,7 +15,7 @@ struct Member {
   uint64_t host;
   uint64_t process;
   int device;
-  int gpu;
+  int gpu;  ///< Equal where this version of NCCL sees one GPU.
   int version;
 };
 

@@ -7,13 +7,14 @@
 
 #include "driver/faults.h"
 #include "driver/handles.h"
+#include "nccl/multicast.h"
 #include "nccl/proxy.h"
 
 namespace jccl::emulator {
 namespace {
 
+constexpr int kFirstLazyVersion = 22200;
 constexpr int kFirstVersionWhoseAbortDropsClients = 22304;
-constexpr int kFirstVersionWithMulticastForPairs = 22807;
 constexpr int kFirstVersionWithHostBarrier = 23100;
 
 // How long the proxy thread sleeps between two looks at the abort flag.
@@ -44,7 +45,6 @@ bool usesCuMem() {
 }
 
 bool collectivesConnectLazily() {
-  constexpr int kFirstLazyVersion = 22200;
   static const bool lazily =
       settings().ncclVersion >= kFirstLazyVersion && usesCuMem() && variable("NCCL_RUNTIME_CONNECT") != "0";
   return lazily;
@@ -53,6 +53,15 @@ bool collectivesConnectLazily() {
 bool splitsShareResources() {
   static const bool share = variable("NCCL_COMM_SPLIT_SHARE_RESOURCES") == "1";
   return share;
+}
+
+/// In version 2.31, a rank that is alone on its host connects PAT, and waits for peers that skip it because they are
+/// not.
+bool connectsPatAlone(const Mesh& mesh) {
+  std::set<uint64_t> hosts;
+  for (const Member& member : mesh.roster().members) hosts.insert(member.host);
+  return settings().ncclVersion / 100 == 231 && mesh.hostRanks().size() == 1 &&
+         hosts.size() < mesh.roster().members.size();
 }
 
 /// Sets a rank aside until it is the last of its process to leave, and then returns them all.
@@ -78,6 +87,7 @@ Communicator::Communicator(int device, int rank, int size)
 void Communicator::join(const ncclUniqueId& id) {
   Listener listener;
   Roster roster = checkIn(id, rank, size, describeSelf(listener.address(), device), abortFlag());
+  job_ = roster.secret;
   connect(std::move(listener), std::move(roster), abortFlag());
 }
 
@@ -99,6 +109,7 @@ std::shared_ptr<Communicator> Communicator::split(int color, int key) {
     roster.members.push_back(offers[entry.second].member);
   }
   auto child = std::make_shared<Communicator>(device, childRank, static_cast<int>(roster.members.size()));
+  child->job_ = job_;
   if (splitsShareResources()) child->abortFlag_ = abortFlag_;
   // The program has no handle on the child yet, so it is the parent's abort that must end the wait.
   child->connect(std::move(listener), std::move(roster), abortFlag());
@@ -109,10 +120,13 @@ void Communicator::connect(Listener listener, Roster roster, const AbortFlag& ab
   mesh_.emplace(std::move(listener), std::move(roster), rank);
   presence_ = announcePresence(mesh_->roster().secret, rank);
   if (size == 1) return;
-  mesh_->barrier(abort);
+  // The buffers have a slot of their own where they can be made later, which no call of the emulator's needs.
+  const int slots = collectivesConnectLazily() || settings().ncclVersion < kFirstLazyVersion ? 1 : 2;
+  multicastSlots_ = takeMulticastSlots(*mesh_, job_, slots, abort);
   if (collectivesConnectLazily()) return;
   proxyQueue_ = reserveProxyQueue();
   mesh_->connectRing(Channel::kCollective, abort);
+  if (connectsPatAlone(*mesh_)) abort.hang();
 }
 
 void Communicator::connectAlgorithm(Algorithm algorithm) {
@@ -145,6 +159,7 @@ void Communicator::leave() {
   if (abortFlag().raised()) usleep(settings().abortMillis * 1000);
   for (const auto& leaver : leavers) {
     if (!leaver->revoked) leaver->joinProxy();
+    leaver->multicastSlots_.clear();
   }
   synchronizeAllDevices();
 }
@@ -180,17 +195,10 @@ void Communicator::joinProxy() const {
   for (const int client : clients) processes.insert(roster.members[client].process);
   const bool dropsClients = processes.size() == clients.size() && usesCuMem() &&
                             settings().ncclVersion >= kFirstVersionWhoseAbortDropsClients;
-  // The host's other ranks get the multicast handle from its first.
-  const bool servesMulticast = usesMulticast() && rank == clients.front();
-  if (abortFlag().raised() ? servesMulticast && !dropsClients : servesMulticast || usesCuMem()) {
+  const bool multicast = servesMulticast(*mesh_);
+  if (abortFlag().raised() ? multicast && !dropsClients : multicast || usesCuMem()) {
     for (const int client : clients) awaitDeparture(roster.secret, client);
   }
-}
-
-bool Communicator::usesMulticast() const {
-  static const bool enabled = settings().nvSwitch && variable("NCCL_NVLS_ENABLE") != "0";
-  const size_t fewestRanks = settings().ncclVersion >= kFirstVersionWithMulticastForPairs ? 2 : 3;
-  return enabled && mesh_->hostRanks().size() >= fewestRanks;
 }
 
 bool Communicator::failed() const {

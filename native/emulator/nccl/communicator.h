@@ -91,11 +91,12 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
   void connect(Listener listener, Roster roster, const AbortFlag& abort);
   static void finalizeTogether(const std::vector<Communicator*>& ranks);
   void joinProxy() const;
-  bool usesMulticast() const;
 
   std::shared_ptr<AbortFlag> abortFlag_ = std::make_shared<AbortFlag>();  ///< A split may share its parent's.
   std::optional<Mesh> mesh_;
   std::set<Algorithm> connectedAlgorithms_;
+  uint64_t job_ = 0;  ///< The secret of the communicator that it was split from in the end.
+  std::vector<Descriptor> multicastSlots_;
   Descriptor presence_;
   Descriptor proxyQueue_;
   std::atomic<int> visitors_{0};

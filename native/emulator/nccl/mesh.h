@@ -32,6 +32,7 @@ class Mesh {
   Mesh(Listener listener, Roster roster, int rank)
       : listener_(std::move(listener)), roster_(std::move(roster)), rank_(rank) {}
 
+  int rank() const { return rank_; }
   const Roster& roster() const { return roster_; }
   const Member& self() const { return roster_.members[rank_]; }
 

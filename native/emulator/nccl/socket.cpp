@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -22,6 +23,15 @@ int checked(int result, const char* systemCall) {
 
 Descriptor openSocket(const Address& address) {
   return {socket(address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "socket"};
+}
+
+/// Binds or connects a new socket to a name in the abstract namespace, which the kernel frees with its socket.
+std::optional<Descriptor> useName(const std::string& name, int (*use)(int, const sockaddr*, socklen_t)) {
+  sockaddr_un address{AF_UNIX, {}};
+  ("gpu-emulator-" + name).copy(address.sun_path + 1, sizeof address.sun_path - 1);
+  Descriptor descriptor(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), "socket");
+  if (use(descriptor.fd(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) return std::nullopt;
+  return descriptor;
 }
 
 template <typename Transfer>
@@ -46,6 +56,10 @@ Descriptor::Descriptor(int fd, const char* origin) : fd_(checked(fd, origin)) {}
 Descriptor::~Descriptor() {
   if (fd_ >= 0) close(fd_);
 }
+
+std::optional<Descriptor> claimName(const std::string& name) { return useName(name, bind); }
+
+bool isClaimed(const std::string& name) { return useName(name, connect).has_value(); }
 
 AbortFlag::AbortFlag() : event_(eventfd(0, EFD_CLOEXEC), "eventfd") {}
 

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <utility>
 
 namespace jccl::emulator {
@@ -35,6 +36,11 @@ class Descriptor {
  private:
   int fd_ = -1;
 };
+
+/// Holds a name against all processes for as long as the result lives. It is empty if the name is taken.
+std::optional<Descriptor> claimName(const std::string& name);
+
+bool isClaimed(const std::string& name);
 
 /// Once raised, it makes every wait that was given it fail.
 class AbortFlag {

@@ -6,6 +6,7 @@
 
 #include <cstring>
 
+#include "driver/device.h"
 #include "driver/diagnostics.h"
 #include "driver/memory.h"
 #include "nvrtc/module_api.h"

@@ -8,9 +8,6 @@
 
 namespace jccl::emulator {
 
-/// Every emulated GPU is sm_90.
-constexpr int kArchitecture = 90;
-
 class Module {
  public:
   Module(const void* cubin, int device);

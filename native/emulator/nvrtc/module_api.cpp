@@ -38,16 +38,6 @@ CUresult moduleCall(const char* function, Body body) {
 
 }  // namespace
 
-CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
-  return driverCall(__func__, [&] {
-    requireDriver();
-    requireDevice(device);
-    const bool major = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
-    require(major || attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, cudaErrorInvalidValue);
-    output(value) = major ? kArchitecture / 10 : kArchitecture % 10;
-  });
-}
-
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   return moduleCall(__func__, [&](int device) {
     require(module != nullptr && image != nullptr, cudaErrorInvalidValue);

@@ -31,7 +31,7 @@ cudaError_t cudaDeviceGetPCIBusId(char* busId, int length, int device) {
     initializeDriver();
     requireDevice(device);
     require(busId != nullptr && length > 0, cudaErrorInvalidValue);
-    require(std::snprintf(busId, length, "0000:%02X:00.0", physicalGpu(device) + 1) < length, cudaErrorInvalidValue);
+    require(std::snprintf(busId, length, "0000:%02X:00.0", busOf(device)) < length, cudaErrorInvalidValue);
   });
 }
 

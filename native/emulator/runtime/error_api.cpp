@@ -32,6 +32,7 @@ constexpr ErrorText kErrorTexts[] = {
     {710, "cudaErrorAssert", "a device-side assertion failed"},
     {719, "cudaErrorLaunchFailure", "the launch failed"},
     {800, "cudaErrorNotPermitted", "operation not permitted"},
+    {801, "cudaErrorNotSupported", "operation not supported"},
     {803, "cudaErrorSystemDriverMismatch", "the display driver and the CUDA driver do not match"},
     {900, "cudaErrorStreamCaptureUnsupported", "not permitted while the stream is capturing"},
     {901, "cudaErrorStreamCaptureInvalidated", "an earlier error has spoilt the capture"},

@@ -56,7 +56,13 @@ void copy(const Region& to, const Region& from, cudaMemcpyKind kind, Stream& str
 cudaError_t copyCall(const char* name, void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
                      cudaStream_t stream, CopyCall call) {
   return contextCall(name, [&](int device, const char* function) {
-    copy({to, bytes, function}, {from, bytes, function}, kind, *findStream(stream, device, function), call, function);
+    const Region target(to, bytes, function);
+    const Region source(from, bytes, function);
+    const auto queue = findStream(stream, device, function);
+    for (const Placement side : {target.placement(), source.placement()}) {
+      require(!side.pooled || side.device == queue->device, cudaErrorInvalidValue);
+    }
+    copy(target, source, kind, *queue, call, function);
   });
 }
 
@@ -152,6 +158,22 @@ cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind 
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
   return copyCall(__func__, to, from, bytes, kind, stream, CopyCall::kAsynchronous);
+}
+
+cudaError_t cudaMemcpyPeerAsync(void* to, int toDevice, const void* from, int fromDevice, size_t bytes,
+                                cudaStream_t stream) {
+  return contextCall(__func__, [&](int device, const char* function) {
+    const auto sideOn = [&](const void* address, int owner) {
+      requireDevice(owner);
+      const Region side(address, bytes, function);
+      const Placement placement = side.placement();
+      require(bytes == 0 || (placement.kind == MemoryKind::kDevice && placement.device == owner),
+              cudaErrorInvalidValue);
+      return side;
+    };
+    copy(sideOn(to, toDevice), sideOn(from, fromDevice), cudaMemcpyDeviceToDevice,
+         *findStream(stream, device, function), CopyCall::kAsynchronous, function);
+  });
 }
 
 cudaError_t cudaMemset(void* address, int value, size_t bytes) {

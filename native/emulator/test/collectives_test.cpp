@@ -121,6 +121,19 @@ TEST(Collectives, EachNewAlgorithmBlocksTheHostAgain) {
   });
 }
 
+TEST(Collectives, BroadcastAndReduceOfAnySizeShareOneAlgorithm) {
+  expectJob(2, {}, [](Rank& self) {
+    int* buffer = self.upload(std::vector<int>(100'000, 1));
+    EXPECT_OK(self.broadcast(buffer, 0));
+    if (self.rank == 1) self.awaitSignals(1);
+    for (const size_t count : {1, 100'000}) {
+      EXPECT_OK(ncclBroadcast(buffer, buffer, count, ncclInt32, 1, self.comm, self.stream));
+      EXPECT_OK(ncclReduce(buffer, buffer, count, ncclInt32, ncclSum, 0, self.comm, self.stream));
+    }
+    self.signal();
+  });
+}
+
 TEST(Collectives, RunInOrderAcrossStreamsEvenAfterTheFirstIsDestroyedUnlessThereIsOneRank) {
   for (const int size : {1, 2}) {
     expectJob(size, {{"NCCL_RUNTIME_CONNECT", "0"}}, [](Rank& self) {

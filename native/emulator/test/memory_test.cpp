@@ -24,6 +24,40 @@ TEST(Memory, TheHostFaultsOnADeviceAddress) {
   EXPECT_EQ(runChild({}, [] { *static_cast<volatile char*>(deviceBuffer(8)) = 1; }).status, 128 + SIGSEGV);
 }
 
+TEST(Memory, OnlyAPeerCopyReachesAnotherDevicesPool) {
+  expectClean({}, [] {
+    void* buffers[2] = {};
+    for (const int device : {1, 0}) {
+      EXPECT_OK(cudaSetDevice(device));
+      EXPECT_OK(cudaMallocAsync(&buffers[device], 1, nullptr));
+      EXPECT_OK(cudaMemset(buffers[device], 7 * device, 1));
+      EXPECT_OK(cudaDeviceSynchronize());
+    }
+    EXPECT_EQ(cudaMemcpyAsync(buffers[0], buffers[1], 1, cudaMemcpyDefault, nullptr), cudaErrorInvalidValue);
+    EXPECT_EQ(cudaMemcpyAsync(buffers[1], buffers[0], 1, cudaMemcpyDefault, nullptr), cudaErrorInvalidValue);
+    EXPECT_EQ(cudaMemcpyPeerAsync(buffers[0], 1, buffers[1], 0, 1, nullptr), cudaErrorInvalidValue);
+    EXPECT_OK(cudaMemcpyPeerAsync(buffers[0], 0, buffers[1], 1, 1, nullptr));
+    char copied = 0;
+    EXPECT_OK(cudaMemcpy(&copied, buffers[0], 1, cudaMemcpyDeviceToHost));
+    EXPECT_EQ(copied, 7);
+    for (void* buffer : buffers) EXPECT_OK(cudaFree(buffer));
+  });
+}
+
+TEST(Memory, AGpuWithoutPoolsSaysSoAndRefusesToAllocateFromOne) {
+  expectClean({{"JCCL_EMULATOR_NO_POOLS", "1"}}, [] {
+    for (const int device : {0, 1}) {
+      EXPECT_OK(cudaSetDevice(device));
+      int supported = -1;
+      EXPECT_OK(cuDeviceGetAttribute(&supported, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, device));
+      EXPECT_EQ(supported, 1 - device);
+      void* buffer = nullptr;
+      EXPECT_EQ(cudaMallocAsync(&buffer, 1, nullptr), supported ? cudaSuccess : cudaErrorNotSupported);
+      EXPECT_OK(cudaFree(buffer));
+    }
+  });
+}
+
 TEST(Memory, AHugeBufferIsLazyGarbage) {
   expectClean({}, [] {
     constexpr size_t kBytes = 2'200'000'000;
