@@ -2,6 +2,7 @@ package io.jccl.internal.cuda;
 
 import static org.bytedeco.cuda.global.cudart.cudaMemcpyAsync;
 import static org.bytedeco.cuda.global.cudart.cudaMemcpyDefault;
+import static org.bytedeco.cuda.global.cudart.cudaMemcpyPeerAsync;
 import static org.bytedeco.cuda.global.cudart.cudaMemsetAsync;
 
 import io.jccl.internal.os.Backoff;
@@ -21,6 +22,7 @@ public final class Copier {
 
     private static final int CHUNK_BYTES = PINNED_BYTES / 2;
 
+    private final int ordinal;
     private final ContextSwitch context;
     private final Stream stream;
     private final long pinned;
@@ -34,8 +36,9 @@ public final class Copier {
     private final Address to = new Address();
 
     /** Borrows a stream and {@link #PINNED_BYTES} of pinned memory. The GPU must be current. */
-    Copier(ContextSwitch context, Stream stream, long pinned) {
-        this.context = context;
+    Copier(Gpu gpu, Stream stream, long pinned) {
+        ordinal = gpu.ordinal();
+        context = gpu.newContextSwitch();
         this.stream = stream;
         this.pinned = pinned;
     }
@@ -77,11 +80,24 @@ public final class Copier {
         }
     }
 
-    /** Copies to this GPU from any. */
+    /** Copies between this GPU's memory, pinned memory and managed memory. */
     void copy(long source, long target, long bytes, Deadline deadline) {
         enter(deadline);
         try {
             enqueue(source, target, bytes);
+            awaitStream(deadline);
+        } finally {
+            leave();
+        }
+    }
+
+    /** Copies to this GPU's memory from another's, whose pool no plain copy can reach. */
+    void copyFromPeer(int peer, long source, long target, long bytes, Deadline deadline) {
+        enter(deadline);
+        try {
+            Cuda.check(
+                    cudaMemcpyPeerAsync(to.at(target), ordinal, from.at(source), peer, bytes, stream.handle()),
+                    "cudaMemcpyPeerAsync");
             awaitStream(deadline);
         } finally {
             leave();

@@ -59,7 +59,7 @@ public final class GpuResources {
             freeSlots.add(Region.ofNative(pinned + Copier.PINNED_BYTES + slot * PINNED_SLOT_BYTES, PINNED_SLOT_BYTES));
         }
         stream = Stream.create();
-        copier = new Copier(gpu.newContextSwitch(), stream, pinned);
+        copier = new Copier(gpu, stream, pinned);
         events = new Events(gpu);
         allocator = new GpuAllocator(this, stream, events);
     }
@@ -140,6 +140,22 @@ public final class GpuResources {
                 events.giveBack(end);
             }
         }
+    }
+
+    /** Holds back this GPU's later copies, frees and default stream for the copies queued now on it and on the other. */
+    void followCopiesOf(GpuResources other) {
+        Event theirs = other.events.take();
+        Event all = events.take();
+        other.gpu.newContextSwitch().run(() -> theirs.record(other.stream));
+        gpu.newContextSwitch().run(() -> {
+            stream.waitFor(theirs);
+            all.record(stream);
+            if (!Stream.legacy().isCapturing()) {
+                Stream.legacy().waitFor(all);
+            }
+        });
+        other.events.giveBack(theirs);
+        events.giveBack(all);
     }
 
     private void destroy() {

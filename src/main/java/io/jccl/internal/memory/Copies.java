@@ -117,7 +117,13 @@ final class Copies {
             FloatConversion.convert(from, source.type(), to, target.type());
         } else if (from.onGpu() || to.onGpu()) {
             boolean exposed = source.memory.isExposed() || target.memory.isExposed();
-            GpuMemory.copy(method, from, source.device(), to, target.device(), exposed);
+            try {
+                GpuMemory.copy(method, from, source.device(), to, target.device(), exposed);
+            } catch (RuntimeException | Error e) {
+                // The copy may yet be made, as part of the default stream's work.
+                target.memory.expose();
+                throw e;
+            }
         } else {
             from.copyTo(0, to, 0, from.bytes());
         }
