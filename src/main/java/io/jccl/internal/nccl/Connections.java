@@ -2,6 +2,7 @@ package io.jccl.internal.nccl;
 
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Counts;
+import io.jccl.internal.spi.Kind;
 import io.jccl.internal.spi.Signature;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -10,9 +11,10 @@ import java.util.BitSet;
  * Predicts whether NCCL will stop to connect, which blocks the calling thread until the peers do the same.
  *
  * <p>Sends and receives connect at their first use with each peer. With lazy connecting, collectives do so at the first
- * use of each algorithm. NCCL does not say which it will pick, but the choice depends only on the calls' <em>shape</em>
- * (kinds, types, ops and the sizes' powers of two) and their exact size. So a launch is taken to be connected if its size
- * lies between two that have been launched with that shape. A call on uneven blocks counts as one call for each block.
+ * use of each algorithm. Broadcast and reduce, and so the barrier and calls on uneven blocks, always use the ring. For the
+ * others NCCL does not say which it will pick, but the choice depends only on the calls' <em>shape</em> (kinds, types, ops
+ * and the sizes' powers of two) and their exact size. So a launch is taken to be connected if its size lies between two
+ * that have been launched with that shape.
  */
 final class Connections implements Call.TransferSink {
     /** A power of two. When half are taken, all are forgotten, which only costs time. */
@@ -23,6 +25,7 @@ final class Connections implements Call.TransferSink {
     private final boolean lazy;
     private final BitSet sentTo = new BitSet();
     private final BitSet receivedFrom = new BitSet();
+    private boolean ringConnected;
     private boolean missing;
     private boolean noting;
 
@@ -45,6 +48,7 @@ final class Connections implements Call.TransferSink {
 
     boolean areMissingFor(Call[] calls) {
         visitTransfers(calls, false);
+        missing |= lazy && !ringConnected && ringCalls(calls) > 0;
         long shape = lazy && !missing ? shapeOf(calls) : 0;
         if (shape == 0) {
             return missing;
@@ -57,6 +61,7 @@ final class Connections implements Call.TransferSink {
     /** Notes that NCCL has launched calls for which connections were missing. */
     void noteLaunched(Call[] calls) {
         visitTransfers(calls, true);
+        ringConnected |= ringCalls(calls) > 0;
         long shape = lazy ? shapeOf(calls) : 0;
         if (shape == 0) {
             return;
@@ -109,22 +114,16 @@ final class Connections implements Call.TransferSink {
         return slot;
     }
 
-    /** A hash of the calls that NCCL runs as collectives, or 0 if there are none. */
+    /** A hash of the calls for which NCCL picks an algorithm, or 0 if there are none. */
     private static long shapeOf(Call[] calls) {
         long shape = 0;
         for (Call call : calls) {
-            long code = Signature.code(call.kind, call.type, call.op, 0);
-            if (call.kind.sharesCounts()) {
-                // Equal blocks are another NCCL call.
-                shape = extend(shape, code, Counts.areEqual(call.counts()) ? 1 : 0);
-                for (long count : call.counts()) {
-                    shape = extend(shape, code, count);
-                }
-            } else if (!call.kind.isTransfers()) {
-                shape = extend(shape, code, call.count);
+            if (hasChoice(call)) {
+                shape = extend(shape, Signature.code(call.kind, call.type, call.op, 0), blockCount(call));
             }
         }
-        return shape;
+        // The pick also depends on how many collectives the launch has in all.
+        return shape == 0 ? 0 : extend(shape, ringCalls(calls), 0);
     }
 
     private static long extend(long shape, long code, long count) {
@@ -132,13 +131,39 @@ final class Connections implements Call.TransferSink {
         return (mixed ^ mixed >>> 29) | Long.MIN_VALUE;
     }
 
-    private long countOf(Call[] calls) {
+    private static long countOf(Call[] calls) {
         long count = 0;
         for (Call call : calls) {
-            if (!call.kind.isTransfers()) {
-                count += call.kind.sharesCounts() ? Counts.sumBefore(call.counts(), size) : call.count;
-            }
+            count += hasChoice(call) ? blockCount(call) : 0;
         }
         return count;
+    }
+
+    /** The broadcasts and reduces that NCCL gets, with a barrier's as one. It drops empty ones. */
+    private static int ringCalls(Call[] calls) {
+        int ringCalls = 0;
+        for (Call call : calls) {
+            if (call.kind.isTransfers() || hasChoice(call)) {
+                continue;
+            }
+            if (call.kind.sharesCounts()) {
+                for (long count : call.counts()) {
+                    ringCalls += Long.signum(count);
+                }
+            } else if (call.kind == Kind.BARRIER || call.count > 0) {
+                ringCalls++;
+            }
+        }
+        return ringCalls;
+    }
+
+    private static boolean hasChoice(Call call) {
+        return call.kind.sharesCounts()
+                ? Counts.areEqual(call.counts())
+                : call.kind == Kind.ALL_REDUCE || call.kind == Kind.ALL_GATHER || call.kind == Kind.REDUCE_SCATTER;
+    }
+
+    private static long blockCount(Call call) {
+        return call.kind.sharesCounts() ? call.counts()[0] : call.count;
     }
 }

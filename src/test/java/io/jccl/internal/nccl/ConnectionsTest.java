@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Kind;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -37,7 +38,7 @@ class ConnectionsTest {
     @Test
     void endlessShapesAreForgottenAndNeverTakenForConnected() {
         for (int shape = 0; shape < 10_000; shape++) {
-            Call[] group = calls(Kind.REDUCE, 0, 1L << (shape % 25), 1L << (shape / 25 % 25), 1L << (shape / 625));
+            Call[] group = calls(Kind.ALL_REDUCE, 0, 1L << (shape % 25), 1L << (shape / 25 % 25), 1L << (shape / 625));
             assertThat(lazy.areMissingFor(group)).isTrue();
             lazy.noteLaunched(group);
             assertThat(lazy.areMissingFor(group)).isFalse();
@@ -45,19 +46,45 @@ class ConnectionsTest {
     }
 
     @Test
-    void unevenBlocksAreConnectedOnlyLikeBlocksOfTheirShapeAndTotal() {
-        lazy.noteLaunched(uneven(Kind.ALL_GATHER_V, 1100, 1200, 1100));
-        lazy.noteLaunched(uneven(Kind.ALL_GATHER_V, 1900, 1800, 1900));
+    void anyCallThatUsesOnlyTheRingConnectsAllOthersThatDo() {
+        List<Call[]> onTheRing = List.of(
+                calls(Kind.BROADCAST, 1, 1),
+                calls(Kind.REDUCE, 2, 1 << 30, 7),
+                calls(Kind.BARRIER, 0, 0),
+                uneven(Kind.ALL_GATHER_V, 3000, 1500, 0),
+                uneven(Kind.REDUCE_SCATTER_V, 1, 2, 3));
+        for (Call[] first : onTheRing) {
+            Connections connections = new Connections(0, 3, true);
+            assertThat(connections.areMissingFor(first)).isTrue();
+            connections.noteLaunched(first);
 
-        assertThat(lazy.areMissingFor(uneven(Kind.ALL_GATHER_V, 1500, 1400, 1600)))
+            assertThat(onTheRing).noneMatch(connections::areMissingFor);
+            assertThat(connections.areMissingFor(calls(Kind.ALL_REDUCE, 0, 1))).isTrue();
+            assertThat(connections.areMissingFor(uneven(Kind.ALL_GATHER_V, 9, 9, 9)))
+                    .isTrue();
+        }
+    }
+
+    @Test
+    void otherCallsAndEmptyOnesDoNotCountAsConnectingTheRing() {
+        lazy.noteLaunched(calls(Kind.ALL_REDUCE, 0, 1 << 30));
+        lazy.noteLaunched(calls(Kind.BROADCAST, 0, 0));
+        lazy.noteLaunched(uneven(Kind.ALL_GATHER_V, 0, 0, 0));
+        lazy.noteLaunched(uneven(Kind.REDUCE_SCATTER_V, 9, 9, 9));
+
+        assertThat(lazy.areMissingFor(calls(Kind.BROADCAST, 0, 1))).isTrue();
+    }
+
+    @Test
+    void theNumberOfRingCallsInAGroupCanChangeTheOthersAlgorithm() {
+        Call sum = calls(Kind.ALL_REDUCE, 0, 5)[0];
+        lazy.noteLaunched(new Call[] {sum, uneven(Kind.REDUCE_SCATTER_V, 1, 2, 0)[0]});
+
+        assertThat(lazy.areMissingFor(new Call[] {sum, uneven(Kind.REDUCE_SCATTER_V, 0, 900, 70)[0]}))
                 .isFalse();
-        assertThat(lazy.areMissingFor(uneven(Kind.ALL_GATHER_V, 1900, 1901, 1900)))
+        assertThat(lazy.areMissingFor(new Call[] {sum, uneven(Kind.REDUCE_SCATTER_V, 1, 2, 3)[0]}))
                 .isTrue();
-        assertThat(lazy.areMissingFor(uneven(Kind.ALL_GATHER_V, 3000, 1500, 0))).isTrue();
-        assertThat(lazy.areMissingFor(uneven(Kind.ALL_GATHER_V, 1500, 1500, 1500)))
-                .isTrue();
-        assertThat(lazy.areMissingFor(uneven(Kind.REDUCE_SCATTER_V, 1500, 1400, 1600)))
-                .isTrue();
+        assertThat(lazy.areMissingFor(new Call[] {sum})).isTrue();
     }
 
     @Test
