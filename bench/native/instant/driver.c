@@ -8,6 +8,13 @@ int cuCtxGetCurrent(CUcontext* context) {
   return 0;
 }
 
+int cuDeviceGetUuid_v2(char* uuid, int device) { return 0; }
+
+int cuDeviceGetAttribute(int* value, int attribute, int device) {
+  *value = 1;
+  return 0;
+}
+
 int cuCtxSetCurrent(CUcontext context) {
   current = context;
   return 0;

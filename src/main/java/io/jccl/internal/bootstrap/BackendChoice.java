@@ -104,6 +104,13 @@ record BackendChoice(BackendKind kind, List<Integer> ordinals, String obstacle, 
                         rank);
             }
             int ordinal = profile.device() >= 0 ? profile.device() : local % seen;
+            if (survey.withoutPools().get(ordinal)) {
+                return Failure.of(
+                        Reason.OTHER,
+                        "on " + name(profiles, rank) + ", GPU " + ordinal
+                                + " has no memory pools (cudaMallocAsync), from which JCCL allocates",
+                        rank);
+            }
             String gpu = survey.gpus().get(ordinal);
             Integer other = users.putIfAbsent(gpu, rank);
             if (other != null && !survey.mayShareGpu()) {

@@ -9,21 +9,29 @@ import io.jccl.internal.spi.BlockingCallRunner;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.Wire;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 
 /**
  * What one rank finds of GPUs and NCCL.
  *
  * @param gpus for each visible GPU, a name that is equal wherever NCCL would take it for the same one
+ * @param withoutPools the ordinals of those that have no memory pools
  * @param problem why NCCL cannot be used here, or ""
  * @param seemsToHaveGpu whether falling back on the host deserves a warning
  * @param mayShareGpu whether the user has told NCCL to allow several ranks on a GPU
  */
-record GpuSurvey(List<String> gpus, String problem, boolean seemsToHaveGpu, boolean mayShareGpu, NcclSite site) {
+record GpuSurvey(
+        List<String> gpus,
+        BitSet withoutPools,
+        String problem,
+        boolean seemsToHaveGpu,
+        boolean mayShareGpu,
+        NcclSite site) {
     static final GpuSurvey NOT_MADE = unusable("it was not looked for", false);
 
     static GpuSurvey unusable(String problem, boolean seemsToHaveGpu) {
-        return new GpuSurvey(List.of(), problem, seemsToHaveGpu, false, NcclSite.UNKNOWN);
+        return new GpuSurvey(List.of(), new BitSet(), problem, seemsToHaveGpu, false, NcclSite.UNKNOWN);
     }
 
     /** Looks on another thread, since a sick driver can hang the first call into it. */
@@ -50,7 +58,13 @@ record GpuSurvey(List<String> gpus, String problem, boolean seemsToHaveGpu, bool
         for (int left = in.getLength(1); left > 0; left--) {
             gpus.add(in.getString());
         }
-        return new GpuSurvey(gpus, in.getString(), in.getBoolean(), in.getBoolean(), NcclSite.read(in));
+        return new GpuSurvey(
+                gpus,
+                BitSet.valueOf(in.getBytes()),
+                in.getString(),
+                in.getBoolean(),
+                in.getBoolean(),
+                NcclSite.read(in));
     }
 
     void write(Wire.Writer out) {
@@ -58,6 +72,7 @@ record GpuSurvey(List<String> gpus, String problem, boolean seemsToHaveGpu, bool
         for (String gpu : gpus) {
             out.putString(gpu);
         }
+        out.putBytes(withoutPools.toByteArray());
         out.putString(problem).putBoolean(seemsToHaveGpu).putBoolean(mayShareGpu);
         site.write(out);
     }
@@ -69,7 +84,13 @@ record GpuSurvey(List<String> gpus, String problem, boolean seemsToHaveGpu, bool
         }
         Nccl.load();
         NcclSite site = NcclSite.ofThisRank();
-        List<String> gpus = busIds.stream().map(id -> id + "@" + site.host()).toList();
-        return new GpuSurvey(gpus, "", true, Nccl.mayShareGpus(), site);
+        List<String> gpus = new ArrayList<>();
+        BitSet withoutPools = new BitSet();
+        for (int ordinal = 0; ordinal < busIds.size(); ordinal++) {
+            String partition = Nccl.comparesUuids() ? "/" + Integer.toHexString(Cuda.uuidHash(ordinal)) : "";
+            gpus.add(busIds.get(ordinal) + "@" + site.host() + partition);
+            withoutPools.set(ordinal, !Cuda.hasMemoryPools(ordinal));
+        }
+        return new GpuSurvey(gpus, withoutPools, "", true, Nccl.mayShareGpus(), site);
     }
 }

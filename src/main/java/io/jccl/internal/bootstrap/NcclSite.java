@@ -2,12 +2,14 @@ package io.jccl.internal.bootstrap;
 
 import io.jccl.JcclException.Reason;
 import io.jccl.internal.nccl.DevShm;
+import io.jccl.internal.nccl.Nccl;
 import io.jccl.internal.nccl.NcclSettings;
 import io.jccl.internal.os.Host;
 import io.jccl.internal.spi.Failure;
 import io.jccl.internal.spi.Wire;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
@@ -17,9 +19,20 @@ import java.util.stream.Collectors;
  * @param shm equal for ranks that draw on one {@code /dev/shm}
  * @param shmDisabled whether NCCL has been told not to connect through shared memory
  * @param runtimeConnect {@code NCCL_RUNTIME_CONNECT} as "0" or "1", or "" if it is not set
+ * @param multicast whether communicators take multicast slots on the host's NVSwitch
+ * @param hangsOnUnevenHosts whether connecting eagerly hangs if one host has a single rank and another has several
  */
-record NcclSite(String host, String shm, long shmFreeBytes, boolean shmDisabled, String runtimeConnect) {
-    static final NcclSite UNKNOWN = new NcclSite("", "", 0, false, "");
+record NcclSite(
+        String host,
+        String shm,
+        long shmFreeBytes,
+        boolean shmDisabled,
+        String runtimeConnect,
+        boolean multicast,
+        boolean hangsOnUnevenHosts) {
+    static final NcclSite UNKNOWN = new NcclSite("", "", 0, false, "", false, false);
+
+    private static final int MULTICAST_SLOTS = 128;
 
     static NcclSite ofThisRank() {
         // NCCL tells hosts apart by name and boot ID. A hash keeps the profiles
@@ -32,12 +45,14 @@ record NcclSite(String host, String shm, long shmFreeBytes, boolean shmDisabled,
                 kernel + "/" + DevShm.id(),
                 DevShm.freeBytes(),
                 NcclSettings.isOn("NCCL_SHM_DISABLE"),
-                lazy == null ? "" : lazy == 0 ? "0" : "1");
+                lazy == null ? "" : lazy == 0 ? "0" : "1",
+                Nccl.usesMulticast(),
+                Nccl.hangsOnUnevenHosts());
     }
 
     /**
-     * The job's {@code NCCL_RUNTIME_CONNECT}, on which the ranks must agree or hang. With 0, NCCL connects in init, so that
-     * no collective blocks its caller; but that takes more of {@code /dev/shm} than a container may have.
+     * The job's {@code NCCL_RUNTIME_CONNECT}, on which the ranks must agree or hang. With 0, NCCL connects in init, and
+     * no collective blocks its caller; so that is chosen unless the world or a later split could hang or run out of room.
      */
     static String chooseRuntimeConnect(List<NcclSite> sites) {
         List<String> chosen = sites.stream().map(NcclSite::runtimeConnect).toList();
@@ -48,13 +63,32 @@ record NcclSite(String host, String shm, long shmFreeBytes, boolean shmDisabled,
                     + "; all ranks must connect in the same way";
             throw Failure.of(Reason.MISMATCH, text, eager, lazy).toException();
         }
+        Map<String, Long> hosts = countBy(NcclSite::host, sites);
+        // A split may take one rank from any host, and two from another that has them.
+        boolean mayHang = sites.get(0).hangsOnUnevenHosts && hosts.size() > 1 && hosts.size() < sites.size();
+        if (eager >= 0 && mayHang && hosts.containsValue(1L)) {
+            String text =
+                    NcclSettings.RUNTIME_CONNECT + " is 0 on rank " + eager + ", with which NCCL 2.31 hangs if one"
+                            + " machine has a single rank and another has several; start the job with it set to 1";
+            throw Failure.of(Reason.OTHER, text, eager).toException();
+        }
         if (eager >= 0 || lazy >= 0) {
             return eager >= 0 ? "0" : "1";
         }
-        Map<String, Long> sharers = sites.stream().collect(Collectors.groupingBy(NcclSite::shm, Collectors.counting()));
+        Map<String, Long> sharers = countBy(NcclSite::shm, sites);
         boolean room = sites.stream()
-                .allMatch(site -> DevShm.hasRoomFor(sharers.getOrDefault(site.shm, 1L), site.shmFreeBytes));
-        return room ? "0" : "1";
+                .allMatch(site -> DevShm.hasRoomFor(sharers.getOrDefault(site.shm, 1L), site.shmFreeBytes)
+                        && (!site.multicast || hasSlotsFor(hosts.getOrDefault(site.host, 1L))));
+        return room && !mayHang ? "0" : "1";
+    }
+
+    /** An eager communicator takes two slots where a lazy one starts with one. Splits into pairs take the most. */
+    private static boolean hasSlotsFor(long ranks) {
+        return 2 * (1 + NcclSettings.EXPECTED_COMMUNICATORS * (ranks / 2)) <= MULTICAST_SLOTS;
+    }
+
+    private static Map<String, Long> countBy(Function<NcclSite, String> key, List<NcclSite> sites) {
+        return sites.stream().collect(Collectors.groupingBy(key, Collectors.counting()));
     }
 
     /** Whether some ranks cannot share memory, and so may exchange data through NCCL's proxy threads. */
@@ -65,11 +99,21 @@ record NcclSite(String host, String shm, long shmFreeBytes, boolean shmDisabled,
     }
 
     static NcclSite read(Wire.Reader in) {
-        return new NcclSite(in.getString(), in.getString(), in.getLong(), in.getBoolean(), in.getString());
+        return new NcclSite(
+                in.getString(),
+                in.getString(),
+                in.getLong(),
+                in.getBoolean(),
+                in.getString(),
+                in.getBoolean(),
+                in.getBoolean());
     }
 
     void write(Wire.Writer out) {
         out.putString(host).putString(shm).putLong(shmFreeBytes);
-        out.putBoolean(shmDisabled).putString(runtimeConnect);
+        out.putBoolean(shmDisabled)
+                .putString(runtimeConnect)
+                .putBoolean(multicast)
+                .putBoolean(hangsOnUnevenHosts);
     }
 }

@@ -1,5 +1,9 @@
 package io.jccl.internal.cuda;
 
+import static org.bytedeco.cuda.global.cudart.CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED;
+import static org.bytedeco.cuda.global.cudart.CU_DEVICE_ATTRIBUTE_MULTICAST_SUPPORTED;
+import static org.bytedeco.cuda.global.cudart.cuDeviceGetAttribute;
+import static org.bytedeco.cuda.global.cudart.cuDeviceGetUuid;
 import static org.bytedeco.cuda.global.cudart.cudaDeviceGetPCIBusId;
 import static org.bytedeco.cuda.global.cudart.cudaErrorInsufficientDriver;
 import static org.bytedeco.cuda.global.cudart.cudaErrorMemoryAllocation;
@@ -9,14 +13,18 @@ import static org.bytedeco.cuda.global.cudart.cudaGetErrorString;
 import static org.bytedeco.cuda.global.cudart.cudaGetLastError;
 
 import io.jccl.JcclException.Reason;
+import io.jccl.internal.os.Memory;
 import io.jccl.internal.spi.Failure;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
+import org.bytedeco.cuda.cudart.CUuuid;
 import org.bytedeco.javacpp.BytePointer;
 
 /** The CUDA runtime's devices and status codes. */
 public final class Cuda {
+    private static final int UUID_BYTES = 16;
+
     private Cuda() {}
 
     /** The PCI bus IDs of the GPUs that this process sees, by ordinal. It makes no context on any of them. */
@@ -38,6 +46,32 @@ public final class Cuda {
             ids.add(text.substring(0, text.indexOf('\0')));
         }
         return ids;
+    }
+
+    /** A hash of the UUID of a GPU that {@link #busIds} has listed. The partitions of one card have a UUID each. */
+    public static int uuidHash(int ordinal) {
+        long uuid = Memory.allocate(UUID_BYTES);
+        try {
+            ContextSwitch.check(cuDeviceGetUuid(new CUuuid(new Address().at(uuid)), ordinal), "cuDeviceGetUuid");
+            return Memory.view(uuid, UUID_BYTES).hashCode();
+        } finally {
+            Memory.free(uuid);
+        }
+    }
+
+    public static boolean hasMemoryPools(int ordinal) {
+        return has(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, ordinal);
+    }
+
+    /** Whether the GPU is on an NVSwitch that can multicast. */
+    public static boolean hasMulticast(int ordinal) {
+        return has(CU_DEVICE_ATTRIBUTE_MULTICAST_SUPPORTED, ordinal);
+    }
+
+    /** A driver that is older than the attribute refuses it, and lacks the feature too. */
+    private static boolean has(int attribute, int ordinal) {
+        int[] value = new int[1];
+        return cuDeviceGetAttribute(value, attribute, ordinal) == 0 && value[0] != 0;
     }
 
     /** Reads a C string that a library owns. */

@@ -14,9 +14,6 @@ public final class DevShm {
     /** What a rank takes for each communicator that has connected everything. */
     static final long BYTES_PER_COMMUNICATOR = 35_000_000;
 
-    /** A program's splits come later, and NCCL cannot then be told to go back to connecting lazily. */
-    private static final int COMMUNICATORS = 16;
-
     private DevShm() {}
 
     /** It is 0 if there is no such folder. */
@@ -26,7 +23,7 @@ public final class DevShm {
 
     /** Whether that many ranks can afford to connect every communicator when they make it. */
     public static boolean hasRoomFor(long ranks, long freeBytes) {
-        return freeBytes >= BYTES_PER_COMMUNICATOR * COMMUNICATORS * ranks;
+        return freeBytes >= BYTES_PER_COMMUNICATOR * NcclSettings.EXPECTED_COMMUNICATORS * ranks;
     }
 
     /** Equal for the processes under one kernel that see the same folder. */

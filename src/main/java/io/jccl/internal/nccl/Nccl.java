@@ -28,6 +28,7 @@ public final class Nccl {
     private static final int FIRST_VERSION_WITHOUT_DIRECT_ACCESS = 22400;
     private static final int FIRST_VERSION_WITH_REVOKE = 22807;
     private static final int FIRST_VERSION_THAT_SHARES_GPUS = 23000;
+    private static final int FIRST_VERSION_THAT_COMPARES_UUIDS = 23007;
     private static final int INTERNAL_ERROR = 3;
 
     static final String CONNECT_ALIKE = "a pair's first sends and receives connect it, and must be grouped alike on"
@@ -51,6 +52,21 @@ public final class Nccl {
     /** Whether NCCL has been told to allow several ranks on a GPU, and is new enough to listen. */
     public static boolean mayShareGpus() {
         return versionCode() >= FIRST_VERSION_THAT_SHARES_GPUS && NcclSettings.isOn("NCCL_MULTI_RANK_GPU_ENABLE");
+    }
+
+    /** Whether NCCL takes two partitions of a card for two GPUs. Older versions go by the bus. */
+    public static boolean comparesUuids() {
+        return versionCode() >= FIRST_VERSION_THAT_COMPARES_UUIDS;
+    }
+
+    /** Whether connecting in init or split hangs if one host has a single rank and another has several. */
+    public static boolean hangsOnUnevenHosts() {
+        return versionCode() / 100 == 231;
+    }
+
+    /** Whether communicators take multicast slots on an NVSwitch, for NVLink SHARP. */
+    public static boolean usesMulticast() {
+        return Cuda.hasMulticast(0) && !NcclSettings.isOff("NCCL_NVLS_ENABLE");
     }
 
     /** Whether the kernels of ranks in one process use each other's buffers, unless NCCL is told otherwise. */
@@ -106,6 +122,10 @@ public final class Nccl {
     private static String remedy(int status, String warning) {
         if (status == INTERNAL_ERROR && warning.contains("Message truncated")) {
             return "; " + CONNECT_ALIKE;
+        }
+        if (warning.contains("Multicast")) {
+            return "; the NVSwitch may have run out of multicast slots, of which each open communicator takes one or"
+                    + " two: close splits that are no longer needed, or set NCCL_NVLS_ENABLE=0";
         }
         // The proxy thread's failure reaches the caller under several codes, and its warning may have been overwritten.
         long free = DevShm.freeBytes();

@@ -15,6 +15,12 @@ import org.jspecify.annotations.Nullable;
 public final class NcclSettings {
     public static final String RUNTIME_CONNECT = "NCCL_RUNTIME_CONNECT";
 
+    /**
+     * How many communicators of each rank must fit if NCCL is to connect eagerly. A program's splits come later, and NCCL
+     * cannot then be told to go back to connecting lazily.
+     */
+    public static final int EXPECTED_COMMUNICATORS = 16;
+
     private static final Pattern NUMBER = Pattern.compile("\\s*([+-]?(0[xX]\\p{XDigit}{1,15}|0[0-7]{0,18}|\\d{1,18}))");
 
     private NcclSettings() {}

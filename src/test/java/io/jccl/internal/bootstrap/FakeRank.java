@@ -36,12 +36,12 @@ final class FakeRank {
     FakeRank sees(int... gpus) {
         List<String> names =
                 Arrays.stream(gpus).mapToObj(gpu -> "bus" + gpu + "@" + host).toList();
-        survey = new GpuSurvey(names, "", true, false, NcclSite.UNKNOWN);
+        survey = new GpuSurvey(names, new BitSet(), "", true, false, NcclSite.UNKNOWN);
         return this;
     }
 
     FakeRank mayShare() {
-        survey = new GpuSurvey(survey.gpus(), "", true, true, NcclSite.UNKNOWN);
+        survey = new GpuSurvey(survey.gpus(), new BitSet(), "", true, true, NcclSite.UNKNOWN);
         return this;
     }
 
