@@ -60,7 +60,7 @@ class BundleIT {
                 .contains("passed  example, 3 ranks on 3 GPUs", "pi = 3.141592653590 on 3 ranks")
                 .contains(FAILURE_TRIALS)
                 .containsAnyOf("passed  C baseline, 3 ranks on 3 GPUs", "there is no nvcc")
-                .contains("The emulator's rules: 67 agree, 0 differ, 0 not probed.")
+                .contains("The emulator's rules: 81 agree, 0 differ, 0 not probed.")
                 .doesNotContain("FAILED");
     }
 
@@ -81,7 +81,7 @@ class BundleIT {
                         "passed  example, 2 ranks on 1 GPUs",
                         "passed  perf, 2 ranks on 1 GPUs")
                 .contains(FAILURE_TRIALS)
-                .contains("not probed  destroy-on-one-host: it needs 2 GPUs", " agree, 0 differ, 5 not probed.")
+                .contains("not probed  destroy-on-one-host: it needs 2 GPUs", " agree, 0 differ, 8 not probed.")
                 .doesNotContain("FAILED");
     }
 

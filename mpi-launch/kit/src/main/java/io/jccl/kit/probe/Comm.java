@@ -9,9 +9,11 @@ import org.bytedeco.cuda.nccl.ncclComm;
 import org.bytedeco.cuda.nccl.ncclUniqueId;
 import org.bytedeco.javacpp.Pointer;
 
-/** A raw NCCL communicator of one or two ranks, with a stream and two buffers. Counts are of 32-bit integers. */
+/** A raw NCCL communicator with a stream and two buffers. Messages go between ranks 0 and 1. Counts are of 32-bit integers. */
 final class Comm {
     static final int MAX_COUNT = 16 << 20;
+
+    private static final int FIRST_VERSION_THAT_SHARES_GPUS = 23000;
 
     final ncclComm handle = new ncclComm();
     final CUstream_st stream = Gpu.nonBlockingStream();
@@ -44,6 +46,11 @@ final class Comm {
         int[] code = new int[1];
         Gpu.check(nccl.ncclGetVersion(code));
         return code[0];
+    }
+
+    /** Whether NCCL knows {@code NCCL_MULTI_RANK_GPU_ENABLE}. */
+    static boolean canShareGpus() {
+        return version() >= FIRST_VERSION_THAT_SHARES_GPUS;
     }
 
     static byte[] newId() {
@@ -82,9 +89,13 @@ final class Comm {
         return nccl.ncclAllReduce(input, output, count, type, op, handle, stream);
     }
 
-    /** Broadcasts one element from rank 0. */
-    int broadcast() {
-        return nccl.ncclBroadcast(input, output, 1, nccl.ncclInt32, 0, handle, stream);
+    /** Rank 0 is the root. */
+    int broadcast(int count) {
+        return nccl.ncclBroadcast(input, output, count, nccl.ncclInt32, 0, handle, stream);
+    }
+
+    int reduce(int count) {
+        return nccl.ncclReduce(input, output, count, nccl.ncclInt32, nccl.ncclSum, 0, handle, stream);
     }
 
     int send(int count) {
@@ -96,7 +107,11 @@ final class Comm {
     }
 
     int recv(int count) {
-        return nccl.ncclRecv(output, count, nccl.ncclInt32, 1 - rank, handle, stream);
+        return recv(count, stream);
+    }
+
+    int recv(int count, CUstream_st on) {
+        return nccl.ncclRecv(output, count, nccl.ncclInt32, 1 - rank, handle, on);
     }
 
     int destroy() {

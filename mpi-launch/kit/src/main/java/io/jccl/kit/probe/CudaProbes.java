@@ -5,6 +5,7 @@ import static io.jccl.kit.probe.Behavior.SUCCEEDS;
 import static io.jccl.kit.probe.Behavior.WAITS;
 import static io.jccl.kit.probe.Behavior.returning;
 
+import io.jccl.internal.cuda.Cuda;
 import java.util.function.IntSupplier;
 import org.bytedeco.cuda.cudart.CUctx_st;
 import org.bytedeco.cuda.cudart.CUevent_st;
@@ -34,6 +35,29 @@ final class CudaProbes {
                 })
                 .outcome();
         self.findings.compare("Devices: making a stream gives the thread a context", true, outcome.equals(SUCCEEDS));
+        self.expect(
+                "Pools: cudaMallocAsync, on a GPU that says it has " + (Cuda.hasMemoryPools(0) ? "pools" : "none"),
+                Cuda.hasMemoryPools(0) ? SUCCEEDS : returning(cudart.cudaErrorNotSupported),
+                () -> cudart.cudaMallocAsync(new Pointer(), BYTES, null));
+    }
+
+    static void peerCopies(Rank self) {
+        Pointer far = new Pointer();
+        Gpu.check(cudart.cudaSetDevice(1));
+        Gpu.check(cudart.cudaMallocAsync(far, BYTES, null));
+        Gpu.check(cudart.cudaDeviceSynchronize());
+        Gpu.check(cudart.cudaSetDevice(0));
+        CUstream_st stream = Gpu.nonBlockingStream();
+        Pointer near = new Pointer();
+        Gpu.check(cudart.cudaMallocAsync(near, BYTES, stream));
+        self.expect(
+                "Pools: cudaMemcpyPeerAsync from another GPU's pool",
+                SUCCEEDS,
+                () -> Gpu.finish(cudart.cudaMemcpyPeerAsync(near, 0, far, 1, BYTES, stream), stream));
+        self.expect(
+                "Pools: cudaMemcpyAsync from another GPU's pool",
+                returning(cudart.cudaErrorInvalidValue),
+                () -> Gpu.finish(cudart.cudaMemcpyAsync(near, far, BYTES, cudart.cudaMemcpyDefault, stream), stream));
     }
 
     static void streams(Rank self) {

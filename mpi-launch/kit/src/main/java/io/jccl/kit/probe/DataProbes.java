@@ -7,6 +7,7 @@ import static io.jccl.kit.probe.Behavior.WAITS;
 
 import java.util.Arrays;
 import org.bytedeco.cuda.cudart.CUstream_st;
+import org.bytedeco.cuda.global.cudart;
 import org.bytedeco.cuda.global.nccl;
 
 /** The rules on arithmetic, collectives, messages and groups. */
@@ -29,6 +30,17 @@ final class DataProbes {
                 "Arithmetic: NCCL " + Comm.version() + " writes all of a one-rank average of 4,097 floats",
                 Comm.version() >= FIRST_VERSION_WITH_WHOLE_AVERAGE,
                 Arrays.equals(ones, Gpu.download(comm.output, AWKWARD_COUNT, comm.stream)));
+
+        CUstream_st other = Gpu.nonBlockingStream();
+        Runnable release = Gate.hold(comm.stream);
+        Gpu.check(comm.allReduce(1));
+        Call second = self.start(() -> Gpu.finish(
+                nccl.ncclAllReduce(comm.input, comm.output, 1, nccl.ncclInt32, nccl.ncclSum, comm.handle, other),
+                other));
+        self.findings.compare(
+                "Collectives: with one rank, a call on another stream, behind its communicator's last one",
+                DOES_NOT_WAIT,
+                second.waitFor(release));
     }
 
     static void arithmetic(Rank self) {
@@ -48,21 +60,23 @@ final class DataProbes {
 
     static void messages(Rank self) {
         Comm comm = Comm.connect(self);
-        Gpu.check(comm.finish(comm.broadcast()));
+        Gpu.check(comm.finish(comm.broadcast(1)));
         self.expectWithLatePeer(
                 "Collectives: a broadcast's root, with a late receiver",
                 DOES_NOT_WAIT,
-                () -> comm.finish(comm.broadcast()),
-                () -> comm.finish(comm.broadcast()));
+                () -> comm.finish(comm.broadcast(1)),
+                () -> comm.finish(comm.broadcast(1)));
         expectSend(self, comm, "1 MiB", DOES_NOT_WAIT, COUNT_OF_ONE_MIB);
         expectSend(self, comm, "64 MiB", WAITS, Comm.MAX_COUNT);
 
         CUstream_st other = Gpu.nonBlockingStream();
         if (self.observes()) {
-            Gpu.check(comm.recv(1));
+            CUstream_st first = Gpu.nonBlockingStream();
+            Gpu.check(comm.recv(1, first));
+            Gpu.check(cudart.cudaStreamDestroy(first));
         }
         self.expectWithLatePeer(
-                "Collectives: a kernel on another stream, behind its communicator's last one",
+                "Collectives: a kernel on another stream, behind its communicator's last one on a destroyed stream",
                 WAITS,
                 () -> Gpu.finish(comm.send(1, other), other),
                 () -> comm.finish(Comm.group(() -> comm.send(1), () -> comm.recv(1))));

@@ -3,7 +3,7 @@ package io.jccl.kit.probe;
 /** Where a probe's ranks run. */
 enum Layout {
     ONE_PROCESS(1, 1),
-    /** Two ranks in one process, each with a GPU. */
+    /** One process with two GPUs. */
     TWO_THREADS(1, 2),
     /** {@link #ONE_HOST} if there are two GPUs, and otherwise {@link #TWO_HOSTS}. */
     ANY_TWO(2, 1),

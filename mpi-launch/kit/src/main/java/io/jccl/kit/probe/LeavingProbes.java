@@ -1,6 +1,7 @@
 package io.jccl.kit.probe;
 
 import static io.jccl.kit.probe.Behavior.DOES_NOT_WAIT;
+import static io.jccl.kit.probe.Behavior.HANGS;
 import static io.jccl.kit.probe.Behavior.SUCCEEDS;
 import static io.jccl.kit.probe.Behavior.WAITS;
 
@@ -13,6 +14,8 @@ import org.bytedeco.cuda.nccl.ncclComm;
 /** The rules on abort, revoke and destroy. */
 final class LeavingProbes {
     private static final int FIRST_VERSION_WITH_REVOKE = 22807;
+
+    private static final int FIRST_VERSION_WITH_HOST_BARRIER = 23100;
 
     /** JavaCPP's presets for CUDA 12 lack {@code ncclCommRevoke}. */
     private static final int FIRST_RUNTIME_WITH_REVOKE = 13000;
@@ -54,10 +57,32 @@ final class LeavingProbes {
             return;
         }
         Comm comm = Comm.connect(self);
+        Comm held = Comm.connect(self);
         self.expect("Revoke: a revoke, and then waiting for a pending receive's stream", SUCCEEDS, () -> {
             Gpu.check(comm.recv(1));
             return Gpu.finish(nccl.ncclCommRevoke(comm.handle, 0), comm.stream);
         });
+        if (self.observes()) {
+            Runnable release = Gate.hold(held.stream);
+            Gpu.check(held.recv(1));
+            self.findings.compare(
+                    "Revoke: a revoke, while a receive is queued behind other work",
+                    WAITS,
+                    self.start(() -> nccl.ncclCommRevoke(held.handle, 0)).waitFor(release));
+        }
+    }
+
+    static void destroyBesideAnAbort(Rank self) {
+        if (!Comm.canShareGpus()) {
+            self.findings.notProbed("destroy-beside-an-abort", "it needs NCCL 2.30");
+            return;
+        }
+        Comm comm = Comm.connect(self);
+        self.expectWithLatePeer(
+                "Destroy's barrier: NCCL " + Comm.version() + "'s destroy, with a peer on this host that aborts late",
+                Comm.version() >= FIRST_VERSION_WITH_HOST_BARRIER ? HANGS : WAITS,
+                comm::destroy,
+                () -> nccl.ncclCommAbort(comm.handle));
     }
 
     static void destroyBetweenHosts(Rank self) {
