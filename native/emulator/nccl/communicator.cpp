@@ -120,7 +120,7 @@ void Communicator::connect(Listener listener, Roster roster, const AbortFlag& ab
   mesh_.emplace(std::move(listener), std::move(roster), rank);
   presence_ = announcePresence(mesh_->roster().secret, rank);
   if (size == 1) return;
-  // The buffers have a slot of their own where they can be made later, which no call of the emulator's needs.
+  // Since connecting can be lazy, the data buffers have a second slot. No emulated call would take it later.
   const int slots = collectivesConnectLazily() || settings().ncclVersion < kFirstLazyVersion ? 1 : 2;
   multicastSlots_ = takeMulticastSlots(*mesh_, job_, slots, abort);
   if (collectivesConnectLazily()) return;

@@ -95,7 +95,7 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
   std::shared_ptr<AbortFlag> abortFlag_ = std::make_shared<AbortFlag>();  ///< A split may share its parent's.
   std::optional<Mesh> mesh_;
   std::set<Algorithm> connectedAlgorithms_;
-  uint64_t job_ = 0;  ///< The secret of the communicator that it was split from in the end.
+  uint64_t job_ = 0;  ///< The secret of the world, which its splits inherit.
   std::vector<Descriptor> multicastSlots_;
   Descriptor presence_;
   Descriptor proxyQueue_;
