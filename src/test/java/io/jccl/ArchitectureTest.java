@@ -35,7 +35,7 @@ class ArchitectureTest {
             Set.of("communicator.mailbox"),
             Set.of("communicator.comparing", "communicator.request"),
             Set.of("job"),
-            Set.of("job.control", "job.trace"),
+            Set.of("job.comparison", "job.control", "job.trace"),
             Set.of("plain"),
             Set.of("memory"),
             Set.of("nccl", "host"),

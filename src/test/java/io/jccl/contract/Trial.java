@@ -60,7 +60,7 @@ final class Trial {
     void run() {
         Ready ready = prepare();
         try {
-            ready.call.run(team, ready.send, ready.recv);
+            ready.run();
         } catch (RuntimeException e) {
             throw new AssertionError(this + " threw", e);
         }
@@ -110,6 +110,10 @@ final class Trial {
                 target.loadImage();
             }
             recv = target == null ? null : target.slice(recvAt, recvCount);
+        }
+
+        void run() {
+            call.run(team, send, recv);
         }
 
         Work start(AsyncCollectives calls) {

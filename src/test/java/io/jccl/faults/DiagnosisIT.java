@@ -157,21 +157,22 @@ class DiagnosisIT {
 
     @Test
     void fusedAllReducesMatchOnlyTheSameCountsInOneGroup() {
+        String three = "allReduce (3 x FLOAT32, SUM)";
+        String alone = "it alone; all ranks must group their collectives alike";
         if (setup != Setup.EMULATED) {
             String fused = "allReduce (2 calls of a group, with 8 x FLOAT32 in all, SUM)";
             String advice = "; all ranks must group their allreduces alike, and JCCL_CHECK=1 names the first call"
                     + " whose counts differ";
             assertMismatch("swapped", fused, "the same with other counts, or in another order" + advice);
             assertMismatch("ungrouped", fused, "allReduce (3 x FLOAT32, SUM)" + advice);
-            assertBlames("swapped", "MISMATCH \\[[01], [23]]", 0, 1, 2, 3);
-            assertBlames("ungrouped", "MISMATCH \\[[01], [23]]", 0, 1, 2, 3);
+        } else {
+            assertMismatch("swapped", three, "allReduce (5 x FLOAT32, SUM)");
+            assertMismatch("ungrouped", three + " in a group of 2 collectives", alone);
         }
-        String three = "allReduce (3 x FLOAT32, SUM)";
+        assertBlames("swapped", "MISMATCH \\[[01], [23]]", 0, 1, 2, 3);
+        assertBlames("ungrouped", "MISMATCH \\[[01], [23]]", 0, 1, 2, 3);
         assertMismatch("swapped-checked", three, "allReduce (5 x FLOAT32, SUM)");
-        assertMismatch(
-                "ungrouped-checked",
-                three + " in a group of 2 collectives",
-                "it alone; all ranks must group their collectives alike");
+        assertMismatch("ungrouped-checked", three + " in a group of 2 collectives", alone);
         assertBlames("swapped-checked", "MISMATCH \\[0, 2]", 0, 1, 2, 3);
         assertBlames("ungrouped-checked", "MISMATCH \\[0, 2]", 0, 1, 2, 3);
     }
@@ -191,6 +192,12 @@ class DiagnosisIT {
 
     @Test
     void mismatchedCountsShowBothSides() {
+        if (setup == Setup.EMULATED) {
+            assertMismatch(
+                    "allGather",
+                    "allGather (varying counts of FLOAT32)",
+                    "the same with other counts; JCCL_CHECK=1 shows the counts that differ");
+        }
         for (int rank = 0; rank < 4; rank++) {
             for (String scenario : setup == Setup.EMULATED
                     ? List.of("allGather-checked")
@@ -247,7 +254,9 @@ class DiagnosisIT {
     void aMismatchThatNothingComparedIsPointedOutAllTheSame() {
         assertMismatch("unchecked", "broadcast (1 x INT32, root 2)", "broadcast (1 x INT32, root 0)");
         if (setup == Setup.EMULATED) {
-            assertThat(notes.text("unchecked.0")).contains("timed out after 3 s: ", "; at call #2 the ranks' calls");
+            assertThat(notes.text("unchecked.0"))
+                    .contains("at call #2 the ranks' calls")
+                    .doesNotContain("timed out");
         }
     }
 

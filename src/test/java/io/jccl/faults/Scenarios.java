@@ -64,11 +64,9 @@ final class Scenarios {
         play("late", HASTY, this::beLate);
         play("giveUp", PATIENT, this::giveUpOnALateRank);
         play("dropped", PATIENT, this::dropWork);
-        play("unchecked", HASTY, this::mismatchSilently);
-        if ("host".equals(System.getenv("JCCL_BACKEND"))) {
-            mismatchedGroups("");
-            mismatchedSharedCounts("");
-        }
+        play("unchecked", PATIENT, this::mismatchSilently);
+        mismatchedGroups("");
+        mismatchedSharedCounts("");
         if (!comparesAlways) {
             System.setProperty("jccl.check", "1");
         }

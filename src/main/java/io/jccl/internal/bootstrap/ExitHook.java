@@ -4,12 +4,15 @@ import io.jccl.internal.job.Job;
 import io.jccl.internal.mpi.MpiRuntime;
 import io.jccl.internal.nccl.NcclBackend;
 import io.jccl.internal.os.Durations;
+import io.jccl.internal.spi.Ranks;
+import java.util.List;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 
 /**
@@ -22,6 +25,8 @@ final class ExitHook {
     private static final AtomicInteger JOINING = new AtomicInteger();
 
     private static final Queue<Sender> SENDERS = new ConcurrentLinkedQueue<>();
+    private static final Queue<Job> RELAYS = new ConcurrentLinkedQueue<>();
+    private static final long RELAY_QUIET_NANOS = 60_000_000_000L;
     private static final long QUIET_NANOS = 3_000_000_000L;
     private static final long SIGNAL_CHECK_NANOS = 200_000_000;
 
@@ -78,12 +83,43 @@ final class ExitHook {
         SENDERS.add(new Sender(job, backend, who, timeoutNanos));
     }
 
+    /** Keeps rank 0's end of the control link, and at the exit its JVM, until the other ranks have closed. */
+    static void relayToTheEnd(Job job) {
+        job.relayToTheEnd();
+        RELAYS.removeIf(earlier -> earlier.awaitedRanks().length == 0);
+        RELAYS.add(job);
+    }
+
     private static void run() {
         if (JOINING.get() > 0) {
             MpiRuntime.noteFailure();
         }
-        OPEN.forEach(Job::exit);
+        List<Job> open = List.copyOf(OPEN);
+        open.forEach(job -> job.exit(ExitCause::isSignal));
         SENDERS.forEach(Sender::drain);
+        RELAYS.forEach(ExitHook::awaitOtherRanks);
         MpiRuntime.finishAtExit(ExitCause::isSignal);
+        for (Job job : open) {
+            if (job.unreportedMismatch() != null) {
+                // No call is left to throw it, and only halting can still change the exit status.
+                System.err.println("JCCL: " + job.unreportedMismatch());
+                Bootstrap.halt();
+            }
+        }
+    }
+
+    /** Like MPI's finalize, it has no time limit: the other ranks may have hours of work left. */
+    private static void awaitOtherRanks(Job job) {
+        long start = System.nanoTime();
+        boolean told = false;
+        for (int[] ranks = job.awaitedRanks(); ranks.length > 0 && !ExitCause.isSignal(); ranks = job.awaitedRanks()) {
+            if (!told && System.nanoTime() - start > RELAY_QUIET_NANOS) {
+                told = true;
+                System.err.println("JCCL: " + job.facts().name(0) + " is exiting, and waits for " + Ranks.list(ranks)
+                        + " to close, because their calls are compared through it");
+            }
+            LockSupport.parkNanos(Math.min(System.nanoTime() - start, SIGNAL_CHECK_NANOS));
+        }
+        job.link().close();
     }
 }

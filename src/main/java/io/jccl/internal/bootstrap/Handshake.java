@@ -57,6 +57,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Handshake {
     private static final long MAX_CONNECT_MILLIS = 10_000;
+    private static final String LINK_REMEDY = "Check the firewall, or choose an interface with JCCL_SOCKET_IFNAME";
     private static final String SHARE_RESOURCES = "NCCL_COMM_SPLIT_SHARE_RESOURCES";
 
     private final Choices choices;
@@ -104,7 +105,7 @@ final class Handshake {
         Job joining = new Job(facts());
         job = joining;
         ConnectionInfo announcement = announce(choice, joining.link());
-        Deadline deadline = link(announcement, joining);
+        Deadline deadline = link(choice, announcement, joining);
         Objects.requireNonNull(announcement);
         if (rank == 0 && !choice.warning().isEmpty()) {
             Log.warning(choice.warning());
@@ -221,7 +222,7 @@ final class Handshake {
     }
 
     /** Connects the control link, spreads any failure so far, and returns the deadline for the rest of start-up. */
-    private Deadline link(@Nullable ConnectionInfo announcement, Job joining) {
+    private Deadline link(BackendChoice choice, @Nullable ConnectionInfo announcement, Job joining) {
         if (rank != 0 && announcement != null && launch.threads() != null) {
             joining.link().connect(launch.threads().hub());
         } else if (rank != 0 && announcement != null && announcement.port() != 0) {
@@ -241,11 +242,13 @@ final class Handshake {
         joining.whenClosed(ExitHook.watch(joining));
         List<byte[]> problems = gatherLinkProblems(deadline);
         joining.link().stopListening();
-        if (problems.stream().allMatch(problem -> problem.length == 0)) {
-            joining.noteAllLinked();
+        String unlinked = announcement == null ? "" : describeUnlinked(problems, announcement);
+        if (!unlinked.isEmpty() && choice.kind() == BackendKind.NCCL && spansMachines()) {
+            knownEverywhere = true;
+            throw new JcclException(unlinked + ". NCCL's calls are compared between machines over that link. " + LINK_REMEDY);
         }
-        if (rank == 0 && announcement != null) {
-            warnOfUnlinked(problems, announcement);
+        if (!unlinked.isEmpty() && rank == 0) {
+            Log.warning(unlinked + ". The job runs on, but a failure there will show only as a timeout. " + LINK_REMEDY);
         }
         return deadline;
     }
@@ -270,24 +273,25 @@ final class Handshake {
         }
     }
 
-    private static void warnOfUnlinked(List<byte[]> problems, ConnectionInfo announcement) {
-        int first = 0;
-        while (first < problems.size() && problems.get(first).length == 0) {
-            first++;
-        }
-        if (first < problems.size()) {
-            int[] unlinked = IntStream.range(1, problems.size())
-                    .filter(other -> announcement.port() == 0 || problems.get(other).length > 0)
-                    .toArray();
-            Log.warning(Ranks.list(unlinked) + " could not reach the control link at "
-                    + announcement.address().getHostAddress()
-                    + " port " + announcement.port() + " (" + new String(problems.get(first), StandardCharsets.UTF_8)
-                    + "). The job runs on, but a failure there will show only as a timeout. Check the firewall, or choose "
-                    + "an interface with JCCL_SOCKET_IFNAME");
-        }
+    /** Which ranks have no control link and why, or "". */
+    private static String describeUnlinked(List<byte[]> problems, ConnectionInfo announcement) {
+        int[] unlinked = IntStream.range(1, problems.size())
+                .filter(other -> announcement.port() == 0 || problems.get(other).length > 0)
+                .toArray();
+        return problems.stream()
+                .filter(problem -> problem.length > 0)
+                .findFirst()
+                .map(problem -> Ranks.list(unlinked) + " could not reach the control link at "
+                        + announcement.address().getHostAddress() + " port " + announcement.port() + " ("
+                        + new String(problem, StandardCharsets.UTF_8) + ")")
+                .orElse("");
     }
 
     private Backend joinNccl(Job joining, int ordinal, byte[] uniqueId, Deadline deadline) {
+        joining.compareCalls(agreement, deadline);
+        if (rank == 0 && spansMachines()) {
+            ExitHook.relayToTheEnd(joining);
+        }
         joining.initContinuesIn("ncclCommInitRank");
         NcclBackend backend =
                 NcclBackend.join(ordinal, uniqueId, rank, profiles.size(), settings.timeoutNanos(), deadline);

@@ -7,6 +7,7 @@ import io.jccl.internal.job.CallMonitor;
 import io.jccl.internal.job.CommunicatorStatus;
 import io.jccl.internal.job.FailureState;
 import io.jccl.internal.job.Failures;
+import io.jccl.internal.job.comparison.CallComparer;
 import io.jccl.internal.memory.MemoryUses;
 import io.jccl.internal.os.Backoff;
 import io.jccl.internal.spi.Backend;
@@ -34,6 +35,7 @@ final class CallQueue implements Worker.Source {
 
     private final CommunicatorStatus status;
     private final Backend backend;
+    private final CallComparer comparer;
 
     /** The latest work that has ended, or a stand-in. The queue is the chain of {@link AsyncWork#next} after it. */
     private volatile AsyncWork ended;
@@ -55,6 +57,7 @@ final class CallQueue implements Worker.Source {
         this.status = status;
         this.backend = backend;
         failure = status.failure;
+        comparer = status.comparison.comparer;
         status.stallHints = backend::explainStall;
         ended = new AsyncWork(this, new Batch(), 0);
         ended.finish(true);
@@ -185,9 +188,16 @@ final class CallQueue implements Worker.Source {
         }
     }
 
-    private Enqueued enqueue(AsyncWork work, Function<Deadline, Enqueued> enqueue) {
+    /** Returns null if the calls must not be launched. The work then fails when its turn comes, as on the host. */
+    private @Nullable Enqueued enqueue(AsyncWork work, Function<Deadline, Enqueued> enqueue) {
         try {
             status.issuing.begin(work.requests, work.timeoutNanos);
+            try {
+                comparer.post(work.requests, status.issuing);
+            } catch (JcclException e) {
+                status.comparison.onMismatch(e);
+                return null;
+            }
             return enqueue.apply(status.issuing);
         } catch (RuntimeException | Error e) {
             // While the monitor can still name the call.
@@ -277,6 +287,7 @@ final class CallQueue implements Worker.Source {
             if (enqueued != null) {
                 enqueued.await(running);
             } else {
+                comparer.post(requests, running);
                 running.checkDepartures();
                 backend.run(requests, running);
             }

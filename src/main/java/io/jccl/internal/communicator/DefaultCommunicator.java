@@ -15,11 +15,13 @@ import io.jccl.internal.communicator.mailbox.MailboxResources;
 import io.jccl.internal.communicator.request.Request;
 import io.jccl.internal.job.CommunicatorStatus;
 import io.jccl.internal.job.Job;
+import io.jccl.internal.job.comparison.CallComparer;
 import io.jccl.internal.memory.BufferMemory;
 import io.jccl.internal.memory.DefaultBuffer;
 import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Allocation;
 import io.jccl.internal.spi.Backend;
+import io.jccl.internal.spi.GpuBackend;
 import io.jccl.internal.spi.Kind;
 import io.jccl.internal.spi.Misuse;
 import java.net.InetAddress;
@@ -263,7 +265,9 @@ public final class DefaultCommunicator extends BlockingCalls {
             status.issuing.begin(split, status.timeoutNanos);
             // NCCL's split is not known to wait for every rank, and no goodbye may come before its listener.
             barrierInsideCall();
-
+            if (backend instanceof GpuBackend) {
+                startComparing(child, newMembers);
+            }
             Backend joined = backend.split(newMembers, newAgreement(), status.issuing);
             if (child == null || joined == null) {
                 return null;
@@ -281,6 +285,14 @@ public final class DefaultCommunicator extends BlockingCalls {
             throw queue.fail(e);
         } finally {
             status.issuing.end();
+        }
+    }
+
+    private void startComparing(@Nullable CommunicatorStatus child, int[] newMembers) {
+        if (child == null) {
+            CallComparer.standBy(newAgreement(), status.issuing);
+        } else {
+            child.comparison.comparer.start(newMembers, newAgreement(), status.issuing);
         }
     }
 

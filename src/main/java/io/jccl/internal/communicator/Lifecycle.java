@@ -144,6 +144,7 @@ final class Lifecycle {
                 leftNanos = split.release(cleanup, leftNanos);
             }
             mustCloseBackend &= queue.stop() && state != State.STUCK;
+            status.comparison.finish(status.timeoutNanos, () -> false);
             DefaultMailbox open = mailbox;
             boolean messagesCutShort = open != null && !open.close();
             // The watchdog, which otherwise sends news that a full heap has held
@@ -156,7 +157,9 @@ final class Lifecycle {
             long start = System.nanoTime();
             closeBackend(cleanup, leftNanos);
             leftNanos -= System.nanoTime() - start;
-            if (queue.hasUnreportedFailure() || (messagesCutShort && !status.failure.isReported())) {
+            if (queue.hasUnreportedFailure()
+                    || status.comparison.hasUnreportedFailure()
+                    || (messagesCutShort && !status.failure.isReported())) {
                 cleanup.run(status.failure::requireAlive);
             }
             cleanup.run(onClosed);

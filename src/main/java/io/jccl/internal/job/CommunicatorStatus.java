@@ -1,5 +1,6 @@
 package io.jccl.internal.job;
 
+import io.jccl.internal.job.control.ControlLink;
 import io.jccl.internal.job.control.Notice;
 import io.jccl.internal.job.trace.CallTracer;
 import io.jccl.internal.job.trace.MessageTracer;
@@ -21,10 +22,7 @@ public final class CommunicatorStatus {
         /** Makes the change and, if that returns true, tells the other ranks before any goodbye can, and says so. */
         boolean tellAllIf(BooleanSupplier change, Notice notice);
 
-        void tell(int rank, Notice notice);
-
-        /** Whether what that rank tells this one from now on is sure to arrive, unless a rank leaves. */
-        boolean hears(int rank);
+        ControlLink link();
 
         void watch(CommunicatorStatus status);
 
@@ -47,6 +45,7 @@ public final class CommunicatorStatus {
 
     public final Membership members;
     public final FailureState failure;
+    public final Comparison comparison;
 
     /** A thread that is running calls or waiting for them. */
     public final CallMonitor running;
@@ -71,7 +70,6 @@ public final class CommunicatorStatus {
     final Set<MailboxMonitor> mailboxWaits = ConcurrentHashMap.newKeySet();
     final CallLog log;
     final Departures departures;
-    final IncomingSends incomingSends = new IncomingSends();
 
     private final Listener job;
     private final Timeline timeline;
@@ -84,6 +82,7 @@ public final class CommunicatorStatus {
         this.job = job;
         this.timeline = timeline;
         failure = new FailureState(members, job, parent);
+        comparison = new Comparison(members, failure, job.link());
         log = new CallLog(members.size());
         departures = new Departures(members);
         CallTracer tracer = new CallTracer(members.job().rank(), members.title(), timeline);
@@ -102,6 +101,7 @@ public final class CommunicatorStatus {
     /** Stops listening for news of it. */
     public void forget() {
         job.unwatch(this);
+        comparison.comparer.close();
         failure.detach();
     }
 
@@ -161,18 +161,6 @@ public final class CommunicatorStatus {
     public void refuseAtExit() {
         job.finishExit();
         failure.requireAlive();
-    }
-
-    /** Tells the receiver of a send what it is, over the control link. */
-    public void announceSend(Call send) {
-        Notice.Entry entry = new Notice.Entry(send.number, send.signature());
-        job.tell(members.ranks()[send.root], new Notice.Sending(members.id(), members.member(), entry));
-    }
-
-    /** Throws if a receive differs from its announced send. Returns false if the announcement is still to come. */
-    public boolean compareWithSend(Call recv) {
-        boolean audible = job.hears(members.ranks()[recv.root]);
-        return incomingSends.compare(recv, members.member()) || !audible;
     }
 
     /** Everything that the watchdog times. */

@@ -3,6 +3,7 @@ package io.jccl.internal.job;
 import io.jccl.JcclException;
 import io.jccl.JcclException.Reason;
 import io.jccl.internal.job.control.Notice;
+import io.jccl.internal.os.Durations;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Failure;
 import io.jccl.internal.spi.Ranks;
@@ -64,6 +65,15 @@ public final class Failures {
                                 ? " without making that call"
                                 : " without making the matching call"),
                 rank);
+    }
+
+    static Failure uncompared(Membership members, long timeoutNanos) {
+        return Failure.of(
+                Reason.TIMEOUT,
+                members.self() + " could not compare its last calls" + members.where() + " within "
+                        + Durations.format(timeoutNanos) + ": " + members.job().name(0) + " "
+                        + StallReport.NOT_ANSWERING,
+                0);
     }
 
     /** An error on this rank, in a call that is described, or in none if that is "". */

@@ -4,7 +4,9 @@ import io.jccl.JcclException;
 import io.jccl.internal.job.control.ControlLink;
 import io.jccl.internal.job.control.Notice;
 import io.jccl.internal.job.trace.Timeline;
+import io.jccl.internal.os.Daemon;
 import io.jccl.internal.os.Log;
+import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Backend;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Deadline;
@@ -16,9 +18,11 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +32,8 @@ import org.jspecify.annotations.Nullable;
 public final class Job {
     /** How many of its threads' waits on mailboxes a rank reports. */
     private static final int DESCRIBED_WAITS = 4;
+
+    private static final long RELAY_POLL_NANOS = 20_000_000;
 
     final CommunicatorStatus world;
     final Watchdog watchdog;
@@ -43,9 +49,11 @@ public final class Job {
     private volatile Runnable assistant = () -> {};
     private volatile String initFunction = "";
     private volatile boolean failed;
-    private volatile boolean allLinked;
+    private volatile boolean relaying;
+    private volatile boolean closed;
     private volatile boolean exited;
     private volatile boolean worldFailedBeforeExit;
+    private volatile @Nullable String unreported;
     private Thread caller = Thread.currentThread();
 
     public Job(JobFacts facts) {
@@ -77,9 +85,21 @@ public final class Job {
         return world.issuing;
     }
 
-    /** Notes that every rank has reached the control link. */
-    public void noteAllLinked() {
-        allLinked = true;
+    /** Has the world's calls compared from now on. All ranks call it. */
+    public void compareCalls(Agreement agreement, Deadline deadline) {
+        world.comparison.comparer.start(world.members.ranks(), agreement, deadline);
+    }
+
+    /** On rank 0: keeps the link open after this rank has closed, until the other ranks have closed too. */
+    public void relayToTheEnd() {
+        relaying = facts.rank() == 0;
+    }
+
+    /** After {@link #close}: the ranks for whose sake the link is still open. */
+    public int[] awaitedRanks() {
+        return IntStream.range(1, facts.hosts().size())
+                .filter(rank -> relaying && !hasWorldFailed() && link.reaches(rank))
+                .toArray();
     }
 
     /** Names the native call that start-up is now in, or "" for none, for the report of a timeout. */
@@ -145,7 +165,7 @@ public final class Job {
             // Hooks run in any order. Without this, a hook's call would fail the
             // job only if it began before JCCL's hook.
             if (isJvmExiting()) {
-                exit();
+                exit(() -> false);
             }
         }
     }
@@ -160,8 +180,12 @@ public final class Job {
         }
     }
 
-    /** Says goodbye for a JVM that is exiting with the world still open. Later calls throw, since nothing times them. */
-    public synchronized void exit() {
+    /**
+     * Says goodbye for a JVM that is exiting with the world still open. Later calls throw, since nothing times them.
+     *
+     * @param hurried whether to stop waiting for rank 0
+     */
+    public synchronized void exit(BooleanSupplier hurried) {
         if (exited) {
             return;
         }
@@ -180,18 +204,42 @@ public final class Job {
             }
             status.sayGoodbye("exited");
         }
+        for (CommunicatorStatus status : watched.values()) {
+            status.comparison.finish(status.timeoutNanos, hurried);
+            if (status.comparison.hasUnreportedFailure()) {
+                unreported = status.failure.exception().getMessage();
+            }
+        }
         worldFailedBeforeExit = !world.failure.isAlive();
         world.failure.refuseCalls(Failures.exiting(world.members));
         close();
     }
 
+    /** After {@link #exit}: why the program's results may be wrong although no call has thrown, or null. */
+    public @Nullable String unreportedMismatch() {
+        return unreported;
+    }
+
     /** Ends the link and the watchdog. Repeatable. */
     public void close() {
         backend = null;
+        closed = true;
         watchdog.stop();
-        link.close();
+        world.comparison.comparer.close();
+        if (awaitedRanks().length == 0) {
+            link.close();
+        } else {
+            Daemon.start("relay", this::closeLinkLast);
+        }
         timeline.flush();
         onClose.run();
+    }
+
+    private void closeLinkLast() {
+        while (awaitedRanks().length > 0) {
+            LockSupport.parkNanos(RELAY_POLL_NANOS);
+        }
+        link.close();
     }
 
     /** Acts on a notice, from the link or from this rank's own surveys. */
@@ -207,10 +255,15 @@ public final class Job {
                 status.departures.add(left);
             }
         } else if (status != null && notice instanceof Notice.Failed news) {
+            relaying &= !status.equals(world);
             status.failure.learn(news.failure());
-        } else if (status != null && notice instanceof Notice.Sending sending) {
-            status.incomingSends.add(sending);
-        } else if (status != null) {
+        } else if (notice instanceof Notice.Echo echo && echo.rank() != facts.rank()) {
+            link.sendTo(echo.rank(), echo.encode());
+        } else if (status != null && notice instanceof Notice.Echo) {
+            status.comparison.noteEcho();
+        } else if (status != null && notice instanceof Notice.Calls calls) {
+            status.comparison.comparer.receive(calls.member(), calls.report());
+        } else if (status != null && !closed) {
             watchdog.noteQuery();
             link.sendToHub(position(status).encode());
         }
@@ -271,6 +324,7 @@ public final class Job {
             if (tellAllIf(() -> world.failure.learn(death), Membership.WORLD_ID, death)) {
                 link.afterSending(() -> Log.error(death.text()));
             }
+            relaying = false;
         }
 
         @Override
@@ -280,6 +334,7 @@ public final class Job {
             if (current != null && world.failure.isAlive()) {
                 current.assist();
             }
+            watched.values().forEach(status -> status.comparison.comparer.progress());
             timeline.flushIfDue();
         }
 
@@ -295,7 +350,7 @@ public final class Job {
 
         @Override
         public void finishExit() {
-            exit();
+            exit(() -> false);
         }
 
         @Override
@@ -305,13 +360,8 @@ public final class Job {
         }
 
         @Override
-        public void tell(int rank, Notice notice) {
-            link.sendTo(rank, notice.encode());
-        }
-
-        @Override
-        public boolean hears(int rank) {
-            return allLinked && link.reaches(facts.rank() == 0 ? rank : 0);
+        public ControlLink link() {
+            return link;
         }
 
         @Override

@@ -75,6 +75,46 @@ public record Signature(int code, long count) {
                 otherRank);
     }
 
+    /** The same for collectives that may differ only in how many collectives their groups have. */
+    public static JcclException mismatch(
+            int rank, Signature call, long grouped, int otherRank, Signature otherCall, long otherGrouped) {
+        if (!call.equals(otherCall)) {
+            return mismatch(rank, call, otherRank, otherCall);
+        }
+        if (rank > otherRank) {
+            return mismatch(otherRank, otherCall, otherGrouped, rank, call, grouped);
+        }
+        return mismatch(
+                "rank " + rank + " called " + call + grouping(grouped) + " but rank " + otherRank + " called it"
+                        + grouping(otherGrouped) + "; all ranks must group their collectives alike",
+                rank,
+                otherRank);
+    }
+
+    /**
+     * The error for the two ends of a transfer on NCCL. An end is a collective with the count of one block, or else a
+     * message, which has the code of a send to rank 0 at both ends.
+     */
+    public static JcclException transferMismatch(int sender, Signature sent, int receiver, Signature expected) {
+        boolean sendsMessage = sent.kind() == Kind.SEND;
+        boolean expectsMessage = expected.kind() == Kind.SEND;
+        if (sendsMessage && expectsMessage) {
+            return mismatch(
+                    sender, sent.asMessage(Kind.SEND, receiver), receiver, expected.asMessage(Kind.RECV, sender));
+        }
+        if (sendsMessage || expectsMessage) {
+            String crossing = sendsMessage
+                    ? "rank " + sender + " has sent rank " + receiver + " a message that is not received before "
+                            + expected.kind().method() + "; NCCL would take it for a block of that call"
+                    : "rank " + receiver + " receives a message that rank " + sender + " has not sent before "
+                            + sent.kind().method() + "; NCCL would take a block of that call for it";
+            return mismatch(crossing, sender, receiver);
+        }
+        return sent.code == expected.code
+                ? blockMismatch(sent.kind(), sender, sent.count, receiver, expected.count)
+                : mismatch(sender, sent, receiver, expected);
+    }
+
     /** The error for a block of a call with varying counts, whose two ends differ. */
     public static JcclException blockMismatch(Kind kind, int sender, long sent, int receiver, long expected) {
         return mismatch(
@@ -93,6 +133,18 @@ public record Signature(int code, long count) {
         return Integer.SIZE - Integer.numberOfLeadingZeros(constants.length - 1);
     }
 
+    private static String grouping(long collectives) {
+        return collectives == 1 ? " alone" : " in a group of " + collectives + " collectives";
+    }
+
+    private Signature asMessage(Kind side, int peer) {
+        return new Signature(code(side, type(), ReduceOp.SUM, peer), count);
+    }
+
+    private DataType type() {
+        return DataType.values()[field(TYPE_SHIFT, OP_SHIFT)];
+    }
+
     private boolean isFused() {
         return kind() == Kind.ALL_REDUCE && code >>> ROOT_SHIFT != 0;
     }
@@ -106,7 +158,7 @@ public record Signature(int code, long count) {
         if (!kind.hasBuffers()) {
             return "";
         }
-        DataType type = DataType.values()[field(TYPE_SHIFT, OP_SHIFT)];
+        DataType type = type();
         int root = code >>> ROOT_SHIFT;
         String elements = isFused()
                 ? root + " calls of a group, with " + count % MAX_FUSED_COUNT + " x " + type + " in all"

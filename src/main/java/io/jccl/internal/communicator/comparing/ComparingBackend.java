@@ -19,17 +19,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A back end under {@code JCCL_CHECK=1}: before each collective, the ranks all-gather its signature and compare. Sends and
- * receives are left to the back end, since the host's messages always carry theirs.
+ * receives are always compared, on either back end.
  */
 public class ComparingBackend implements Backend {
     /** One rank's call, and the number of collectives in its group. */
     private record Made(Signature signature, long collectives) {
         static Made at(long[] triples, int rank) {
             return new Made(new Signature((int) triples[3 * rank], triples[3 * rank + 1]), triples[3 * rank + 2]);
-        }
-
-        String grouping() {
-            return collectives == 1 ? " alone" : " in a group of " + collectives + " collectives";
         }
     }
 
@@ -112,14 +108,14 @@ public class ComparingBackend implements Backend {
     }
 
     /** Returns every rank's values, in rank order. */
-    final long[] allGather(long[] mine, Deadline deadline) {
+    private long[] allGather(long[] mine, Deadline deadline) {
         long[] all = new long[mine.length * status.members.size()];
         backend.run(new Call[] {onLongs(Kind.ALL_GATHER, mine, all, mine.length)}, deadline);
         return all;
     }
 
     /** Takes how many collectives its group has. If that differed, one rank's next comparison would meet another's call. */
-    void compareSignatures(Call call, long collectives, Deadline deadline) {
+    private void compareSignatures(Call call, long collectives, Deadline deadline) {
         long[] all = allGather(new long[] {call.code(), call.count, collectives}, deadline);
         Made first = Made.at(all, 0);
         for (int rank = 1; rank < status.members.size(); rank++) {
@@ -128,21 +124,15 @@ public class ComparingBackend implements Backend {
                 throw Counts.mismatch(
                         first.signature().kind(), 0, countsOf(0, call, deadline), rank, countsOf(rank, call, deadline));
             }
-            if (!other.signature().equals(first.signature())) {
-                throw Signature.mismatch(0, first.signature(), rank, other.signature());
-            }
-            if (other.collectives() != first.collectives()) {
+            if (!other.equals(first)) {
                 throw Signature.mismatch(
-                        "rank 0 called " + first.signature() + first.grouping() + " but rank " + rank + " called it"
-                                + other.grouping() + "; all ranks must group their collectives alike",
-                        0,
-                        rank);
+                        0, first.signature(), first.collectives(), rank, other.signature(), other.collectives());
             }
         }
     }
 
     /** Compares the two ends of each block, in the calls whose signatures leave that open. */
-    private void compareCounts(Call call, Deadline deadline) {
+    void compareCounts(Call call, Deadline deadline) {
         int size = status.members.size();
         if (call.kind == Kind.ALL_TO_ALL_V) {
             long[] coming = new long[size];

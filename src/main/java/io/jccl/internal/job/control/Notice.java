@@ -53,12 +53,15 @@ public sealed interface Notice {
             implements Notice {}
 
     /**
-     * Under {@code JCCL_CHECK}, tells a receiver what is being sent to it.
+     * A rank's latest calls, for another machine's rank to compare with its own.
      *
      * @param member the sender's rank in the communicator
-     * @param send the number of the send among those to this receiver, and its signature
      */
-    record Sending(long communicator, int member, Entry send) implements Notice {}
+    @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
+    record Calls(long communicator, int member, byte[] report) implements Notice {}
+
+    /** Goes to the hub and back to that rank, behind all that the hub had for it. */
+    record Echo(long communicator, int rank) implements Notice {}
 
     /** A call and its number. */
     record Entry(long number, Signature signature) {}
@@ -92,8 +95,10 @@ public sealed interface Notice {
                     .putString(position.mailbox())
                     .putInt(position.history().size());
             position.history().forEach(entry -> write(entry, out));
-        } else if (this instanceof Sending sending) {
-            write(sending.send(), out.putInt(6).putInt(sending.member()));
+        } else if (this instanceof Calls calls) {
+            out.putInt(6).putInt(calls.member()).putBytes(calls.report());
+        } else if (this instanceof Echo echo) {
+            out.putInt(7).putInt(echo.rank());
         } else {
             out.putInt(5);
         }
@@ -119,7 +124,8 @@ public sealed interface Notice {
                         in.getString(),
                         entries(in));
             case 5 -> new Query(communicator);
-            case 6 -> new Sending(communicator, in.getInt(), entry(in));
+            case 6 -> new Calls(communicator, in.getInt(), in.getBytes());
+            case 7 -> new Echo(communicator, in.getInt());
             default -> throw new JcclException("a message from another rank is malformed: its kind is " + kind);
         };
     }

@@ -9,8 +9,10 @@ import io.jccl.testing.Job;
 import io.jccl.testing.Outcome;
 import io.jccl.testing.Overlapped;
 import java.lang.reflect.Proxy;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Overlapped
 class DefaultCommandIT {
@@ -23,6 +25,17 @@ class DefaultCommandIT {
                 .contains(line + ": WRONG on rank 1: element 262143 is -0.5, not ")
                 .containsOnlyOnce("WRONG");
         assertThat(outcome.status()).isEqualTo(1);
+    }
+
+    @Tag("slow")
+    @ParameterizedTest
+    @ValueSource(strings = {"21903", "23007", "23102", "23203"})
+    void itRunsOnEachGenerationOfEmulatedNccl(String version) {
+        Job job = Job.jarWithoutFlags().mpirun(3).emulatedGpus(3).env("JCCL_EMULATOR_NCCL_VERSION", version);
+
+        assertThat(job.env("JCCL_EMULATOR_LEAKS", "fail").run().succeeded())
+                .contains("back end:  nccl", "floats: ok", "broadcast from rank 2: ok", "barrier: ok")
+                .doesNotContain("JCCL: ");
     }
 
     /** The default command, on a communicator that spoils the last element of one method's result on rank 1. */

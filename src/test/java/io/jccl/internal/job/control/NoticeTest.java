@@ -7,6 +7,7 @@ import io.jccl.JcclException;
 import io.jccl.JcclException.Reason;
 import io.jccl.internal.spi.Failure;
 import io.jccl.internal.spi.Signature;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -57,7 +58,7 @@ class NoticeTest {
 
     private static Notice any(Random random) {
         long id = random.nextLong();
-        return switch (random.nextInt(6)) {
+        return switch (random.nextInt(7)) {
             case 0 ->
                 new Notice.Failed(
                         id,
@@ -89,7 +90,8 @@ class NoticeTest {
                         text(random),
                         text(random),
                         some(random, () -> entry(random)));
-            case 4 -> new Notice.Sending(id, random.nextInt(), entry(random));
+            case 4 -> new Notice.Calls(id, random.nextInt(), text(random).getBytes(StandardCharsets.UTF_8));
+            case 5 -> new Notice.Echo(id, random.nextInt());
             default -> new Notice.Query(id);
         };
     }
