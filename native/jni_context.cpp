@@ -29,6 +29,11 @@ JNIEXPORT jint JNICALL Java_io_jccl_internal_cuda_ContextSwitch_bind(JNIEnv*, jc
   return sizeof(Saved);
 }
 
+JNIEXPORT jboolean JNICALL Java_io_jccl_internal_cuda_ContextSwitch_isCurrent(JNIEnv*, jclass, jlong context) {
+  void* current = nullptr;
+  return get_current(&current) == 0 && current == reinterpret_cast<void*>(context);
+}
+
 // The exchange fails only when CUDA as a whole has, which the call that follows reports.
 JNIEXPORT jint JNICALL Java_io_jccl_internal_cuda_ContextSwitch_switchTo(JNIEnv*, jclass, jlong context, jlong saved) {
   auto* before = reinterpret_cast<Saved*>(saved);

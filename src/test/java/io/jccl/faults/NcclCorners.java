@@ -3,12 +3,15 @@ package io.jccl.faults;
 import static io.jccl.testing.Conditions.eventually;
 import static io.jccl.testing.CudaCalls.succeeds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import io.jccl.AsyncCollectives;
 import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
 import io.jccl.Options;
+import io.jccl.Plan;
 import io.jccl.ReduceOp;
 import io.jccl.Work;
 import io.jccl.launch.MemoryStore;
@@ -20,6 +23,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.bytedeco.cuda.global.cudart;
 
 /** The programs of {@link NcclCornersIT}, each for two ranks. They assert what they can, and note the rest. */
@@ -37,7 +43,13 @@ final class NcclCorners {
         CLOSE_SPLITS(NcclCorners::closeSplits),
         DIE_BEFORE_CONNECTING(NcclCorners::dieBeforeConnecting),
         FAIL_A_SPLIT(NcclCorners::failASplit),
-        COPY_BEHIND_A_KERNEL(NcclCorners::copyBehindAKernel);
+        COPY_BEHIND_A_KERNEL(NcclCorners::copyBehindAKernel),
+        FAIL_AFTER_A_CLOSE(NcclCorners::failAfterAClose),
+        DIE_AFTER_A_CLOSE(NcclCorners::dieAfterAClose),
+        THROW_WHILE_A_PEER_CONNECTS(NcclCorners::throwWhileAPeerConnects),
+        FLOOD_A_DEAD_PEER(NcclCorners::floodADeadPeer),
+        HEAVY_GROUPS(NcclCorners::heavyGroups),
+        ON_THE_PROGRAMS_STREAM(NcclCorners::onTheProgramsStream);
 
         @SuppressWarnings("ImmutableEnumChecker") // A method reference.
         private final BiConsumer<NcclCorners, Communicator> body;
@@ -264,10 +276,131 @@ final class NcclCorners {
         notes.await("freed");
     }
 
+    private void failAfterAClose(Communicator world) {
+        afterRankZeroCloses(world, () -> world.abort("enough"));
+    }
+
+    private void dieAfterAClose(Communicator world) {
+        afterRankZeroCloses(world, () -> Runtime.getRuntime().halt(0));
+    }
+
+    /** Rank 1 stays until rank 0's teardown has ended, so that its exit cannot be what ends it. */
+    private void afterRankZeroCloses(Communicator world, Runnable mishap) {
+        world.barrier();
+        if (rank == 0) {
+            Ranks.inBackground(() -> {
+                eventually("the teardown", () -> Ranks.anyThreadIsInside("endComm"));
+                notes.write("closed", "");
+            });
+            world.close();
+            awaitNoThreadInNccl();
+        } else {
+            notes.await("closed");
+            mishap.run();
+            notes.await("freed");
+        }
+    }
+
+    /** The lowest rank is the stuck one, because the others are clients of its proxy thread. */
+    private void throwWhileAPeerConnects(Communicator world) {
+        if (rank == 0) {
+            expectFailure(() -> world.recv(DeviceBuffer.wrap(new int[1]), 1));
+        } else {
+            eventually("NCCL to connect", () -> Ranks.anyThreadIsInside("ncclGroupEnd"));
+            world.abort("enough");
+        }
+        awaitNoThreadInNccl();
+    }
+
+    /** These groups come to more than NCCL's queue of work holds. Rank 1 dies once rank 0 has stopped getting anywhere. */
+    private void floodADeadPeer(Communicator world) {
+        DeviceBuffer values = world.allocate(DataType.INT32, 100);
+        Consumer<AsyncCollectives> sums = sumEach(values);
+        world.async().group(sums).await();
+        if (rank == 1) {
+            notes.await("flooding");
+            Ranks.sleep(500);
+            Runtime.getRuntime().halt(0);
+        }
+        notes.write("flooding", "");
+        expectFailure(() -> {
+            for (int group = 0; group < 120; group++) {
+                world.async().group(sums);
+            }
+        });
+        awaitNoThreadInNccl();
+    }
+
+    /** The test gives NCCL a queue of 64 KiB, which holds 512 collectives. */
+    private void heavyGroups(Communicator world) {
+        int[] values = new int[1200];
+        Arrays.setAll(values, index -> index);
+        DeviceBuffer buffer = world.allocate(DataType.INT32, values.length);
+        buffer.copyFrom(values);
+        succeeds(cudart.cudaSetDevice(rank));
+        var stream = CudaCalls.newStream(cudart.cudaStreamNonBlocking);
+        try (Plan plan = world.plan(sumEach(buffer))) {
+            plan.run();
+            plan.start().await();
+            plan.start(stream.address()).await();
+        }
+        succeeds(cudart.cudaStreamDestroy(stream));
+        buffer.copyTo(values);
+        assertThat(values)
+                .isEqualTo(IntStream.range(0, values.length)
+                        .map(index -> 8 * index)
+                        .toArray());
+
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> world.async().group(group -> IntStream.range(0, values.length)
+                        .forEach(index -> group.send(buffer, 1 - rank))))
+                .withMessage(
+                        "group: it comes to 1200 sends and receives, and NCCL takes 682 at once; make smaller groups,"
+                                + " or raise NCCL_WORK_FIFO_BYTES above 65536 on all ranks");
+        world.barrier();
+    }
+
+    /** At the end, rank 0's call fails while it is held back on that stream, and its buffer is closed. */
+    private void onTheProgramsStream(Communicator world) {
+        DeviceBuffer value = world.allocate(DataType.INT32, 1);
+        value.copyFrom(new int[] {1});
+        succeeds(cudart.cudaSetDevice(rank));
+        var stream = CudaCalls.newStream(cudart.cudaStreamNonBlocking);
+        world.async(stream.address()).allReduce(value, ReduceOp.SUM);
+        try (Plan plan = world.plan(sumEach(value))) {
+            plan.start(stream.address()).await();
+        }
+        int[] sum = new int[1];
+        value.copyTo(sum);
+        assertThat(sum).containsExactly(4);
+
+        if (rank == 0) {
+            notes.await("summed");
+            CompletableFuture<Boolean> gate = CudaCalls.gate(stream);
+            Work held = world.async(stream.address()).allReduce(value, ReduceOp.SUM);
+            world.abort("enough");
+            expectFailure(held::await);
+            value.close();
+            Ranks.sleep(100);
+            CudaCalls.open(gate);
+            succeeds(cudart.cudaStreamSynchronize(stream));
+            notes.write("opened", "");
+        } else {
+            notes.write("summed", "");
+            notes.await("opened");
+        }
+        succeeds(cudart.cudaStreamDestroy(stream));
+    }
+
+    private static Consumer<AsyncCollectives> sumEach(DeviceBuffer values) {
+        return group -> LongStream.range(0, values.count())
+                .forEach(index -> group.allReduce(values.slice(index, 1), ReduceOp.SUM));
+    }
+
     private void awaitNoThreadInNccl() {
         eventually("the stuck thread to end", () -> Thread.getAllStackTraces().keySet().stream()
                 .noneMatch(thread -> thread.getName().startsWith("jccl-nccl-")));
-        notes.write("freed", "");
+        notes.write("freed" + (rank == 0 ? "" : "." + rank), "");
     }
 
     private void copyBehindAKernel(Communicator world) {

@@ -26,6 +26,7 @@ class NcclCornersIT {
     private static final Duration NO_STALL = Duration.ofMillis(1500);
 
     private static final Duration LIMIT = Duration.ofSeconds(45);
+    private static final String VERSION = "JCCL_EMULATOR_NCCL_VERSION";
     private static final String CONNECT_ALIKE =
             "a pair's first sends and receives connect it, and must be grouped alike";
 
@@ -157,6 +158,55 @@ class NcclCornersIT {
         assertThat(notes.text("told.1")).startsWith("allocate on cuda:1 timed out after 3 s: it is queued behind");
     }
 
+    @Test
+    void aRankThatHasClosedIsNotStrandedByOneThatThenFails() {
+        assertThat(processes(Program.FAIL_AFTER_A_CLOSE, job -> job.env(VERSION, "23203")))
+                .isEmpty();
+    }
+
+    @Tag("slow")
+    @Test
+    void norByOneThatIsAThreadOfItsProcess() {
+        assertThat(threads(Program.FAIL_AFTER_A_CLOSE, "23102")).isEmpty();
+    }
+
+    @Tag("slow")
+    @Test
+    void norByOneThatDies() {
+        assertThat(processes(Program.DIE_AFTER_A_CLOSE, job -> job.env(VERSION, "23102")))
+                .doesNotContain("could not release");
+    }
+
+    @Test
+    void aThreadRankThatIsStuckConnectingOnAnNvSwitchEnds() {
+        assertThat(threads(Program.THROW_WHILE_A_PEER_CONNECTS, job -> job.env("JCCL_EMULATOR_NVSWITCH", "1")))
+                .isEmpty();
+
+        assertThat(notes.text("told.0")).endsWith("aborted: enough");
+    }
+
+    @Test
+    void unawaitedGroupsNeverFillNcclsQueue() {
+        assertThat(processes(Program.FLOOD_A_DEAD_PEER, job -> job)).doesNotContain("stuck in native code");
+
+        assertThat(notes.text("told.0")).contains("rank 1 (" + Cluster.HOST + ") died");
+    }
+
+    @Test
+    void aGroupThatIsHeavierThanNcclsQueueIsCutOrRefused() {
+        assertThat(threads(Program.HEAVY_GROUPS, job -> job.env("NCCL_WORK_FIFO_BYTES", "65536")))
+                .isEmpty();
+    }
+
+    @Test
+    void aCallOnTheProgramsStreamHopsToNoOtherAndKeepsItsBufferUntilThatStreamHasPassedIt() {
+        String output = threads(Program.ON_THE_PROGRAMS_STREAM, job -> job.env(VERSION, "21903")
+                .env("JCCL_EMULATOR_FAULTS", "cudaStreamWaitEvent:1"));
+
+        assertThat(output).doesNotContain("JCCL: ");
+        assertThat(notes.text("told.0")).endsWith("aborted: enough");
+    }
+
     private String processes(Program program, UnaryOperator<Job> setup) {
         return processes(program, (rank, job) -> setup.apply(job));
     }
@@ -171,8 +221,12 @@ class NcclCornersIT {
     }
 
     private String threads(Program program, String ncclVersion) {
-        return Cluster.onEmulatedGpus(Cluster.program(NcclCorners.class, notes, program, NcclCorners.THREADS), 2)
-                .env("JCCL_EMULATOR_NCCL_VERSION", ncclVersion)
+        return threads(program, job -> job.env(VERSION, ncclVersion));
+    }
+
+    private String threads(Program program, UnaryOperator<Job> setup) {
+        return Cluster.onEmulatedGpus(
+                        setup.apply(Cluster.program(NcclCorners.class, notes, program, NcclCorners.THREADS)), 2)
                 .limit(LIMIT)
                 .run()
                 .succeeded();

@@ -10,6 +10,7 @@ import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
 import io.jccl.JcclException;
 import io.jccl.ReduceOp;
+import io.jccl.internal.nccl.DestroyVote;
 import io.jccl.internal.nccl.Nccl;
 import io.jccl.internal.nccl.NcclBackend;
 import io.jccl.internal.spi.Allocation;
@@ -21,7 +22,6 @@ import io.jccl.testing.GpuUse;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
-import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -82,7 +82,7 @@ final class Teardowns {
         eventually("a later communicator to leave nothing", () -> GpuUse.bytes(0) == before + LARGE);
 
         Allocation received = ranks.get(1).allocate(LARGE);
-        GpuBackend.Enqueued late = ranks.get(1).enqueue(call(Kind.RECV, received), OptionalLong.empty(), NEVER);
+        GpuBackend.Enqueued late = ranks.get(1).enqueue(call(Kind.RECV, received), null, NEVER);
         ranks.get(1).abort();
         late.discard();
         received.free();
@@ -96,7 +96,7 @@ final class Teardowns {
         Allocation reduced = rank.allocate(LARGE);
         Allocation sent = rank.allocate(SMALL);
         Allocation other = rank.allocate(SMALL);
-        GpuBackend.Enqueued kernel = rank.enqueue(call(Kind.ALL_REDUCE, reduced), OptionalLong.empty(), NEVER);
+        GpuBackend.Enqueued kernel = rank.enqueue(call(Kind.ALL_REDUCE, reduced), null, NEVER);
         giveUpConnecting(rank, sent);
         kernel.discard();
         List.of(reduced, sent, other).forEach(Allocation::free);
@@ -164,11 +164,12 @@ final class Teardowns {
         Nccl.load();
         byte[] id = Nccl.uniqueId();
         CompletableFuture<GpuBackend> first = CompletableFuture.supplyAsync(
-                () -> NcclBackend.join(0, id.clone(), 0, size, Long.MAX_VALUE, NEVER), Ranks::inBackground);
+                () -> NcclBackend.join(0, id.clone(), DestroyVote.alone(), 0, size, Long.MAX_VALUE, NEVER),
+                Ranks::inBackground);
         if (size == 1) {
             return List.of(first.join());
         }
-        GpuBackend second = NcclBackend.join(1, id.clone(), 1, size, Long.MAX_VALUE, NEVER);
+        GpuBackend second = NcclBackend.join(1, id.clone(), DestroyVote.alone(), 1, size, Long.MAX_VALUE, NEVER);
         return List.of(first.join(), second);
     }
 

@@ -16,6 +16,7 @@ import io.jccl.internal.job.Job;
 import io.jccl.internal.job.JobFacts;
 import io.jccl.internal.job.control.ControlLink;
 import io.jccl.internal.mpi.MpiRuntime;
+import io.jccl.internal.nccl.DestroyVote;
 import io.jccl.internal.nccl.Nccl;
 import io.jccl.internal.nccl.NcclBackend;
 import io.jccl.internal.nccl.NcclSettings;
@@ -245,10 +246,12 @@ final class Handshake {
         String unlinked = announcement == null ? "" : describeUnlinked(problems, announcement);
         if (!unlinked.isEmpty() && choice.kind() == BackendKind.NCCL && spansMachines()) {
             knownEverywhere = true;
-            throw new JcclException(unlinked + ". NCCL's calls are compared between machines over that link. " + LINK_REMEDY);
+            throw new JcclException(
+                    unlinked + ". NCCL's calls are compared between machines over that link. " + LINK_REMEDY);
         }
         if (!unlinked.isEmpty() && rank == 0) {
-            Log.warning(unlinked + ". The job runs on, but a failure there will show only as a timeout. " + LINK_REMEDY);
+            Log.warning(
+                    unlinked + ". The job runs on, but a failure there will show only as a timeout. " + LINK_REMEDY);
         }
         return deadline;
     }
@@ -292,9 +295,15 @@ final class Handshake {
         if (rank == 0 && spansMachines()) {
             ExitHook.relayToTheEnd(joining);
         }
+        int[] everyone = IntStream.range(0, profiles.size()).toArray();
+        List<String> hosts = IntStream.of(everyone)
+                .mapToObj(other -> machines.get(other) + "/"
+                        + profiles.get(other).gpus().site().host())
+                .toList();
+        DestroyVote vote = DestroyVote.join(hosts, everyone, rank, agreement, deadline);
         joining.initContinuesIn("ncclCommInitRank");
         NcclBackend backend =
-                NcclBackend.join(ordinal, uniqueId, rank, profiles.size(), settings.timeoutNanos(), deadline);
+                NcclBackend.join(ordinal, uniqueId, vote, rank, profiles.size(), settings.timeoutNanos(), deadline);
         joining.initContinuesIn("");
         if (launch.threads() != null) {
             launch.threads().addTeardown(backend::drain);

@@ -6,7 +6,6 @@ import io.jccl.internal.communicator.request.Batch;
 import io.jccl.internal.communicator.request.Request;
 import io.jccl.internal.spi.GpuBackend;
 import java.util.ArrayDeque;
-import java.util.OptionalLong;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
@@ -15,12 +14,18 @@ import org.jspecify.annotations.Nullable;
  * that would block the caller first, to stage a host buffer or to connect, waits its turn in the queue instead.
  */
 final class StreamRunner implements CallRunner {
-    /** With many more, CUDA's or NCCL's queue could fill, and block the caller where no deadline reaches it. */
-    private static final int MAX_ENQUEUED = 128;
+    /** It allows 128 launches in flight. With many more, CUDA's own queue could fill. */
+    private static final int MIN_WEIGHT = GpuBackend.MAX_WEIGHT / 128;
+
+    private record Launch(AsyncWork work, int weight) {}
 
     private final CallQueue queue;
     private final GpuBackend backend;
-    private final Queue<AsyncWork> lastEnqueued = new ArrayDeque<>();
+
+    /** The latest launches, among which are all that are in flight, and their total weight. */
+    private final Queue<Launch> launches = new ArrayDeque<>();
+
+    private int weight;
 
     /** The latest work, if it was not put on the stream. Nothing later may be, until it has finished. */
     private @Nullable AsyncWork lastQueued;
@@ -32,15 +37,17 @@ final class StreamRunner implements CallRunner {
 
     @Override
     public void run(Request[] requests) {
+        backend.checkSize(requests);
         followDefaultStream(requests);
         queue.runBlocking(requests);
     }
 
     @Override
     public Work submit(Batch batch) {
+        backend.checkSize(batch.requests);
         followDefaultStream(batch.requests);
         if ((lastQueued == null || lastQueued.isFinished()) && backend.enqueuesAtOnce(batch.requests)) {
-            return enqueue(batch, OptionalLong.empty());
+            return enqueue(batch, null);
         }
         AsyncWork work = queue.submit(batch, null);
         lastQueued = work;
@@ -52,8 +59,8 @@ final class StreamRunner implements CallRunner {
         return new Submitter() {
             @Override
             public Work submit(Batch batch) {
-                backend.checkStream(method, cudaStream);
-                return enqueue(batch, OptionalLong.of(cudaStream));
+                backend.checkSize(batch.requests);
+                return enqueue(batch, backend.checkStream(method, cudaStream));
             }
 
             @Override
@@ -68,16 +75,19 @@ final class StreamRunner implements CallRunner {
         backend.setTimeout(nanos);
     }
 
-    private Work enqueue(Batch batch, OptionalLong stream) {
+    private Work enqueue(Batch batch, GpuBackend.@Nullable ProgramStream stream) {
         if (lastQueued != null) {
             queue.await(lastQueued);
             lastQueued = null;
         }
-        if (lastEnqueued.size() == MAX_ENQUEUED) {
-            queue.await(lastEnqueued.remove());
+        int added = Math.max(MIN_WEIGHT, backend.weight(batch.requests));
+        while (weight + added > GpuBackend.MAX_WEIGHT) {
+            queue.await(launches.element().work());
+            weight -= launches.remove().weight();
         }
         AsyncWork work = queue.submit(batch, deadline -> backend.enqueue(batch.requests, stream, deadline));
-        lastEnqueued.add(work);
+        launches.add(new Launch(work, added));
+        weight += added;
         return work;
     }
 

@@ -54,6 +54,11 @@ public final class ContextSwitch {
         }
     }
 
+    /** Whether this thread has the GPU current already. */
+    public boolean isCurrent() {
+        return isCurrent(context);
+    }
+
     public void enter() {
         check(switchTo(context, savedAddress), "making the GPU's context current");
     }
@@ -108,6 +113,8 @@ public final class ContextSwitch {
 
     /** Hands over the addresses of CUDA's functions, and returns the size of what a switch saves. */
     private static native int bind(long getCurrent, long setCurrent, long exchangeCaptureMode);
+
+    private static native boolean isCurrent(long context);
 
     private static native int switchTo(long context, long saved);
 

@@ -1,5 +1,6 @@
 package io.jccl.internal.nccl;
 
+import io.jccl.JcclException;
 import io.jccl.internal.cuda.ContextSwitch;
 import io.jccl.internal.cuda.Gpu;
 import io.jccl.internal.os.Backoff;
@@ -11,23 +12,34 @@ import java.util.function.Supplier;
 
 /** Lets one thread at a time into an NCCL communicator, with its GPU current, and none once it is being torn down. */
 final class CommLock {
+    private final NcclComm comm;
     private final ContextSwitch context;
     private final ReentrantLock lock = new ReentrantLock();
     private final AtomicInteger waiting = new AtomicInteger();
+    private boolean switched;
     private volatile boolean shut;
     private volatile boolean connecting;
 
-    CommLock(ContextSwitch context) {
+    CommLock(NcclComm comm, ContextSwitch context) {
+        this.comm = comm;
         this.context = context;
     }
 
     void enter(Deadline deadline) {
+        enter(deadline, false);
+    }
+
+    /** A thread that has the GPU current, and will neither poll nor park, needs no switch of context. */
+    void enter(Deadline deadline, boolean asItIs) {
         if (!lock.tryLock()) {
             awaitTurn(deadline);
         }
         try {
             requireOpen(deadline);
-            context.enter();
+            switched = !asItIs;
+            if (switched) {
+                context.enter();
+            }
         } catch (RuntimeException | Error e) {
             lock.unlock();
             throw e;
@@ -36,9 +48,20 @@ final class CommLock {
 
     void leave() {
         try {
-            context.leave();
+            if (switched) {
+                context.leave();
+            }
         } finally {
             lock.unlock();
+        }
+    }
+
+    void run(Deadline deadline, Runnable calls) {
+        enter(deadline);
+        try {
+            calls.run();
+        } finally {
+            leave();
         }
     }
 
@@ -69,9 +92,23 @@ final class CommLock {
         return waiting.get() > 0;
     }
 
-    void requireOpen(Deadline deadline) {
-        if (shut) {
-            throw deadline.explain(NcclComm.aborted());
+    /** For the thread that is inside: runs a wait that may park, which a virtual thread must not do with a GPU current. */
+    void outside(Runnable wait) {
+        context.leave();
+        try {
+            wait.run();
+        } finally {
+            context.enter();
+        }
+    }
+
+    /** It must follow each look at a stream, because a kernel that gave up leaves its stream reporting success. */
+    void requireHealthy(Deadline deadline) {
+        requireOpen(deadline);
+        try {
+            comm.poll();
+        } catch (JcclException e) {
+            throw deadline.explain(e);
         }
     }
 
@@ -90,6 +127,12 @@ final class CommLock {
         }
         lock.unlock();
         return true;
+    }
+
+    private void requireOpen(Deadline deadline) {
+        if (shut) {
+            throw deadline.explain(NcclComm.aborted());
+        }
     }
 
     /** A poller lets go within a microsecond, so parking at once would cost far more than the wait. */

@@ -27,6 +27,7 @@ public final class Nccl {
     private static final int FIRST_LAZY_VERSION = 22200;
     private static final int FIRST_VERSION_WITHOUT_DIRECT_ACCESS = 22400;
     private static final int FIRST_VERSION_WITH_REVOKE = 22807;
+    private static final int FIRST_VERSION_WITH_BARRIER_IN_DESTROY = 23100;
     private static final int FIRST_VERSION_THAT_SHARES_GPUS = 23000;
     private static final int FIRST_VERSION_THAT_COMPARES_UUIDS = 23007;
     private static final int INTERNAL_ERROR = 3;
@@ -79,6 +80,11 @@ public final class Nccl {
         return versionCode() >= FIRST_LAZY_VERSION
                 && !NcclSettings.isOff(NcclSettings.RUNTIME_CONNECT)
                 && !NcclSettings.isOff("NCCL_CUMEM_ENABLE");
+    }
+
+    /** Whether destroy waits at a barrier for the host's other ranks, which an abort skips. */
+    static boolean destroyHasBarrier() {
+        return versionCode() >= FIRST_VERSION_WITH_BARRIER_IN_DESTROY;
     }
 
     /** Finds {@code ncclCommRevoke} by name, because CUDA 12's glue lacks it. Returns null if NCCL is too old. */

@@ -2,13 +2,11 @@ package io.jccl.internal.nccl;
 
 import io.jccl.BackendKind;
 import io.jccl.Device;
-import io.jccl.JcclException;
-import io.jccl.internal.cuda.ContextSwitch;
 import io.jccl.internal.cuda.Event;
 import io.jccl.internal.cuda.Events;
 import io.jccl.internal.cuda.Gpu;
 import io.jccl.internal.cuda.GpuResources;
-import io.jccl.internal.cuda.Stream;
+import io.jccl.internal.nccl.Launches.Launch;
 import io.jccl.internal.os.Backoff;
 import io.jccl.internal.os.Daemon;
 import io.jccl.internal.spi.Agreement;
@@ -21,18 +19,19 @@ import io.jccl.internal.spi.GpuBackend;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.Map;
-import java.util.OptionalLong;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Runs calls on one NCCL communicator.
  *
- * <p>Everything goes on the communicator's own stream, which keeps calls in order; events tie it to the program's streams.
- * NCCL calls that can wait for a peer run on a helper thread, so that the caller keeps its deadline.
+ * <p>A call goes on the program's stream if it names one, and otherwise on the communicator's own. NCCL keeps its kernels in
+ * order across streams. NCCL calls that can wait for a peer run on a helper thread, so that the caller keeps its deadline.
  */
 public final class NcclBackend implements GpuBackend {
     private static final long CLOSE_POLL_NANOS = 1_000_000;
@@ -46,7 +45,10 @@ public final class NcclBackend implements GpuBackend {
     private final int rank;
     private final AtomicLong timeout;
     private final CommLock lock;
-    private final ContextSwitch issuerContext;
+    private final ProgramStreams programStreams;
+    private final WorkQueue workQueue;
+    private final DestroyVote vote;
+    private final Launches launches = new Launches();
     private final Allocation barrierSlots;
     private final Staging staging;
     private final Enqueuer enqueuer;
@@ -59,10 +61,21 @@ public final class NcclBackend implements GpuBackend {
     /** Those that have not been released, newest first, which is the order in which every rank closes them. */
     private final Map<Long, NcclBackend> children = new ConcurrentSkipListMap<>(Comparator.reverseOrder());
 
+    /** With one rank, NCCL keeps no order across streams. When it does not block, another thread launches. */
+    private final boolean ordersStreams;
+
+    // What a wait may poll. They are made once, because a blocking call must not allocate.
+    private final Predicate<Deadline> ownStreamIdle = this::isOwnStreamIdle;
+    private final Predicate<Deadline> oldestLaunchEnded = this::hasOldestLaunchEnded;
+    private final Predicate<Deadline> markReached = this::isMarkReached;
+    private @Nullable Event awaitedMark;
+
     private long splits;
     private volatile Runnable leaveParent = () -> {};
 
-    private NcclBackend(Gpu on, NcclComm comm, int rank, int size, long timeoutNanos, Allocation barrierSlots) {
+    private NcclBackend(
+            Gpu on, NcclComm comm, DestroyVote vote, int rank, int size, long timeoutNanos, Allocation barrierSlots) {
+        this.vote = vote;
         this.comm = comm;
         this.rank = rank;
         timeout = new AtomicLong(timeoutNanos);
@@ -70,40 +83,52 @@ public final class NcclBackend implements GpuBackend {
         gpu = GpuResources.retain(on);
         gpu.addTimeout(timeout);
         device = Device.cuda(on.ordinal());
-        ContextSwitch context = on.newContextSwitch();
-        lock = new CommLock(context);
-        issuerContext = on.newContextSwitch();
+        lock = new CommLock(comm, on.newContextSwitch());
+        programStreams = new ProgramStreams(device, on.newContextSwitch());
+        ordersStreams = size > 1 && NcclComm.areBlocking();
+        workQueue = new WorkQueue(rank, size);
         staging = new Staging(gpu, barrierSlots.region().address());
         enqueuer = new Enqueuer(
-                comm, context, staging, rank, size, barrierSlots.region().address());
+                comm, lock, staging, rank, size, barrierSlots.region().address(), workQueue.pieceBytes());
         connections = new Connections(rank, size, Nccl.connectsLazily());
         events = new Events(on);
-        teardown = new Teardown(gpu, comm, lock, rank, this::release);
+        teardown = new Teardown(gpu, comm, lock, vote, launches, rank, this::release);
     }
 
     /** Binds a GPU and joins the communicator that the ID stands for. The timeout is for copies and allocations. */
     public static NcclBackend join(
-            int ordinal, byte[] uniqueId, int rank, int size, long timeoutNanos, Deadline deadline) {
+            int ordinal, byte[] uniqueId, DestroyVote vote, int rank, int size, long timeoutNanos, Deadline deadline) {
         return BlockingCallRunner.call("nccl-init", deadline, () -> {
             Gpu gpu = Gpu.of(ordinal);
             // This thread ends with the call, so it has nothing to put back.
             gpu.newContextSwitch().enter();
-            return build(gpu, rank, size, timeoutNanos, deadline, () -> NcclComm.join(uniqueId, rank, size, deadline));
+            return build(
+                    gpu, vote, rank, size, timeoutNanos, deadline, () -> NcclComm.join(uniqueId, rank, size, deadline));
         });
     }
 
     /** It allocates first: once the ranks have joined, a faster one's kernel may be waiting for this one. */
     private static NcclBackend build(
-            Gpu gpu, int rank, int size, long timeoutNanos, Deadline deadline, Supplier<NcclComm> join) {
+            Gpu gpu,
+            DestroyVote vote,
+            int rank,
+            int size,
+            long timeoutNanos,
+            Deadline deadline,
+            Supplier<NcclComm> join) {
         GpuResources resources = GpuResources.retain(gpu);
         try {
             Allocation barrierSlots = resources.allocator().allocate(Enqueuer.MAX_BARRIER_ROOTS, deadline);
             try {
-                return new NcclBackend(gpu, join.get(), rank, size, timeoutNanos, barrierSlots);
+                return new NcclBackend(gpu, join.get(), vote, rank, size, timeoutNanos, barrierSlots);
             } catch (RuntimeException | Error e) {
                 barrierSlots.free();
                 throw e;
             }
+        } catch (RuntimeException | Error e) {
+            vote.cast(false);
+            vote.close();
+            throw e;
         } finally {
             GpuResources.release();
         }
@@ -147,15 +172,16 @@ public final class NcclBackend implements GpuBackend {
             // kernel behind if the call fails meanwhile.
             Event defaultStream = takePredecessor(calls);
             if (defaultStream != null) {
-                await(defaultStream, deadline);
+                awaitedMark = defaultStream;
+                await(markReached, deadline);
+                events.giveBack(defaultStream);
             }
             staging.begin(calls, deadline);
             boolean done = connections.areMissingFor(calls)
                     ? connect(calls, deadline, () -> launchAndPoll(calls, deadline))
                     : launchAndPoll(calls, deadline);
             if (!done) {
-                countInFlight(1);
-                awaitInFlight(null, deadline);
+                awaitOwnStream(deadline);
             }
         } catch (RuntimeException | Error e) {
             giveUp(calls);
@@ -166,36 +192,42 @@ public final class NcclBackend implements GpuBackend {
 
     @Override
     public boolean enqueuesAtOnce(Call[] calls) {
-        return !Staging.isNeeded(calls) && !connections.areMissingFor(calls);
+        return !Staging.isNeeded(calls) && !mayWait(calls);
     }
 
     @Override
-    public void checkStream(String method, long stream) {
-        issuerContext.run(() -> {
-            String name = method + ": cudaStream is 0x" + Long.toHexString(stream);
-            boolean capturing;
-            try {
-                Stream programs = Stream.borrow(stream);
-                capturing = programs.isCapturing();
-                if (!capturing) {
-                    programs.requireOfCurrentGpu();
-                }
-            } catch (JcclException e) {
-                throw new IllegalArgumentException(
-                        name + "; it must be a stream of " + device + ": " + e.getMessage(), e);
-            }
-            if (capturing) {
-                throw new IllegalStateException(name + ", which is capturing a graph; JCCL's calls cannot be captured");
-            }
-        });
+    public void checkSize(Call[] calls) {
+        workQueue.requireRoom(calls);
     }
 
     @Override
-    public Enqueued enqueue(Call[] calls, OptionalLong stream, Deadline deadline) {
+    public int weight(Call[] calls) {
+        return workQueue.weight(calls);
+    }
+
+    @Override
+    public ProgramStream checkStream(String method, long stream) {
+        return programStreams.check(method, stream);
+    }
+
+    @Override
+    public Enqueued enqueue(Call[] calls, @Nullable ProgramStream stream, Deadline deadline) {
         try {
             staging.begin(calls, deadline);
-            Event end = launchBetween(calls, stream.isPresent() ? Stream.borrow(stream.getAsLong()) : null, deadline);
-            Enqueued enqueued = enqueuedUntil(end, calls);
+            Event defaultStream = takePredecessor(calls);
+            Launch launch = new Launch(defaultStream != null ? defaultStream : events.take(), calls, rank);
+            Enqueued enqueued = enqueuedUntil(launch, calls);
+            if (!(stream instanceof ProgramStreams.Checked programs)) {
+                launchOnOwnStream(calls, launch, defaultStream != null, deadline);
+            } else if (ordersStreams && !mayWait(calls)) {
+                launchOn(programs, calls, launch, deadline);
+            } else {
+                // Only the caller's thread touches the program's stream, because the per-thread stream differs by
+                // thread.
+                lock.run(deadline, () -> launch.end.record(programs.stream()));
+                launchOnOwnStream(calls, launch, true, deadline);
+                lock.run(deadline, () -> programs.stream().waitFor(launch.end));
+            }
             countInFlight(1);
             return enqueued;
         } catch (RuntimeException | Error e) {
@@ -204,15 +236,20 @@ public final class NcclBackend implements GpuBackend {
         }
     }
 
-    private Enqueued enqueuedUntil(Event end, Call[] calls) {
+    private Enqueued enqueuedUntil(Launch launch, Call[] calls) {
         return new Enqueued() {
             @Override
-            public void await(Deadline awaitDeadline) {
+            public void await(Deadline deadline) {
                 try {
-                    awaitInFlight(end, awaitDeadline);
+                    if (!launch.hasEnded()) {
+                        NcclBackend.this.await(oldestLaunchEnded, deadline);
+                    }
+                    events.giveBack(launch.end);
                 } catch (RuntimeException | Error e) {
                     giveUp(calls);
                     throw e;
+                } finally {
+                    countInFlight(-1);
                 }
             }
 
@@ -236,6 +273,7 @@ public final class NcclBackend implements GpuBackend {
 
     @Override
     public @Nullable Backend split(int[] members, Agreement agreement, Deadline deadline) {
+        DestroyVote childVote = vote.split(members, rank, agreement, deadline);
         if (members.length == 0) {
             lock.connectOnHelper(deadline, () -> lock.call(deadline, () -> comm.splitHandle(-1, 0, deadline)));
             return null;
@@ -243,7 +281,7 @@ public final class NcclBackend implements GpuBackend {
         int newRank = Arrays.stream(members).boxed().toList().indexOf(rank);
         Supplier<NcclComm> split = () -> lock.call(deadline, () -> comm.split(members[0], newRank, deadline));
         NcclBackend child = lock.connectOnHelper(
-                deadline, () -> build(gpu.gpu(), newRank, members.length, timeout.get(), deadline, split));
+                deadline, () -> build(gpu.gpu(), childVote, newRank, members.length, timeout.get(), deadline, split));
         long number = ++splits;
         children.put(number, child);
         child.leaveParent = () -> children.remove(number);
@@ -294,45 +332,43 @@ public final class NcclBackend implements GpuBackend {
         return children.values().stream().allMatch(NcclBackend::isDrained);
     }
 
+    /** Whether launching may wait for other ranks. */
+    private boolean mayWait(Call[] calls) {
+        return connections.areMissingFor(calls) || workQueue.cuts(calls);
+    }
+
     /** A call that is complete at once, as with one rank, needs no second visit to the GPU's context. */
     private boolean launchAndPoll(Call[] calls, Deadline deadline) {
         lock.enter(deadline);
         try {
-            enqueuer.launch(calls, deadline);
-            return isComplete(null, deadline);
+            enqueuer.launch(calls, comm.stream(), deadline);
+            return isOwnStreamIdle(deadline);
         } finally {
             lock.leave();
         }
     }
 
-    /** Only the caller's thread touches the program's stream, because the per-thread stream's handle differs by thread. */
-    private Event launchBetween(Call[] calls, @Nullable Stream programs, Deadline deadline) {
-        Event defaultStream = takePredecessor(calls);
-        Event event = defaultStream != null ? defaultStream : events.take();
-        if (defaultStream != null || programs != null) {
-            lock.call(deadline, () -> follow(event, programs));
+    private void launchOn(ProgramStreams.Checked programs, Call[] calls, Launch launch, Deadline deadline) {
+        lock.enter(deadline, programs.gpuIsCurrent());
+        try {
+            enqueuer.launch(calls, programs.stream(), deadline);
+            launches.add(launch, programs.stream());
+        } finally {
+            lock.leave();
         }
-        Supplier<Event> launch = () -> lock.call(deadline, () -> {
-            enqueuer.launch(calls, deadline);
-            event.record(comm.stream());
-            return event;
-        });
-        Event end = connections.areMissingFor(calls) ? connect(calls, deadline, launch) : launch.get();
-        return programs == null
-                ? end
-                : lock.call(deadline, () -> {
-                    programs.waitFor(end);
-                    return end;
-                });
     }
 
-    /** Holds back the communicator's stream for the program's, or else for what the event marks. The event is then free. */
-    private Event follow(Event event, @Nullable Stream programs) {
-        if (programs != null) {
-            event.record(programs);
-        }
-        comm.stream().waitFor(event);
-        return event;
+    /** If the launch follows another stream, its event marks the place there, until it is used to mark the end. */
+    private void launchOnOwnStream(Call[] calls, Launch launch, boolean follows, Deadline deadline) {
+        Supplier<Launch> launching = () -> lock.call(deadline, () -> {
+            if (follows) {
+                comm.stream().waitFor(launch.end);
+            }
+            enqueuer.launch(calls, comm.stream(), deadline);
+            launches.add(launch, comm.stream());
+            return launch;
+        });
+        Launch unused = connections.areMissingFor(calls) ? connect(calls, deadline, launching) : launching.get();
     }
 
     /** The event that {@link #followDefaultStream} left on one of the calls, if any. */
@@ -352,30 +388,28 @@ public final class NcclBackend implements GpuBackend {
         return result;
     }
 
-    private void awaitInFlight(@Nullable Event end, Deadline deadline) {
+    private void awaitOwnStream(Deadline deadline) {
+        countInFlight(1);
         try {
-            await(end, deadline);
+            await(ownStreamIdle, deadline);
         } finally {
             countInFlight(-1);
         }
     }
 
-    /** Polls the event, or with none the whole stream, together with NCCL's asynchronous error and the deadline. */
-    private void await(@Nullable Event event, Deadline deadline) {
-        for (backoff.reset(); !spinUntilComplete(event, deadline); backoff.rest()) {
+    /** Polls with the GPU current, and now and then consults the deadline. */
+    private void await(Predicate<Deadline> poll, Deadline deadline) {
+        for (backoff.reset(); !spinUntil(poll, deadline); backoff.rest()) {
             deadline.check();
-        }
-        if (event != null) {
-            events.giveBack(event);
         }
     }
 
     /** Returns false when it is time to rest, or to let another thread in. */
-    private boolean spinUntilComplete(@Nullable Event event, Deadline deadline) {
+    private boolean spinUntil(Predicate<Deadline> poll, Deadline deadline) {
         lock.enter(deadline);
         try {
             do {
-                if (isComplete(event, deadline)) {
+                if (poll.test(deadline)) {
                     return true;
                 }
             } while (!lock.isWanted() && backoff.spin());
@@ -385,16 +419,23 @@ public final class NcclBackend implements GpuBackend {
         }
     }
 
-    /** Failures are read after the stream, because a kernel that gave up leaves its stream reporting success. */
-    private boolean isComplete(@Nullable Event event, Deadline deadline) {
-        boolean complete = event == null ? comm.stream().isIdle() : event.isReached();
-        lock.requireOpen(deadline);
-        try {
-            comm.poll();
-        } catch (JcclException e) {
-            throw deadline.explain(e);
-        }
-        return complete;
+    private boolean isOwnStreamIdle(Deadline deadline) {
+        boolean idle = comm.stream().isIdle();
+        lock.requireHealthy(deadline);
+        return idle;
+    }
+
+    private boolean isMarkReached(Deadline deadline) {
+        boolean reached = Objects.requireNonNull(awaitedMark).isReached();
+        lock.requireHealthy(deadline);
+        return reached;
+    }
+
+    private boolean hasOldestLaunchEnded(Deadline deadline) {
+        int reached = launches.countReached();
+        lock.requireHealthy(deadline);
+        launches.noteEnded(reached);
+        return reached > 0;
     }
 
     private void countInFlight(int change) {

@@ -31,7 +31,7 @@ import org.bytedeco.javacpp.Pointer;
 import org.bytedeco.javacpp.PointerPointer;
 
 /**
- * An {@code ncclComm_t} and the stream that its calls go on. One thread uses it at a time, with its GPU current.
+ * An {@code ncclComm_t} and a stream of its own. One thread uses it at a time, with its GPU current.
  *
  * <p>JCCL asks for blocking communicators, but {@code NCCL_COMM_BLOCKING=0} overrides that. Any call may then be left
  * {@linkplain #isSettled in progress}, and until it is not, nothing else may use the communicator or the stream.
@@ -45,6 +45,7 @@ final class NcclComm {
     private final Address recv = new Address();
     private final IntCell asyncError = new IntCell(0);
     private final Backoff backoff = new Backoff();
+    private Stream target;
     private boolean inProgress;
 
     /** Where NCCL writes the handle of a split that has not succeeded yet, or 0. */
@@ -53,6 +54,7 @@ final class NcclComm {
     private NcclComm(ncclComm handle) {
         this.handle = handle;
         stream = Stream.create();
+        target = stream;
     }
 
     /** Joins a new communicator, waiting for all of its ranks. */
@@ -65,6 +67,11 @@ final class NcclComm {
             throw e;
         }
         return ready(handle, deadline);
+    }
+
+    /** Whether NCCL launches on the caller's thread, before a call returns. */
+    static boolean areBlocking() {
+        return !NcclSettings.isOff("NCCL_COMM_BLOCKING");
     }
 
     /** What a call throws when another thread has ended its communicator. */
@@ -93,44 +100,45 @@ final class NcclComm {
         return stream;
     }
 
-    void allReduce(long from, long to, long count, DataType type, ReduceOp op) {
-        check(
-                ncclAllReduce(send.at(from), recv.at(to), count, code(type), code(op), handle, stream.handle()),
-                "ncclAllReduce");
+    /** Chooses the stream that the next calls go on. */
+    void launchOn(Stream next) {
+        target = next;
     }
 
-    void broadcast(long buffer, long count, DataType type, int root) {
-        broadcast(buffer, buffer, count, type, root);
+    void allReduce(long from, long to, long count, DataType type, ReduceOp op) {
+        check(
+                ncclAllReduce(send.at(from), recv.at(to), count, code(type), code(op), handle, target.handle()),
+                "ncclAllReduce");
     }
 
     void broadcast(long from, long to, long count, DataType type, int root) {
         check(
-                ncclBroadcast(send.at(from), recv.at(to), count, code(type), root, handle, stream.handle()),
+                ncclBroadcast(send.at(from), recv.at(to), count, code(type), root, handle, target.handle()),
                 "ncclBroadcast");
     }
 
     void reduce(long from, long to, long count, DataType type, ReduceOp op, int root) {
         check(
-                ncclReduce(send.at(from), recv.at(to), count, code(type), code(op), root, handle, stream.handle()),
+                ncclReduce(send.at(from), recv.at(to), count, code(type), code(op), root, handle, target.handle()),
                 "ncclReduce");
     }
 
     void allGather(long from, long to, long count, DataType type) {
-        check(ncclAllGather(send.at(from), recv.at(to), count, code(type), handle, stream.handle()), "ncclAllGather");
+        check(ncclAllGather(send.at(from), recv.at(to), count, code(type), handle, target.handle()), "ncclAllGather");
     }
 
     void reduceScatter(long from, long to, long count, DataType type, ReduceOp op) {
         check(
-                ncclReduceScatter(send.at(from), recv.at(to), count, code(type), code(op), handle, stream.handle()),
+                ncclReduceScatter(send.at(from), recv.at(to), count, code(type), code(op), handle, target.handle()),
                 "ncclReduceScatter");
     }
 
     void send(long from, long count, DataType type, int peer) {
-        check(ncclSend(send.at(from), count, code(type), peer, handle, stream.handle()), "ncclSend");
+        check(ncclSend(send.at(from), count, code(type), peer, handle, target.handle()), "ncclSend");
     }
 
     void recv(long to, long count, DataType type, int peer) {
-        check(ncclRecv(recv.at(to), count, code(type), peer, handle, stream.handle()), "ncclRecv");
+        check(ncclRecv(recv.at(to), count, code(type), peer, handle, target.handle()), "ncclRecv");
     }
 
     void startGroup() {

@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>An abort must not overlap another thread's call. A helper that is stuck waiting for a peer is first freed by a revoke.
  * Where that is not possible, the communicator is <em>abandoned</em>: the abort waits until the thread leaves by itself.
+ * A revoke in turn waits for the process's other ranks to disconnect. Their aborts would not do that until the last one, so
+ * ranks that share a process all revoke first.
  *
  * <p>A failed call's kernel may run until the abort has stopped it, so that call's buffers stay allocated until then.
  */
@@ -36,6 +38,8 @@ final class Teardown {
     private final GpuResources gpu;
     private final NcclComm comm;
     private final CommLock lock;
+    private final DestroyVote vote;
+    private final Launches launches;
     private final int rank;
     private final Runnable release;
     private final List<Runnable> quarantines = new ArrayList<>();
@@ -46,14 +50,24 @@ final class Teardown {
     private long startNanos;
 
     // The steps that its thread has begun, and must not repeat.
+    private boolean revoked;
     private boolean commEnded;
     private boolean releasing;
 
     /** Takes what releases the rest of the back end, once no kernel uses it. */
-    Teardown(GpuResources gpu, NcclComm comm, CommLock lock, int rank, Runnable release) {
+    Teardown(
+            GpuResources gpu,
+            NcclComm comm,
+            CommLock lock,
+            DestroyVote vote,
+            Launches launches,
+            int rank,
+            Runnable release) {
         this.gpu = gpu;
         this.comm = comm;
         this.lock = lock;
+        this.vote = vote;
+        this.launches = launches;
         this.rank = rank;
         this.release = release;
     }
@@ -114,8 +128,11 @@ final class Teardown {
         ContextSwitch context = gpu.gpu().newContextSwitch();
         try {
             if (!commEnded) {
-                if (abort && lock.isConnecting() && !lock.awaitEmpty(STUCK_NANOS)) {
-                    context.run(() -> attempt(comm::revoke));
+                if (abort) {
+                    vote.cast(false);
+                    if (lock.isConnecting() && !lock.awaitEmpty(STUCK_NANOS)) {
+                        context.run(this::revoke);
+                    }
                 }
                 lock.awaitEmpty(Long.MAX_VALUE);
                 context.run(() -> endComm(abort));
@@ -128,15 +145,32 @@ final class Teardown {
         }
     }
 
+    private void revoke() {
+        if (!revoked) {
+            Runnable revoke = comm::revoke;
+            revoked = true;
+            attempt(revoke);
+        }
+    }
+
     private void endComm(boolean abort) {
-        Runnable end = abort || comm.hasFailed() ? comm::abort : comm::destroy;
+        boolean destroy = !abort && !comm.hasFailed();
+        if (Nccl.destroyHasBarrier() || vote.sharesProcess()) {
+            vote.cast(destroy);
+            destroy = vote.awaitOutcome();
+        }
+        if (!destroy && vote.sharesProcess() && NcclComm.areBlocking()) {
+            revoke();
+        }
+        Runnable end = destroy ? comm::destroy : comm::abort;
         commEnded = true;
+        vote.close();
         attempt(end);
     }
 
     /** Where ranks share a process, only the last one's abort waits for the kernels. */
     private void destroyStream() {
-        for (Backoff backoff = new Backoff(); !comm.stream().isIdle(); ) {
+        for (Backoff backoff = new Backoff(); !comm.stream().isIdle() || !launches.areAllReached(); ) {
             backoff.rest();
         }
         releasing = true;

@@ -6,7 +6,7 @@ import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.GpuBackend;
 import io.jccl.internal.spi.Kind;
 import java.util.Arrays;
-import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /** NCCL under {@code JCCL_CHECK=1}. Transfers are compared as they always are, but a call now waits for the outcome. */
 final class ComparingGpuBackend extends ComparingBackend implements GpuBackend {
@@ -31,8 +31,18 @@ final class ComparingGpuBackend extends ComparingBackend implements GpuBackend {
     }
 
     @Override
-    public void checkStream(String method, long stream) {
-        backend.checkStream(method, stream);
+    public void checkSize(Call[] calls) {
+        backend.checkSize(calls);
+    }
+
+    @Override
+    public int weight(Call[] calls) {
+        return backend.weight(calls);
+    }
+
+    @Override
+    public ProgramStream checkStream(String method, long stream) {
+        return backend.checkStream(method, stream);
     }
 
     @Override
@@ -42,7 +52,7 @@ final class ComparingGpuBackend extends ComparingBackend implements GpuBackend {
 
     /** Comparing takes a wait on the host, so the calls wait for the stream there, and then run to their end. */
     @Override
-    public Enqueued enqueue(Call[] calls, OptionalLong stream, Deadline deadline) {
+    public Enqueued enqueue(Call[] calls, @Nullable ProgramStream stream, Deadline deadline) {
         backend.enqueue(new Call[0], stream, deadline).await(deadline);
         run(calls, deadline);
         return FINISHED;

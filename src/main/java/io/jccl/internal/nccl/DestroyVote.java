@@ -1,0 +1,129 @@
+package io.jccl.internal.nccl;
+
+import io.jccl.internal.host.shm.MachineMemory;
+import io.jccl.internal.os.Backoff;
+import io.jccl.internal.os.Host;
+import io.jccl.internal.spi.Agreement;
+import io.jccl.internal.spi.Deadline;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes the ranks of one host end a communicator alike: they destroy it if all have closed it cleanly, and otherwise abort.
+ * From NCCL 2.31, destroy has a barrier among them. A rank that aborts skips it, and the others would spin there for good.
+ *
+ * <p>Each rank has its process ID and its vote in shared memory. A vote is final, so all reach the same outcome.
+ */
+public final class DestroyVote {
+    private static final int CLEAN = 1;
+    private static final int FAILED = 2;
+    private static final int VOTE = Integer.BYTES;
+    private static final int SLOT_BYTES = 2 * Integer.BYTES;
+
+    private static final VarHandle INT = MethodHandles.byteBufferViewVarHandle(int[].class, ByteOrder.nativeOrder())
+            .withInvokeExactBehavior();
+
+    private final List<String> hosts;
+    private final int voters;
+    private final int ownSlot;
+    private final @Nullable MachineMemory memory;
+    private final ByteBuffer slots;
+
+    private DestroyVote(List<String> hosts, int voters, int own, @Nullable MachineMemory memory) {
+        this.hosts = hosts;
+        this.voters = voters;
+        this.memory = memory;
+        ownSlot = own * SLOT_BYTES;
+        slots = memory != null && voters > 1
+                ? memory.view(0, voters * SLOT_BYTES)
+                : ByteBuffer.allocateDirect(2 * SLOT_BYTES).alignedSlice(Integer.BYTES);
+        INT.setRelease(slots, ownSlot, Host.pid());
+    }
+
+    /** For a rank that decides alone. */
+    public static DestroyVote alone() {
+        return new DestroyVote(List.of(), 1, 0, null);
+    }
+
+    /**
+     * Every rank of the agreement calls it.
+     *
+     * @param hosts for each of them, a label that is equal where they share memory and NCCL takes them for one host
+     * @param members the new communicator's ranks, in their new order; empty if this rank joins none
+     */
+    public static DestroyVote join(
+            List<String> hosts, int[] members, int rank, Agreement agreement, Deadline deadline) {
+        // Older versions have neither the barrier nor the revoke.
+        if (hosts.isEmpty() || Nccl.findRevoke() == null) {
+            return alone();
+        }
+        int[] voters = Arrays.stream(members)
+                .filter(member -> hosts.get(member).equals(hosts.get(rank)))
+                .toArray();
+        int own = (int) Arrays.stream(voters).takeWhile(voter -> voter != rank).count();
+        long bytes = (long) voters.length * SLOT_BYTES;
+        return new DestroyVote(
+                Arrays.stream(members).mapToObj(hosts::get).toList(),
+                voters.length,
+                own,
+                MachineMemory.share("votes", bytes, voters, rank, agreement, deadline));
+    }
+
+    DestroyVote split(int[] members, int rank, Agreement agreement, Deadline deadline) {
+        return join(hosts, members, rank, agreement, deadline);
+    }
+
+    /** Only the first vote counts. A rank that has ended before it can no longer come to the barrier. */
+    void cast(boolean clean) {
+        boolean possible = clean && IntStream.range(0, voters).noneMatch(this::hasEnded);
+        boolean unused = INT.compareAndSet(slots, ownSlot + VOTE, 0, possible ? CLEAN : FAILED);
+    }
+
+    /** Waits until all have voted clean, or one has voted otherwise or ended without a vote. Tells whether to destroy. */
+    boolean awaitOutcome() {
+        for (Backoff backoff = new Backoff(); ; backoff.rest()) {
+            int clean = 0;
+            for (int voter = 0; voter < voters; voter++) {
+                boolean ended = hasEnded(voter);
+                int vote = (int) INT.getAcquire(slots, voter * SLOT_BYTES + VOTE);
+                if (vote == FAILED || (vote != CLEAN && ended)) {
+                    return false;
+                }
+                clean += vote == CLEAN ? 1 : 0;
+            }
+            if (clean == voters) {
+                return true;
+            }
+        }
+    }
+
+    /** Whether another of the communicator's ranks is in this process. */
+    boolean sharesProcess() {
+        return IntStream.range(0, voters)
+                        .filter(voter -> pidOf(voter) == Host.pid())
+                        .count()
+                > 1;
+    }
+
+    void close() {
+        if (memory != null) {
+            memory.close();
+        }
+    }
+
+    private int pidOf(int voter) {
+        return (int) INT.getAcquire(slots, voter * SLOT_BYTES);
+    }
+
+    /** Unlike {@link ProcessHandle}, this counts a process that its parent has not reaped yet. */
+    private boolean hasEnded(int voter) {
+        int pid = pidOf(voter);
+        return pid != 0 && Host.link("/proc/" + pid + "/exe").isEmpty();
+    }
+}
