@@ -44,7 +44,7 @@ def play(folder):
             nanos = time_calls(tensor, int(timed))
             # An answer wakes the driver, which must not take a core from a rank that is still being timed.
             dist.barrier()
-            answers.write(f"{nanos / int(timed):.3f} 0 0\n")
+            answers.write(f"{nanos / int(timed):.3f} 0 0 0\n")
     dist.destroy_process_group()
 
 

@@ -63,6 +63,9 @@ static void run(const Call* call) {
     case ASYNC_ALL_REDUCE:
       asyncAllReduce(call);
       break;
+    case STREAM_ALL_REDUCE:
+      require(false, "that operation is timed only on NCCL");
+      break;
     case BATCH:
       for (int at = 0; at < call->calls * call->count; at += call->count) {
         MPI_Allreduce(call->send + at, call->recv + at, call->count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);

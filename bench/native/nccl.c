@@ -29,6 +29,7 @@ static void enqueue(const Call* call) {
   size_t count = (size_t)call->count;
   switch (call->operation) {
     case ALL_REDUCE:
+    case STREAM_ALL_REDUCE:
       CHECK(ncclAllReduce(call->send, call->recv, count, ncclFloat32, ncclSum, comm, stream));
       break;
     case BROADCAST:
@@ -77,6 +78,7 @@ static void enqueue(const Call* call) {
 /// Waits as NCCL's guide advises: it polls the stream together with the communicator's asynchronous error.
 static void run(const Call* call) {
   enqueue(call);
+  if (call->operation == STREAM_ALL_REDUCE) return;
   int status;
   do {
     int asyncError;

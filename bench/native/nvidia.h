@@ -12,6 +12,9 @@ typedef struct {
 
 enum { cudaErrorNotReady = 600, cudaStreamNonBlocking = 1, ncclSum = 0, ncclUint8 = 1, ncclFloat32 = 7 };
 
+/// Only in the stand-ins: counts a call of the CUDA driver or runtime, and returns success.
+int standInCount(void);
+
 int cuCtxSetCurrent(CUcontext context);
 
 int cudaSetDevice(int device);

@@ -25,6 +25,7 @@ static const struct {
     {"exchange-plan", EXCHANGE},
     {"exchange-group", EXCHANGE},
     {"async-allreduce", ASYNC_ALL_REDUCE},
+    {"stream-allreduce", STREAM_ALL_REDUCE},
     {"allreduce-group", BATCH},
     {"allreduce-plan", BATCH},
     {"mailbox-ping-pong", PING_PONG},
@@ -186,7 +187,7 @@ void play(const Library* library, const char* folder) {
     // An answer wakes the driver, which must not take a core from a rank that is still being timed.
     library->run(&(Call){.operation = BARRIER});
     verify(&work);
-    fprintf(answers, "%.3f %.3f 0\n", (double)nanos / timed, clock);
+    fprintf(answers, "%.3f %.3f 0 0\n", (double)nanos / timed, clock);
   }
   require(feof(turns), "cannot read the driver's request");
   library->release(work.call.send);

@@ -16,6 +16,8 @@ typedef enum {
   /// A send and a receive at once.
   EXCHANGE,
   ASYNC_ALL_REDUCE,
+  /// An allreduce that is only put on a CUDA stream.
+  STREAM_ALL_REDUCE,
   /// Many allreduces, each on its own slice of the buffers.
   BATCH
 } Operation;

@@ -51,19 +51,26 @@ int cudaMemsetAsync(void* address, int value, size_t bytes, cudaStream_t stream)
 
 int cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
   *stream = (cudaStream_t)handles;
-  return 0;
+  return standInCount();
 }
 
-int cudaThreadExchangeStreamCaptureMode(int* mode) { return 0; }
-int cudaStreamQuery(cudaStream_t stream) { return 0; }
-int cudaStreamSynchronize(cudaStream_t stream) { return 0; }
-int cudaStreamDestroy(cudaStream_t stream) { return 0; }
+int cudaThreadExchangeStreamCaptureMode(int* mode) { return standInCount(); }
+
+int cudaStreamIsCapturing(cudaStream_t stream, int* status) {
+  *status = 0;
+  return standInCount();
+}
+
+int cudaStreamWaitEvent(cudaStream_t stream, void* event, unsigned flags) { return standInCount(); }
+int cudaStreamQuery(cudaStream_t stream) { return standInCount(); }
+int cudaStreamSynchronize(cudaStream_t stream) { return standInCount(); }
+int cudaStreamDestroy(cudaStream_t stream) { return standInCount(); }
 
 int cudaEventCreateWithFlags(void** event, unsigned flags) {
   *event = handles;
-  return 0;
+  return standInCount();
 }
 
-int cudaEventRecord(void* event, cudaStream_t stream) { return 0; }
-int cudaEventQuery(void* event) { return 0; }
-int cudaEventDestroy(void* event) { return 0; }
+int cudaEventRecord(void* event, cudaStream_t stream) { return standInCount(); }
+int cudaEventQuery(void* event) { return standInCount(); }
+int cudaEventDestroy(void* event) { return standInCount(); }

@@ -13,8 +13,8 @@ import java.util.stream.Stream;
 
 /** A running job whose ranks sleep on pipes between their turns. {@link io.jccl.bench.rank.Player} has the protocol. */
 final class Contender implements AutoCloseable {
-    /** One turn: the slowest rank's time per call without the clock's own, and the most heap bytes per call. */
-    record Turn(double nanos, double heapBytes) {}
+    /** One turn: the slowest rank's time per call without the clock's own, and the most heap bytes and CUDA calls. */
+    record Turn(double nanos, double heapBytes, double cudaCalls) {}
 
     /** The last solve: the largest error on any rank, and a hash of all ranks' solutions. */
     record Outcome(int iterations, double error, long hash) {}
@@ -60,11 +60,13 @@ final class Contender implements AutoCloseable {
     Turn time(Cell cell, int untimed, int timed) throws IOException {
         double nanos = 0;
         double heapBytes = 0;
+        double cudaCalls = 0;
         for (double[] answer : ask("time " + words(cell) + " " + untimed + " " + timed)) {
             nanos = Math.max(nanos, answer[0] - answer[1]);
             heapBytes = Math.max(heapBytes, answer[2]);
+            cudaCalls = Math.max(cudaCalls, answer[3]);
         }
-        return new Turn(nanos, heapBytes);
+        return new Turn(nanos, heapBytes, cudaCalls);
     }
 
     Outcome outcome() throws IOException {

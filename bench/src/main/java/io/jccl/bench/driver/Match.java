@@ -87,6 +87,7 @@ final class Match implements AutoCloseable {
         }
         double[][] micros = new double[count][rounds];
         double[][] heapBytes = new double[count][rounds];
+        double[][] cudaCalls = new double[count][rounds];
         for (int round = 0; round < rounds; round++) {
             for (int place = 0; place < count; place++) {
                 int i = (round + place) % count;
@@ -95,12 +96,14 @@ final class Match implements AutoCloseable {
                 Contender.Turn turn = contender.time(cells.apply(contender), 1 + calls[i] / 4, calls[i]);
                 micros[i][round] = turn.nanos() / 1e3;
                 heapBytes[i][round] = turn.heapBytes();
+                cudaCalls[i][round] = turn.cudaCalls();
             }
         }
         return new Scores(
                 List.copyOf(contenders),
                 Stream.of(micros).map(Series::of).toList(),
-                Stream.of(heapBytes).map(Series::of).toList());
+                Stream.of(heapBytes).map(Series::of).toList(),
+                Stream.of(cudaCalls).map(Series::of).toList());
     }
 
     /** Ends the jobs in good order, and throws if one fails in doing so. */

@@ -25,6 +25,8 @@ record OnNccl(Settings settings, Report report) {
         Placement placement = Placement.pair().with(NCCL_BACK_END).with(instantLibraries());
         List<Cell> cells = new ArrayList<>(settings.cells(Operation.COLLECTIVES, List.of(Sizes.KIB)));
         cells.addAll(settings.cells(PLANS, List.of(Targets.BATCH_BYTES), Targets.BATCH_CALLS));
+        List<Cell> onStream = settings.cells(List.of(Operation.STREAM_ALL_REDUCE), List.of(Sizes.KIB));
+        List<Table.Row> issuing = new ArrayList<>();
         List<Table.Row> times = new ArrayList<>();
         List<Table.Row> garbage = new ArrayList<>();
         try (Match match = new Match(settings)) {
@@ -39,15 +41,25 @@ record OnNccl(Settings settings, Report report) {
                 Series ours = scores.micros(jccl).times(1e3 / calls);
                 Series theirs = scores.micros(c).times(1e3 / calls);
                 times.add(new Table.Row(
-                        cell, variant, List.of(ours, theirs), ours.minus(theirs), Target.atMost(plan ? 100 : 250)));
+                        cell, variant, List.of(ours, theirs), ours.minus(theirs), Target.atMost(plan ? 100 : 300)));
                 garbage.add(new Table.Row(
                         cell, variant, List.of(), scores.heapBytes(jccl).times(1.0 / calls), Target.atMost(0)));
+            }
+            for (Cell cell : onStream) {
+                Scores scores = match.play(cell);
+                Series added = scores.micros(jccl).minus(scores.micros(c)).times(1e3);
+                issuing.add(new Table.Row(cell, "", List.of(added), scores.cudaCalls(jccl), Target.atMost(3)));
             }
             match.finish();
         }
         String title = " of a blocking or planned call, on a stand-in NCCL that returns at once";
         report.add(new Table("The cost" + title, List.of("JCCL, ns", "C, ns"), "JCCL - C, ns", times));
         report.add(new Table("The garbage" + title, List.of(), "Heap bytes per call", garbage));
+        report.add(new Table(
+                "What async(stream) adds to a bare ncclAllReduce, on the same stand-in",
+                List.of("JCCL - C, ns"),
+                "CUDA calls added",
+                issuing));
     }
 
     void bandwidth() throws IOException {

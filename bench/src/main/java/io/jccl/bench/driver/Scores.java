@@ -7,13 +7,17 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** What one call cost each contender in each round. */
-record Scores(List<Contender> contenders, List<Series> micros, List<Series> heapBytes) {
+record Scores(List<Contender> contenders, List<Series> micros, List<Series> heapBytes, List<Series> cudaCalls) {
     Series micros(Contender contender) {
         return micros.get(contenders.indexOf(contender));
     }
 
     Series heapBytes(Contender contender) {
         return heapBytes.get(contenders.indexOf(contender));
+    }
+
+    Series cudaCalls(Contender contender) {
+        return cudaCalls.get(contenders.indexOf(contender));
     }
 
     /** Our time, the rivals' times, and the time of the rival with the best median over ours. */

@@ -8,15 +8,20 @@ import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
 import io.jccl.Plan;
 import io.jccl.ReduceOp;
+import io.jccl.Work;
+import io.jccl.internal.cuda.Libraries;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
+import org.bytedeco.cuda.cudart.CUstream_st;
+import org.bytedeco.cuda.global.cudart;
 import org.jspecify.annotations.Nullable;
 
 /** JCCL, on the back end that its settings choose. */
 final class JcclLibrary implements Library {
     private final Communicator world = Jccl.init();
+    private long stream;
 
     private record Operand(DeviceBuffer buffer, @Nullable Payload payload) {}
 
@@ -73,12 +78,18 @@ final class JcclLibrary implements Library {
                     case UNEVEN_GATHER -> root -> world.gather(send, recv, counts, root);
                     case UNEVEN_SCATTER -> root -> world.scatter(send, counts, recv, root);
                     case UNEVEN_REDUCE_SCATTER -> root -> world.reduceScatter(send, counts, recv, ReduceOp.SUM);
+                    case STREAM_ALL_REDUCE -> onStream(send, recv);
                 };
         return new Workload(cell, this, input.payload(), output.payload(), call, () -> {
             plans.forEach(Plan::close);
             send.close();
             recv.close();
         });
+    }
+
+    @Override
+    public int cudaCalls() {
+        return stream == 0 ? 0 : Libraries.driverFunction("standInCalls").call(0, 0);
     }
 
     @Override
@@ -89,6 +100,21 @@ final class JcclLibrary implements Library {
     @Override
     public void close() {
         world.close();
+    }
+
+    /** Like any program that launches kernels, it has its GPU current. */
+    private Workload.Call onStream(DeviceBuffer send, DeviceBuffer recv) {
+        if (stream == 0) {
+            CUstream_st created = new CUstream_st();
+            if (cudart.cudaSetDevice(world.device().ordinal()) != 0
+                    || cudart.cudaStreamCreateWithFlags(created, cudart.cudaStreamNonBlocking) != 0) {
+                throw new IllegalStateException("cannot make a CUDA stream");
+            }
+            stream = created.address();
+        }
+        return root -> {
+            Work unused = world.async(stream).allReduce(send, recv, ReduceOp.SUM);
+        };
     }
 
     private MailboxCalls mailbox() {

@@ -27,6 +27,11 @@ public interface Library extends AutoCloseable {
 
     Workload prepare(Cell cell, Buffers buffers);
 
+    /** How many CUDA calls this process has made, modulo 2<sup>32</sup>, if the libraries are stand-ins that count them. */
+    default int cudaCalls() {
+        return 0;
+    }
+
     /** The greatest of all ranks' values. */
     double max(double value);
 

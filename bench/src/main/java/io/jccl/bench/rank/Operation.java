@@ -39,7 +39,9 @@ public enum Operation {
     UNEVEN_ALL_GATHER("uneven-allgather"),
     UNEVEN_GATHER("uneven-gather"),
     UNEVEN_SCATTER("uneven-scatter"),
-    UNEVEN_REDUCE_SCATTER("uneven-reduce-scatter");
+    UNEVEN_REDUCE_SCATTER("uneven-reduce-scatter"),
+    /** An allreduce on the program's own CUDA stream, which is only issued. */
+    STREAM_ALL_REDUCE("stream-allreduce");
 
     public static final List<Operation> COLLECTIVES = List.copyOf(EnumSet.range(ALL_REDUCE, BARRIER));
     public static final List<Operation> EXCHANGES = List.copyOf(EnumSet.range(PING_PONG, EXCHANGE_GROUP));

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * <p>It says {@code ready} on the pipe {@code answers}, then sleeps on {@code turns-RANK} and answers each line:
  *
  * <pre>
- * time OPERATION TYPE BYTES CALLS UNTIMED TIMED   nanoseconds per run, the clock's share of them, heap bytes per run
+ * time OPERATION TYPE BYTES CALLS UNTIMED TIMED   nanoseconds per run, the clock's share of them, and heap bytes and CUDA calls per run
  * mark OPERATION TYPE BYTES CALLS                 0, having made the buffers and noted the process's memory (Java only)
  * growth                                          the bytes of memory needed since the mark (Java only)
  * outcome                                         the last solve's iterations, error and hash (Java only)
@@ -88,13 +88,16 @@ public final class Player {
     private String takeTurn(int untimed, int timed) throws Exception {
         double clock = clockNanos();
         timeCalls(work, untimed);
+        int cudaBefore = library.cudaCalls();
         long heapBefore = threads.getCurrentThreadAllocatedBytes();
         long nanos = timeCalls(work, timed);
         long heapBytes = threads.getCurrentThreadAllocatedBytes() - heapBefore;
+        int cudaCalls = library.cudaCalls() - cudaBefore;
         // An answer wakes the driver, which must not take a core from a rank that is still being timed.
         barrier.run();
         work.verify();
-        return (double) nanos / timed + " " + clock + " " + (double) heapBytes / timed;
+        return (double) nanos / timed + " " + clock + " " + (double) heapBytes / timed + " "
+                + (double) cudaCalls / timed;
     }
 
     private static long timeCalls(Workload work, int calls) throws Exception {
