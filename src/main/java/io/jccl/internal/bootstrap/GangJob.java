@@ -3,6 +3,7 @@ package io.jccl.internal.bootstrap;
 import io.jccl.Communicator;
 import io.jccl.JcclException;
 import io.jccl.internal.bootstrap.launcher.Launchers;
+import io.jccl.internal.bootstrap.rendezvous.Interfaces;
 import io.jccl.internal.bootstrap.rendezvous.Launch;
 import io.jccl.internal.bootstrap.rendezvous.LinkRendezvous;
 import io.jccl.internal.bootstrap.rendezvous.RankAssignment;

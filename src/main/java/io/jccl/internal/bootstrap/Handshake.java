@@ -4,6 +4,7 @@ import io.jccl.BackendKind;
 import io.jccl.Communicator;
 import io.jccl.JcclException;
 import io.jccl.JcclException.Reason;
+import io.jccl.internal.bootstrap.rendezvous.Interfaces;
 import io.jccl.internal.bootstrap.rendezvous.Launch;
 import io.jccl.internal.bootstrap.rendezvous.StartupDeadline;
 import io.jccl.internal.bootstrap.settings.Choices;

@@ -1,6 +1,7 @@
 package io.jccl.internal.bootstrap;
 
 import io.jccl.Communicator;
+import io.jccl.internal.bootstrap.rendezvous.Interfaces;
 import io.jccl.internal.communicator.DefaultCommunicator;
 import io.jccl.internal.host.HostBackendFactory;
 import io.jccl.internal.job.control.ControlLink;

@@ -2,6 +2,7 @@ package io.jccl.internal.bootstrap;
 
 import io.jccl.JcclException;
 import io.jccl.JcclException.Reason;
+import io.jccl.internal.bootstrap.rendezvous.Interfaces;
 import io.jccl.internal.bootstrap.settings.Settings;
 import io.jccl.internal.bootstrap.settings.TransportKind;
 import io.jccl.internal.communicator.mailbox.MailboxResources;

@@ -1,8 +1,8 @@
 package io.jccl.internal.cli.doctor;
 
 import io.jccl.JcclException;
-import io.jccl.internal.bootstrap.Interfaces;
 import io.jccl.internal.bootstrap.Signals;
+import io.jccl.internal.bootstrap.rendezvous.Interfaces;
 import io.jccl.internal.bootstrap.rendezvous.StartupDeadline;
 import io.jccl.internal.bootstrap.settings.Environment;
 import io.jccl.internal.bootstrap.settings.Settings;

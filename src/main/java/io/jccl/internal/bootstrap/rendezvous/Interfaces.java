@@ -1,4 +1,4 @@
-package io.jccl.internal.bootstrap;
+package io.jccl.internal.bootstrap.rendezvous;
 
 import io.jccl.JcclException;
 import io.jccl.internal.bootstrap.settings.Environment.Value;
@@ -51,7 +51,7 @@ public final class Interfaces {
      * The entries that a setting selects, in NCCL's syntax: prefixes with commas between, all of them excluded after a
      * leading {@code ^}, and matched whole after a leading {@code =}.
      */
-    List<Entry> select(Value setting) {
+    public List<Entry> select(Value setting) {
         boolean excluding = setting.text().startsWith("^");
         String rest = setting.text().substring(excluding ? 1 : 0);
         boolean exact = rest.startsWith("=");

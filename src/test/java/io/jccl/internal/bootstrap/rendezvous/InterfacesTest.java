@@ -1,10 +1,10 @@
-package io.jccl.internal.bootstrap;
+package io.jccl.internal.bootstrap.rendezvous;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.jccl.JcclException;
-import io.jccl.internal.bootstrap.Interfaces.Entry;
+import io.jccl.internal.bootstrap.rendezvous.Interfaces.Entry;
 import io.jccl.internal.bootstrap.settings.Environment.Value;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
