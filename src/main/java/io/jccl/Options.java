@@ -104,7 +104,7 @@ public final class Options {
     }
 
     /**
-     * Makes the ranks find each other through a store. JCCL never closes it.
+     * Makes the ranks find each other through a store. JCCL writes only rank 0's address there, and never closes it.
      *
      * @param store one that all ranks reach
      * @return the changed copy

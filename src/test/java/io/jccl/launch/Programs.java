@@ -111,6 +111,8 @@ public final class Programs {
         }
         System.err.println(Arrays.toString(args) + " with " + System.getProperty("jccl.note") + " and "
                 + System.getProperty("other.note") + ", input " + System.in.read());
+        System.out.println("started as " + Files.readString(Path.of("/proc/self/cmdline")) + " with the key "
+                + "sesame".equals(System.getenv("JCCL_JOB_KEY")));
         Jccl.run(Programs::sum);
     }
 

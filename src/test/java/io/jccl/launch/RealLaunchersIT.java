@@ -162,7 +162,7 @@ class RealLaunchersIT {
                 .jvm("-Djdk.net.hosts.file=" + hosts)
                 .under("sh", "-c", "srun -K " + layout + " \"$@\"", "sh")
                 .env("NODES", "n1 n2");
-        assertThat(besideSlurm(job).run().succeeded()).contains("rank 2 of 3 has 6", "srun, through the store at n2:");
+        assertThat(besideSlurm(job).run().succeeded()).contains("rank 2 of 3 has 6", "srun, through the store at n1:");
     }
 
     private String batch(String... script) throws IOException {

@@ -29,6 +29,6 @@ class SlurmLayoutIT {
                 .jvm("-Djdk.net.hosts.file=" + hosts)
                 .under("bash", "-c", AS_TASK, "bash");
         assertThat(job.twoHosts("bab").run().succeeded())
-                .contains("rank 1 of 3 has 6 on HOST at 10.77.0.2 by srun, through the store at host-b:");
+                .contains("rank 1 of 3 has 6 on HOST at 10.77.0.2 by srun, through the store at host-a:");
     }
 }

@@ -22,13 +22,19 @@ class SpawnIT {
     @Test
     void twoJobsRunAtOnceOnLoopbackWithTheParentsSettings() {
         List<Outcome> jobs = Rig.processes(2, job -> Job.main(Programs.class, "spawn", "describe", "a b", "")
-                .jvm("-Djccl.note=job " + job, "-Dother.note=private", "-Djccl.init.method=mpi://")
+                .jvm(
+                        "-Djccl.note=job " + job,
+                        "-Dother.note=private",
+                        "-Djccl.init.method=mpi://",
+                        "-Djccl.job.key=sesame")
                 .env("JCCL_INIT_METHOD", "mpi://"));
         for (int job = 0; job < jobs.size(); job++) {
             String output = jobs.get(job).succeeded();
             assertThat(output)
                     .contains("[describe, a b, ] with job " + job + " and null, input -1")
-                    .contains("rank 0 of 2 has 3 on HOST at 127.0.0.1 by Jccl.spawn", "rank 1 of 2 has 3");
+                    .contains("rank 0 of 2 has 3 on HOST at 127.0.0.1 by Jccl.spawn", "rank 1 of 2 has 3")
+                    .contains("-Djccl.note=job", "with the key true")
+                    .doesNotContain("sesame");
             assertThat(output.lines().filter(line -> line.contains("listens")))
                     .hasSize(2)
                     .allMatch(line -> line.contains("0100007F:"));

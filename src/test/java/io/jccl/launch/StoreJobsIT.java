@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.net.httpserver.HttpServer;
 import io.jccl.Jccl;
 import io.jccl.JcclException;
+import io.jccl.internal.bootstrap.rendezvous.Exchanges;
 import io.jccl.store.FileStore;
 import io.jccl.store.Store;
 import io.jccl.testing.Job;
@@ -13,6 +14,7 @@ import io.jccl.testing.Rig;
 import io.jccl.testing.Running;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -55,30 +57,39 @@ class StoreJobsIT {
         }
     }
 
-    /** The first run is killed inside NCCL's init, when its address and unique ID are in the file. */
+    /** The first run's rank 0 is killed while its address is in the file. The test then takes that port, to see rank 1 try it. */
     @Test
-    void aFileThatAKilledRunLeftIsSafeEvenIfRankOneStartsFirst() {
+    void aFileThatAKilledRunLeftIsSafeEvenIfRankOneStartsFirst() throws IOException {
         Path file = folder.resolve("store");
-        try (Store store = FileStore.open(file)) {
-            try (Running zero = atFile(0, file)
-                            .env("JCCL_EMULATOR_FAULTS", "ncclCommInitRank:hang")
-                            .start();
-                    Running one = atFile(1, file)
-                            .env("JCCL_EMULATOR_FAULTS", "ncclCommInitRank:hang")
-                            .start()) {
-                store.get("jccl/1/4", Duration.ofMinutes(1));
-                zero.process().destroyForcibly();
-                one.process().destroyForcibly();
-                zero.await().failed();
-                one.await().failed();
-            }
-            long length = file.toFile().length();
-            try (Running one = atFile(1, file).start()) {
-                one.awaitOutput(output -> file.toFile().length() > length);
-                assertThat(atFile(0, file).run().succeeded()).contains("rank 0 of 2 has 3 on NCCL");
-                assertThat(one.await().succeeded()).contains("rank 1 of 2 has 3 on NCCL");
-            }
+        InetSocketAddress stale;
+        try (Store store = FileStore.open(file);
+                Running zero = atFile(0, file).start()) {
+            stale = Exchanges.invitationIn(store).address();
+            zero.process().destroyForcibly();
+            zero.await().failed();
         }
+        try (ServerSocket squatter = new ServerSocket(stale.getPort(), 1, stale.getAddress());
+                Running one = atFile(1, file).start()) {
+            squatter.setSoTimeout(120_000);
+            try (squatter) {
+                squatter.accept().close();
+            }
+            assertThat(atFile(0, file).run().succeeded()).contains("rank 0 of 2 has 3 on NCCL");
+            assertThat(one.await().succeeded()).contains("rank 1 of 2 has 3 on NCCL");
+        }
+    }
+
+    /** Rank 0 listens on loopback until the other host asks, by when its neighbour may have claimed a place there. */
+    @Tag("slow")
+    @Test
+    void ranksOnTwoHostsMeetThroughAFile() {
+        String output = Job.main(Programs.class, "sum")
+                .twoHosts("2+1")
+                .env("JCCL_INIT_METHOD", "file://" + folder.resolve("store"))
+                .env("JCCL_JOB_KEY", "shared")
+                .run()
+                .succeeded();
+        assertThat(output).contains("rank 1 of 3 has 6 on HOST at 10.77.0.1", "rank 2 of 3 has 6 on HOST at 10.77.0.1");
     }
 
     @Tag("slow")

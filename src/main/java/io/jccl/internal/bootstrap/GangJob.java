@@ -3,7 +3,9 @@ package io.jccl.internal.bootstrap;
 import io.jccl.Communicator;
 import io.jccl.JcclException;
 import io.jccl.internal.bootstrap.launcher.Launchers;
+import io.jccl.internal.bootstrap.rendezvous.Applicant;
 import io.jccl.internal.bootstrap.rendezvous.Interfaces;
+import io.jccl.internal.bootstrap.rendezvous.Invitation;
 import io.jccl.internal.bootstrap.rendezvous.Launch;
 import io.jccl.internal.bootstrap.rendezvous.LinkRendezvous;
 import io.jccl.internal.bootstrap.rendezvous.RankAssignment;
@@ -11,19 +13,17 @@ import io.jccl.internal.bootstrap.rendezvous.StartupDeadline;
 import io.jccl.internal.bootstrap.settings.Choices;
 import io.jccl.internal.bootstrap.settings.Environment;
 import io.jccl.internal.bootstrap.settings.Settings;
-import io.jccl.internal.os.Host;
-import io.jccl.internal.socket.Greeting;
 import io.jccl.internal.spi.BlockingCallRunner;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.TreeMap;
 
 /**
  * The launcher behind {@code jccl-spark}, for tasks that a scheduler has started together. The scheduler carries one message, an
- * invitation with rank 0's address and a random key, and only those who have it can join.
+ * {@link Invitation}, and only those who have it can join.
  *
  * <p>It ignores launchers' variables, and never exits the JVM, which belongs to the scheduler.
  */
@@ -45,23 +45,6 @@ public final class GangJob {
         String broadcast(String text);
     }
 
-    private record Invitation(InetSocketAddress address, String hexKey) {
-        byte[] key() {
-            return HexFormat.of().parseHex(hexKey);
-        }
-
-        String encode() {
-            // An IPv6 scope names an interface of this machine only.
-            String host = address.getAddress().getHostAddress().replaceFirst("%.*", "");
-            return host + " " + address.getPort() + " " + hexKey;
-        }
-
-        static Invitation decode(String text) {
-            String[] words = text.split(" ", -1);
-            return new Invitation(new InetSocketAddress(words[0], Integer.parseInt(words[1])), words[2]);
-        }
-    }
-
     private static final long MAX_CONNECT_MILLIS = 30_000;
 
     private GangJob() {}
@@ -73,48 +56,34 @@ public final class GangJob {
     }
 
     private static Launch open(Gang gang, Settings settings, StartupDeadline deadline) {
-        int size = gang.hosts().size();
-        if (size == 1) {
-            return Launch.alone(new RankAssignment(0, 1, -1, gang.description()));
+        RankAssignment place = new RankAssignment(gang.rank(), gang.hosts().size(), -1, gang.description());
+        if (place.size() == 1) {
+            return Launch.alone(place);
         }
-        Launchers.requireLinux("a job of " + size + " tasks (" + gang.description() + ")");
+        Launchers.requireLinux("a job of " + place.size() + " tasks (" + gang.description() + ")");
         deadline.setRank(gang.rank());
-        LinkRendezvous rendezvous = new LinkRendezvous(gang.rank(), size);
+        LinkRendezvous rendezvous = new LinkRendezvous(new Applicant(place, new TreeMap<>(), settings, deadline));
         try {
-            String mine = gang.rank() == 0
-                    ? invite(gang, settings, rendezvous, deadline).encode()
-                    : "";
-            deadline.setPhase("waiting for all " + size + " tasks of " + gang.description() + " to start");
-            Invitation invitation =
-                    Invitation.decode(BlockingCallRunner.call("invitation", deadline, () -> gang.broadcast(mine)));
+            String mine = gang.rank() == 0 ? invite(gang, settings, rendezvous, deadline) : "";
+            deadline.setPhase("waiting for all " + place.size() + " tasks of " + gang.description() + " to start");
+            String text = BlockingCallRunner.call("invitation", deadline, () -> gang.broadcast(mine));
+            Invitation invitation = Invitation.decode(HexFormat.of().parseHex(text));
             if (gang.rank() != 0) {
-                connect(invitation, rendezvous, deadline);
+                claim(invitation, rendezvous, deadline);
             }
-            return new Launch(
-                    rendezvous,
-                    gang.description(),
-                    -1,
-                    false,
-                    null,
-                    invitation.address().getAddress());
+            rendezvous.awaitAllRanks(deadline);
+            InetAddress reachedAt = invitation.address().getAddress();
+            return new Launch(rendezvous, gang.description(), -1, false, null, reachedAt, null);
         } catch (RuntimeException | Error e) {
             rendezvous.close();
             throw e;
         }
     }
 
-    private static Invitation invite(
-            Gang gang, Settings settings, LinkRendezvous rendezvous, StartupDeadline deadline) {
+    private static String invite(Gang gang, Settings settings, LinkRendezvous rendezvous, StartupDeadline deadline) {
         deadline.setPhase("opening a port for the other ranks");
         InetAddress address = BlockingCallRunner.call("resolve", deadline, () -> ownAddress(gang.hosts(), settings));
-        byte[] key = Host.randomBytes(Greeting.SECRET_BYTES);
-        try {
-            return new Invitation(
-                    new InetSocketAddress(address, rendezvous.listen(address, key)),
-                    HexFormat.of().formatHex(key));
-        } catch (IOException e) {
-            throw deadline.explain(new JcclException("cannot listen at " + address.getHostAddress() + ": " + e, e));
-        }
+        return HexFormat.of().formatHex(rendezvous.invite(address).encode());
     }
 
     private static InetAddress ownAddress(List<String> hosts, Settings settings) throws UnknownHostException {
@@ -126,12 +95,9 @@ public final class GangJob {
                 .address();
     }
 
-    private static void connect(Invitation invitation, LinkRendezvous rendezvous, StartupDeadline deadline) {
-        InetSocketAddress address = invitation.address();
-        deadline.setPhase("connecting to rank 0 at " + address.getHostString() + " port " + address.getPort(), 0);
-        int millis = (int) Math.max(1, Math.min(MAX_CONNECT_MILLIS, deadline.remainingNanos() / 1_000_000));
+    private static void claim(Invitation invitation, LinkRendezvous rendezvous, StartupDeadline deadline) {
         try {
-            rendezvous.connect(address, invitation.key(), millis);
+            rendezvous.claim(invitation, MAX_CONNECT_MILLIS, () -> deadline.remainingNanos() > 0);
         } catch (IOException e) {
             throw deadline.explain(
                     new JcclException(e + "; check the firewall, or choose an interface with JCCL_SOCKET_IFNAME", e));

@@ -117,13 +117,6 @@ final class Handshake {
         Backend backend = choice.kind() == BackendKind.NCCL
                 ? joinNccl(joining, choice.ordinals().get(rank), announcement.uniqueId(), deadline)
                 : joinHost(transports, deadline);
-        try {
-            rendezvous.finish(deadline);
-        } catch (RuntimeException e) {
-            backend.abort();
-            backend.close(0);
-            throw e;
-        }
         if (settings.trace() != null) {
             joining.traceInto(settings.trace(), announcement.start());
         }
@@ -135,9 +128,7 @@ final class Handshake {
         early.setPhase("looking for GPUs");
         List<byte[]> encoded = agreement.gather(early, () -> {
             byte[] mine = Profile.ofThisRank(choices, settings, launch, early).encode();
-            if (settings.interfaces() != null) {
-                Interfaces.ofThisMachine().select(settings.interfaces());
-            }
+            Interfaces.check(settings.interfaces());
             early.setPhase("waiting for all " + rendezvous.size() + " ranks to call init");
             return mine;
         });
@@ -355,8 +346,6 @@ final class Handshake {
     private RuntimeException giveUp(Throwable error) {
         try {
             if (knownEverywhere || agreement.failedEverywhere()) {
-                early.setPhase("waiting for the other ranks to learn that " + error.getMessage());
-                rendezvous.finish(early);
                 String text = "init failed: " + error.getMessage();
                 return (error instanceof JcclException known
                                 ? Failure.reworded(known, text)

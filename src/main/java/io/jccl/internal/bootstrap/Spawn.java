@@ -4,6 +4,7 @@ import io.jccl.JcclException;
 import io.jccl.internal.bootstrap.launcher.Launchers;
 import io.jccl.internal.bootstrap.launcher.TorchLauncher;
 import io.jccl.internal.bootstrap.rendezvous.Endpoint;
+import io.jccl.internal.bootstrap.settings.Environment;
 import io.jccl.internal.os.Log;
 import io.jccl.store.TcpStore;
 import java.io.IOException;
@@ -19,11 +20,15 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 
 /** The launcher behind {@code Jccl.spawn}. Like {@code torchrun}, it numbers its children and serves their store. */
 public final class Spawn {
     /** The time that ranks get to report a peer's failure by themselves, and then again to obey {@code SIGTERM}. */
     private static final long GRACE_MILLIS = 1000;
+
+    /** Every user of the machine can read a command line, so the key goes by the environment, however it is spelt. */
+    private static final Pattern WITHHELD = Pattern.compile("jccl\\.(init[._]method|(?i:job.?key))");
 
     private final List<Process> ranks = new ArrayList<>();
 
@@ -61,7 +66,7 @@ public final class Spawn {
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(SpawnPaths.flags(main));
         for (String name : System.getProperties().stringPropertyNames()) {
-            if (name.startsWith("jccl.") && !name.replace('_', '.').equals("jccl.init.method")) {
+            if (name.startsWith("jccl.") && !WITHHELD.matcher(name).matches()) {
                 command.add("-D" + name + "=" + System.getProperty(name));
             }
         }
@@ -75,6 +80,10 @@ public final class Spawn {
                 new ProcessBuilder(command).redirectOutput(Redirect.INHERIT).redirectError(Redirect.INHERIT);
         Map<String, String> variables = builder.environment();
         variables.remove("JCCL_INIT_METHOD");
+        Environment.Value key = Environment.ofProcess().setting("JCCL_JOB_KEY");
+        if (key != null) {
+            variables.put("JCCL_JOB_KEY", key.text());
+        }
         variables.put(TorchLauncher.SPAWNED, "1");
         variables.put("MASTER_ADDR", Endpoint.LOOPBACK);
         variables.put("MASTER_PORT", String.valueOf(port));

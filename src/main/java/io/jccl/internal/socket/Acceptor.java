@@ -13,16 +13,16 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
- * Listens at a free port of one address, and passes on the connections that {@linkplain Greeting greet} as ranks of the job.
- * Until then a connection is a stranger. It costs a few bytes, there are only so many, and it is dropped if it stays silent.
+ * Listens at a free port of one address, and passes on each connection once it has sent a {@linkplain Greeting hello}.
+ * Until then a connection is a stranger. It costs 4 KiB, there are only so many, and it is dropped if it stays silent.
  *
  * <p>One thread at a time uses it.
  */
 public final class Acceptor implements Closeable {
     /** Takes over a rank's connection, which is still registered with the loop. */
     public interface Listener {
-        /** Returns false to have it closed instead. */
-        boolean admit(SocketChannel channel, int rank) throws IOException;
+        /** Returns false, or throws, to have it closed instead. */
+        boolean admit(SocketChannel channel, byte[] hello) throws IOException;
     }
 
     private record Stranger(SocketChannel channel, ByteBuffer hello, long sinceNanos) {}
@@ -33,7 +33,6 @@ public final class Acceptor implements Closeable {
     private static final long SILENCE_NANOS = 60_000_000_000L;
 
     private final EventLoop loop;
-    private final byte[] secret;
     private final int size;
     private final Listener listener;
     private final ServerSocketChannel server;
@@ -42,10 +41,8 @@ public final class Acceptor implements Closeable {
     private final Map<SocketChannel, Stranger> strangers = new LinkedHashMap<>();
 
     /** Takes the number of the job's ranks. */
-    public Acceptor(EventLoop loop, InetAddress address, byte[] secret, int size, Listener listener)
-            throws IOException {
+    public Acceptor(EventLoop loop, InetAddress address, int size, Listener listener) throws IOException {
         this.loop = loop;
-        this.secret = secret;
         this.size = size;
         this.listener = listener;
         server = ServerSocketChannel.open();
@@ -97,7 +94,8 @@ public final class Acceptor implements Closeable {
         for (int i = 0; i < size + SPARE_STRANGERS && (channel = server.accept()) != null; i++) {
             Stranger stranger;
             try {
-                stranger = new Stranger(channel, ByteBuffer.allocate(Greeting.HELLO_BYTES), System.nanoTime());
+                ByteBuffer hello = ByteBuffer.allocate(Frames.HEADER_BYTES + Greeting.MAX_BYTES);
+                stranger = new Stranger(channel, hello.limit(Greeting.frameBytes(hello)), System.nanoTime());
                 loop.register(channel, SelectionKey.OP_READ);
                 strangers.put(channel, stranger);
             } catch (IOException | OutOfMemoryError e) {
@@ -114,16 +112,18 @@ public final class Acceptor implements Closeable {
     private void listenTo(Stranger stranger) {
         boolean keep = false;
         try {
-            if (stranger.channel().read(stranger.hello()) < 0) {
+            ByteBuffer hello = stranger.hello();
+            if (stranger.channel().read(hello) < 0) {
                 return;
             }
-            Greeting.checkStart(stranger.hello());
-            if (stranger.hello().hasRemaining()) {
+            if (hello.limit(Greeting.frameBytes(hello)).hasRemaining()) {
                 keep = true;
                 return;
             }
             strangers.remove(stranger.channel());
-            keep = listener.admit(stranger.channel(), Greeting.rankOf(stranger.hello(), secret, size));
+            byte[] content = new byte[hello.limit() - Frames.HEADER_BYTES];
+            hello.get(Frames.HEADER_BYTES, content);
+            keep = listener.admit(stranger.channel(), content);
         } catch (IOException e) {
             // Whatever it was, it gets no answer.
         } finally {

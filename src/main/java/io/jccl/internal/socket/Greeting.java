@@ -1,55 +1,88 @@
 package io.jccl.internal.socket;
 
+import java.io.DataInputStream;
+import java.io.IOException;
 import java.net.ProtocolException;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
+import java.util.function.BooleanSupplier;
 
-/** How every connection between ranks begins. One side sends the job's secret and its rank, and the other welcomes it. */
+/**
+ * How every connection between ranks begins. One side sends a hello, and the other answers it or hangs up. Once the ranks share
+ * the job's secret, a hello is that and the sender's rank, and the answer is empty.
+ */
 public final class Greeting {
     public static final int SECRET_BYTES = 32;
-    static final int HELLO_BYTES = Frames.HEADER_BYTES + SECRET_BYTES + Integer.BYTES;
+    static final int MIN_BYTES = SECRET_BYTES + Integer.BYTES;
+    static final int MAX_BYTES = 4096;
 
     private static final int HELLO = 1;
-    private static final int WELCOME = 2;
+    private static final int ANSWER = 2;
 
     private Greeting() {}
 
+    /** What shows that a rank belongs to the job, as the content of a hello. */
+    public static byte[] credentials(byte[] secret, int rank) {
+        return ByteBuffer.allocate(MIN_BYTES).put(secret).putInt(rank).array();
+    }
+
+    /** The rank whose credentials those are. */
+    public static int rankOf(byte[] hello, byte[] secret, int size) throws ProtocolException {
+        int rank = ByteBuffer.wrap(hello).getInt(SECRET_BYTES);
+        if (!MessageDigest.isEqual(hello, credentials(secret, rank)) || rank < 0 || rank >= size) {
+            throw new ProtocolException("not a rank of this job");
+        }
+        return rank;
+    }
+
     public static byte[] hello(byte[] secret, int rank) {
-        return Frames.encode(
-                HELLO,
-                ByteBuffer.allocate(SECRET_BYTES + Integer.BYTES)
-                        .put(secret)
-                        .putInt(rank)
-                        .array());
+        return Frames.encode(HELLO, credentials(secret, rank));
+    }
+
+    public static byte[] answer(byte[] content) {
+        return Frames.encode(ANSWER, content);
     }
 
     public static byte[] welcome() {
-        return Frames.encode(WELCOME, new byte[0]);
+        return answer(new byte[0]);
     }
 
     public static boolean isWelcome(byte[] answer) {
         return MessageDigest.isEqual(answer, welcome());
     }
 
-    /** Throws as soon as the bytes before the buffer's position cannot be the start of a hello. */
-    static void checkStart(ByteBuffer hello) throws ProtocolException {
-        if (hello.position() >= Frames.HEADER_BYTES) {
-            int length = HELLO_BYTES - Frames.HEADER_BYTES;
-            Frames.length(hello, 0, length, length);
+    /** Sends a hello and returns the answer. Whenever the socket's timeout passes in silence, it asks whether to keep waiting. */
+    public static byte[] greet(Socket socket, byte[] hello, BooleanSupplier keepWaiting) throws IOException {
+        socket.getOutputStream().write(Frames.encode(HELLO, hello));
+        DataInputStream in = new DataInputStream(socket.getInputStream());
+        if (awaitByte(in, keepWaiting) != ANSWER) {
+            throw new ProtocolException("what listens there did not admit this rank");
         }
-        if (hello.position() > 0 && hello.get(0) != HELLO) {
-            throw new ProtocolException("not a rank");
-        }
+        byte[] answer = new byte[Math.max(0, Math.min(in.readInt(), MAX_BYTES))];
+        in.readFully(answer);
+        return answer;
     }
 
-    /** The rank that sent a whole hello. */
-    static int rankOf(ByteBuffer hello, byte[] secret, int size) throws ProtocolException {
-        byte[] shown = new byte[SECRET_BYTES];
-        hello.get(Frames.HEADER_BYTES, shown);
-        int rank = hello.getInt(Frames.HEADER_BYTES + SECRET_BYTES);
-        if (!MessageDigest.isEqual(shown, secret) || rank < 0 || rank >= size) {
-            throw new ProtocolException("not a rank of this job");
+    /** The length of the frame that has begun to arrive, as far as it is known. Throws if it cannot be a hello. */
+    static int frameBytes(ByteBuffer received) throws ProtocolException {
+        if (received.position() > 0 && received.get(0) != HELLO) {
+            throw new ProtocolException("not a rank");
         }
-        return rank;
+        boolean hasHeader = received.position() >= Frames.HEADER_BYTES;
+        return Frames.HEADER_BYTES + (hasHeader ? Frames.length(received, 0, MIN_BYTES, MAX_BYTES) : MIN_BYTES);
+    }
+
+    private static int awaitByte(DataInputStream in, BooleanSupplier keepWaiting) throws IOException {
+        while (true) {
+            try {
+                return in.read();
+            } catch (SocketTimeoutException e) {
+                if (!keepWaiting.getAsBoolean()) {
+                    throw e;
+                }
+            }
+        }
     }
 }

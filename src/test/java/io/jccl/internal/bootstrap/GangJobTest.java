@@ -1,13 +1,17 @@
 package io.jccl.internal.bootstrap;
 
+import static io.jccl.internal.bootstrap.rendezvous.Exchanges.applicant;
+import static io.jccl.internal.bootstrap.rendezvous.Exchanges.deadline;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jccl.Communicator;
 import io.jccl.JcclException;
 import io.jccl.JcclException.Reason;
+import io.jccl.internal.bootstrap.rendezvous.Exchanges;
+import io.jccl.internal.bootstrap.rendezvous.Invitation;
 import io.jccl.internal.bootstrap.rendezvous.LinkRendezvous;
-import io.jccl.internal.socket.Frames;
 import io.jccl.internal.socket.Greeting;
 import io.jccl.testing.Rig;
 import java.io.IOException;
@@ -29,16 +33,16 @@ class GangJobTest {
     private final CompletableFuture<String> invitation = new CompletableFuture<>();
 
     @Test
-    void aClientWithoutTheKeyIsDroppedUnansweredAndTheRanksStillMeet() throws Exception {
+    void aClientWithoutTheInvitationIsDroppedUnansweredAndTheRanksStillMeet() throws Exception {
         Future<long[]> first = start(0);
         Future<long[]> second = start(1);
         assertThat(address().getAddress().isLoopbackAddress()).isTrue();
-        byte[] wrongKey = key();
-        wrongKey[0] ^= 1;
+        Invitation guess = new Invitation(address(), invited().network(), "0".repeat(32));
         try (Socket silent = connect();
-                Socket guessing = connect()) {
-            guessing.getOutputStream().write(Greeting.hello(wrongKey, 2));
-            assertThat(guessing.getInputStream().readAllBytes()).isEmpty();
+                LinkRendezvous guessing = lastRank()) {
+            assertThatIOException()
+                    .isThrownBy(() -> guessing.claim(guess, 30_000, () -> false))
+                    .withMessageContaining("did not admit");
 
             for (Future<long[]> rank : List.of(first, second, start(2))) {
                 assertThat(rank.get()).containsExactly(0, 1, 2);
@@ -52,8 +56,7 @@ class GangJobTest {
     void aRankThatDiesDuringStartUpEndsTheOthersWaits() throws Exception {
         List<Future<long[]>> ranks = List.of(start(0), start(1));
         try (Socket last = connect()) {
-            last.getOutputStream().write(Greeting.hello(key(), 2));
-            assertThat(last.getInputStream().readNBytes(Frames.HEADER_BYTES)).isEqualTo(Greeting.welcome());
+            Greeting.greet(last, Exchanges.claim(applicant(2, SIZE, "", deadline()), invited()), () -> false);
         }
         assertBlamesLastRank(ranks.get(0), Reason.RANK_DIED);
         // It may find that rank 0 has already gone.
@@ -63,8 +66,8 @@ class GangJobTest {
     @Test
     void aRankThatGivesUpEndsRankZerosWait() throws Exception {
         Future<long[]> first = start(0);
-        try (LinkRendezvous last = new LinkRendezvous(2, SIZE)) {
-            last.connect(address(), key(), 30_000);
+        try (LinkRendezvous last = lastRank()) {
+            last.claim(invited(), 30_000, () -> false);
         }
         assertBlamesLastRank(first, Reason.RANK_LEFT);
     }
@@ -88,13 +91,16 @@ class GangJobTest {
         return new Socket(address().getAddress(), address().getPort());
     }
 
-    private InetSocketAddress address() {
-        String[] words = invitation.join().split(" ", -1);
-        return new InetSocketAddress(words[0], Integer.parseInt(words[1]));
+    private static LinkRendezvous lastRank() {
+        return new LinkRendezvous(applicant(2, SIZE, "", deadline()));
     }
 
-    private byte[] key() {
-        return HexFormat.of().parseHex(invitation.join().split(" ", -1)[2]);
+    private InetSocketAddress address() {
+        return invited().address();
+    }
+
+    private Invitation invited() {
+        return Invitation.decode(HexFormat.of().parseHex(invitation.join()));
     }
 
     private record Task(int rank, CompletableFuture<String> invitation) implements GangJob.Gang {

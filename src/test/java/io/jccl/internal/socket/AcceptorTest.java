@@ -27,8 +27,11 @@ class AcceptorTest {
     @BeforeEach
     void acceptAClient() throws IOException {
         loop = new EventLoop(this::handle);
-        acceptor =
-                new Acceptor(loop, InetAddress.getLoopbackAddress(), SECRET, 4, (channel, rank) -> !admitted.add(rank));
+        acceptor = new Acceptor(
+                loop,
+                InetAddress.getLoopbackAddress(),
+                4,
+                (channel, hello) -> !admitted.add(Greeting.rankOf(hello, SECRET, 4)));
         client = new Socket(InetAddress.getLoopbackAddress(), acceptor.port());
         client.setSoTimeout(PATIENCE_MILLIS);
         client.setTcpNoDelay(true);

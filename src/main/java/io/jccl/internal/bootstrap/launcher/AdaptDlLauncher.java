@@ -1,5 +1,6 @@
 package io.jccl.internal.bootstrap.launcher;
 
+import io.jccl.internal.bootstrap.rendezvous.Applicant;
 import io.jccl.internal.bootstrap.rendezvous.Endpoint;
 import io.jccl.internal.bootstrap.rendezvous.Launch;
 import io.jccl.internal.bootstrap.rendezvous.RankAssignment;
@@ -7,12 +8,11 @@ import io.jccl.internal.bootstrap.rendezvous.StartupDeadline;
 import io.jccl.internal.bootstrap.rendezvous.TcpMeeting;
 import io.jccl.internal.bootstrap.settings.Environment;
 import io.jccl.internal.bootstrap.settings.Environment.Value;
-import io.jccl.internal.bootstrap.settings.Settings;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A replica of an AdaptDL job, under its scheduler or started by hand. */
-record AdaptDlLauncher(Environment environment) implements Launcher {
+record AdaptDlLauncher(Environment environment) implements Launcher.WithStore {
     static boolean isPresent(Environment environment) {
         return environment.variable("ADAPTDL_NUM_REPLICAS") != null;
     }
@@ -24,18 +24,13 @@ record AdaptDlLauncher(Environment environment) implements Launcher {
     }
 
     @Override
-    public Launch open(Settings settings, StartupDeadline deadline) {
-        RankAssignment place = place();
-        if (place.size() == 1) {
-            return Launch.alone(place);
-        }
-        deadline.setRank(place.rank());
+    public Launch open(Applicant self, boolean ownsProcesses) {
         int port = Endpoint.port(environment.required("ADAPTDL_MASTER_PORT", Endpoint.PORT));
         Value restarts = environment.variable("ADAPTDL_NUM_RESTARTS");
         int group = restarts == null ? 0 : restarts.number(0, Integer.MAX_VALUE, "a number, 0 or more");
         String setting = environment.has("ADAPTDL_SUPERVISOR_URL") ? null : "ADAPTDL_MASTER_ADDR";
-        return new TcpMeeting(new Endpoint(master(group, deadline), port), false, "group_" + group, setting)
-                .open(place, true, deadline);
+        Endpoint endpoint = new Endpoint(master(group, self.deadline()), port);
+        return TcpMeeting.atRankZero(endpoint, self.rank(), setting).open(self, ownsProcesses);
     }
 
     private String master(int group, StartupDeadline deadline) {

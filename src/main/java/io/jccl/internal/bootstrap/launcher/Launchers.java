@@ -2,17 +2,17 @@ package io.jccl.internal.bootstrap.launcher;
 
 import io.jccl.JcclException;
 import io.jccl.internal.bootstrap.launcher.InitMethod.Scheme;
+import io.jccl.internal.bootstrap.rendezvous.Applicant;
 import io.jccl.internal.bootstrap.rendezvous.Launch;
 import io.jccl.internal.bootstrap.rendezvous.RankAssignment;
 import io.jccl.internal.bootstrap.rendezvous.StartupDeadline;
-import io.jccl.internal.bootstrap.rendezvous.StoreRendezvous;
+import io.jccl.internal.bootstrap.rendezvous.StoreMeeting;
 import io.jccl.internal.bootstrap.settings.Choices;
 import io.jccl.internal.bootstrap.settings.Environment;
 import io.jccl.internal.bootstrap.settings.Settings;
 import io.jccl.internal.os.Host;
 import io.jccl.internal.os.Log;
 import io.jccl.internal.spi.Failure;
-import io.jccl.internal.spi.Rendezvous;
 import io.jccl.store.FileStore;
 import io.jccl.store.Store;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +37,7 @@ public final class Launchers {
             return MpiLauncher.open(claim, choices.mpiCommunicator(), settings, deadline);
         }
         if (chosen != null) {
-            return meet(chosen, false, store, method, environment, deadline);
+            return meet(applicant(chosen, settings, environment, deadline), null, store, method, environment);
         }
         Launcher launcher = detect(environment);
         if (launcher == null && (store != null || method != null)) {
@@ -52,9 +52,14 @@ public final class Launchers {
             return Launch.alone(new RankAssignment(0, 1, -1, "no launcher"));
         }
         try {
-            return store == null && method == null && Host.IS_LINUX
-                    ? launcher.open(settings, deadline)
-                    : meet(launcher.place(), true, store, method, environment, deadline);
+            return launcher instanceof MpiLauncher mpi && store == null && method == null && Host.IS_LINUX
+                    ? mpi.open(settings, deadline)
+                    : meet(
+                            applicant(launcher.place(), settings, environment, deadline),
+                            launcher,
+                            store,
+                            method,
+                            environment);
         } catch (JcclException | IllegalArgumentException e) {
             throw withSuspect(e, Disagreements.inheritedRank(launcher, environment));
         }
@@ -68,30 +73,38 @@ public final class Launchers {
         }
     }
 
-    /** Meets where the program or the settings say, or else at {@code MASTER_ADDR}. */
+    private static Applicant applicant(
+            RankAssignment place, Settings settings, Environment environment, StartupDeadline deadline) {
+        deadline.setRank(place.rank());
+        return new Applicant(place, JobIds.read(environment, place), settings, deadline);
+    }
+
+    /** Meets where the program or the settings say, or else where the launcher that numbered this rank does. */
     private static Launch meet(
-            RankAssignment place,
-            boolean ownsProcesses,
+            Applicant self,
+            @Nullable Launcher launcher,
             @Nullable Store store,
             @Nullable InitMethod method,
-            Environment environment,
-            StartupDeadline deadline) {
+            Environment environment) {
+        RankAssignment place = self.place();
         if (place.size() == 1) {
             return Launch.alone(place);
         }
         requireLinux("a job of " + place.size() + " processes (" + place.source() + ")");
         if (store != null) {
-            return through(
-                    new StoreRendezvous(store, () -> {}, place).callRoll(deadline), "the program's store", place);
+            return new StoreMeeting(self, store, false).meet("the program's store", false, null);
         }
         if (method != null && method.file() != null) {
-            Store file = FileStore.open(method.file());
-            return through(new StoreRendezvous(file, file::close, place).callRoll(deadline), method.file(), place);
+            try (Store file = FileStore.open(method.file())) {
+                return new StoreMeeting(self, file, false).meet(method.file().toString(), false, null);
+            }
         }
         TorchLauncher torch = new TorchLauncher(environment);
-        return method != null && method.endpoint() != null
-                ? torch.at(method.endpoint()).open(place, ownsProcesses, deadline)
-                : torch.open(place, ownsProcesses, deadline);
+        if (method != null && method.endpoint() != null) {
+            return torch.at(method.endpoint(), place.rank()).open(self, launcher != null);
+        }
+        return (method == null && launcher instanceof Launcher.WithStore own ? own : torch)
+                .open(self, launcher != null);
     }
 
     /** Launchers run inside each other, and variables are inherited, so the likeliest to be innermost comes first. */
@@ -130,10 +143,6 @@ public final class Launchers {
         return error instanceof JcclException failure
                 ? Failure.reworded(failure, text).toException(failure)
                 : new IllegalArgumentException(text, error);
-    }
-
-    private static Launch through(Rendezvous rendezvous, Object store, RankAssignment place) {
-        return new Launch(rendezvous, place.source() + ", through " + store, place.localRank(), false, null, null);
     }
 
     /** {@code Options} wins over the settings, but must not contradict itself. */

@@ -38,8 +38,7 @@ record MpiLauncher(RankClaim claim, boolean startsMpiAlone) implements Launcher 
         return claim.known();
     }
 
-    @Override
-    public Launch open(Settings settings, StartupDeadline deadline) {
+    Launch open(Settings settings, StartupDeadline deadline) {
         return !startsMpiAlone && place().size() == 1 ? Launch.alone(place()) : open(claim, null, settings, deadline);
     }
 
@@ -77,12 +76,9 @@ record MpiLauncher(RankClaim claim, boolean startsMpiAlone) implements Launcher 
                     claim.known().source() + " tells only MPI how many ranks there are, and " + channel.description()
                             + " says one; if there should be more, name the launcher's library in JCCL_MPI_LIBRARY");
         }
+        int localRank = claim == null ? -1 : claim.known().localRank();
+        String description = "MPI, through " + channel.description();
         return new Launch(
-                new MpiRendezvous(channel),
-                "MPI, through " + channel.description(),
-                claim == null ? -1 : claim.known().localRank(),
-                communicator == null,
-                channel,
-                null);
+                new MpiRendezvous(channel), description, localRank, communicator == null, channel, null, null);
     }
 }

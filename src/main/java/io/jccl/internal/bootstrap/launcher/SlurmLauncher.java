@@ -1,17 +1,15 @@
 package io.jccl.internal.bootstrap.launcher;
 
+import io.jccl.internal.bootstrap.rendezvous.Applicant;
 import io.jccl.internal.bootstrap.rendezvous.Endpoint;
 import io.jccl.internal.bootstrap.rendezvous.Launch;
 import io.jccl.internal.bootstrap.rendezvous.RankAssignment;
-import io.jccl.internal.bootstrap.rendezvous.RedirectedMeeting;
-import io.jccl.internal.bootstrap.rendezvous.StartupDeadline;
 import io.jccl.internal.bootstrap.rendezvous.TcpMeeting;
 import io.jccl.internal.bootstrap.settings.Environment;
 import io.jccl.internal.bootstrap.settings.Environment.Value;
-import io.jccl.internal.bootstrap.settings.Settings;
 
 /** A step of {@code srun}. A batch script and an interactive shell have a task's variables too, but run alone. */
-record SlurmLauncher(Environment environment) implements Launcher {
+record SlurmLauncher(Environment environment) implements Launcher.WithStore {
     /** Slurm numbers its batch, external and interactive steps from here. */
     private static final long FIRST_SPECIAL_STEP = 0xffff_fff0L;
 
@@ -52,21 +50,8 @@ record SlurmLauncher(Environment environment) implements Launcher {
     }
 
     @Override
-    public Launch open(Settings settings, StartupDeadline deadline) {
-        RankAssignment place = place();
-        if (place.size() == 1) {
-            return Launch.alone(place);
-        }
-        TcpMeeting meeting = meeting();
-        Value node = environment.variable("SLURMD_NODENAME");
-        Value nodes = environment.variable("SLURM_STEP_NODELIST");
-        String first = nodes == null ? null : NodeList.firstHost(nodes);
-        if (node == null || place.localRank() < 0 || !meeting.endpoint().host().equals(first)) {
-            return meeting.open(place, true, deadline);
-        }
-        // The list is sorted, so under -m arbitrary, or in a heterogeneous step, rank 0 may be on any of its nodes.
-        boolean servesFirst = node.text().equals(first) && place.localRank() == 0;
-        return new RedirectedMeeting(meeting, servesFirst, Endpoint.host(node)).open(place, deadline);
+    public Launch open(Applicant self, boolean ownsProcesses) {
+        return meeting(self.place()).open(self, ownsProcesses);
     }
 
     /** Whether this step has a PMIx server. A step without one inherits the variables of the step that started it. */
@@ -78,15 +63,21 @@ record SlurmLauncher(Environment environment) implements Launcher {
                         || namespace.text().equals(PMIX_PREFIX + id("SLURM_JOB_ID") + "." + id("SLURM_STEP_ID")));
     }
 
-    /** The prefix keeps out the ranks of another step that drew the same port. */
-    TcpMeeting meeting() {
-        int job = id("SLURM_JOB_ID");
-        int step = id("SLURM_STEP_ID");
+    TcpMeeting meeting(RankAssignment place) {
         Value port = environment.variable("MASTER_PORT");
-        int drawn = FIRST_PORT + (int) (((long) job * PORTS_PER_JOB + step) % PORTS);
+        long job = id(JobIds.slurmJobVariable(environment));
+        int drawn = FIRST_PORT + (int) ((job * PORTS_PER_JOB + id("SLURM_STEP_ID")) % PORTS);
         Endpoint endpoint = new Endpoint(master(), port != null ? Endpoint.port(port) : drawn);
-        boolean oneNode = !environment.has("MASTER_ADDR") && endpoint.isLoopback();
-        return new TcpMeeting(endpoint, false, "step_" + job + "." + step, oneNode ? null : "MASTER_ADDR");
+        String setting = !environment.has("MASTER_ADDR") && endpoint.isLoopback() ? null : "MASTER_ADDR";
+        Value node = environment.variable("SLURMD_NODENAME");
+        Value nodes = environment.variable("SLURM_STEP_NODELIST");
+        String first = nodes == null ? null : NodeList.firstHost(nodes);
+        if (node == null || place.localRank() < 0 || !endpoint.host().equals(first)) {
+            return TcpMeeting.atRankZero(endpoint, place.rank(), setting);
+        }
+        // The list is sorted, so under -m arbitrary, or in a heterogeneous step, rank 0 may be on any of its nodes.
+        boolean serves = node.text().equals(first) && place.localRank() == 0;
+        return new TcpMeeting(endpoint, serves, Endpoint.host(node), TcpMeeting.FIRST, setting);
     }
 
     private String master() {

@@ -1,13 +1,12 @@
 package io.jccl.internal.bootstrap.launcher;
 
+import io.jccl.internal.bootstrap.rendezvous.Applicant;
 import io.jccl.internal.bootstrap.rendezvous.Endpoint;
 import io.jccl.internal.bootstrap.rendezvous.Launch;
 import io.jccl.internal.bootstrap.rendezvous.RankAssignment;
-import io.jccl.internal.bootstrap.rendezvous.StartupDeadline;
 import io.jccl.internal.bootstrap.rendezvous.TcpMeeting;
 import io.jccl.internal.bootstrap.settings.Environment;
 import io.jccl.internal.bootstrap.settings.Environment.Value;
-import io.jccl.internal.bootstrap.settings.Settings;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
@@ -15,17 +14,14 @@ import java.util.concurrent.atomic.AtomicInteger;
  *
  * <p>torchrun's agent keeps its store across restarts, and nothing tells a worker which attempt it belongs to. Each agent has its
  * own {@code TORCHELASTIC_RESTART_COUNT}, which leaves out restarts that other machines caused. So all attempts share their keys,
- * and the rendezvous's epochs keep out what dead ranks left. A rank of an earlier attempt may also be alive, because the static
+ * and the count is no part of the job's id. A rank of an earlier attempt may also be alive, because the static
  * rendezvous restarts each machine by itself. So a process's second init meets only second inits, and so on.
  *
  * @param meetings how often this process has met the other ranks at the agent's store
  */
-public record TorchLauncher(Environment environment, AtomicInteger meetings) implements Launcher {
+public record TorchLauncher(Environment environment, AtomicInteger meetings) implements Launcher.WithStore {
     /** Set by {@code Jccl.spawn}, which serves its children's store. */
     public static final String SPAWNED = "JCCL_SPAWNED";
-
-    /** Release 0.1.0 looks here too, so a job of mixed versions meets, and is told of the mix. */
-    private static final String PREFIX = "attempt_0";
 
     private static final AtomicInteger MEETINGS_OF_THIS_PROCESS = new AtomicInteger();
 
@@ -52,20 +48,13 @@ public record TorchLauncher(Environment environment, AtomicInteger meetings) imp
         return RankAssignment.read(environment, "RANK", "WORLD_SIZE", "LOCAL_RANK", source);
     }
 
-    @Override
-    public Launch open(Settings settings, StartupDeadline deadline) {
-        return open(place(), true, deadline);
-    }
-
     /** Meets at {@code MASTER_ADDR}, whoever numbered the ranks. */
-    Launch open(RankAssignment place, boolean ownsProcesses, StartupDeadline deadline) {
-        if (place.size() == 1) {
-            return Launch.alone(place);
-        }
+    @Override
+    public Launch open(Applicant self, boolean ownsProcesses) {
         Endpoint master = new Endpoint(
                 Endpoint.host(environment.required("MASTER_ADDR", Endpoint.HOST)),
                 Endpoint.port(environment.required("MASTER_PORT", Endpoint.PORT)));
-        Launch launch = at(master).open(place, ownsProcesses, deadline);
+        Launch launch = at(master, self.rank()).open(self, ownsProcesses);
         // Ranks that the program numbers may be threads of one process.
         if (ownsProcesses && hasAgentStore()) {
             meetings.incrementAndGet();
@@ -74,13 +63,14 @@ public record TorchLauncher(Environment environment, AtomicInteger meetings) imp
     }
 
     /** A launcher that serves a store holds {@code MASTER_PORT} itself. */
-    TcpMeeting at(Endpoint endpoint) {
+    TcpMeeting at(Endpoint endpoint, int rank) {
         Value port = environment.variable("MASTER_PORT");
         boolean served = (hasAgentStore() || environment.variable(SPAWNED) != null)
                 && port != null
                 && Environment.natural(port.text()) == endpoint.port();
-        int earlier = served ? meetings.get() : 0;
-        return new TcpMeeting(endpoint, served, earlier == 0 ? PREFIX : PREFIX + "/after_" + earlier);
+        return served
+                ? new TcpMeeting(endpoint, false, endpoint.host(), "init_" + meetings.get(), null)
+                : TcpMeeting.atRankZero(endpoint, rank, "MASTER_ADDR (or the host of the tcp:// URL)");
     }
 
     /** Whether neither {@code torchrun} nor {@code Jccl.spawn} has left its mark. */

@@ -11,7 +11,7 @@ import java.net.UnknownHostException;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
-/** Adds to a timeout what may be wrong with the store's address. It does so only if a setting can change that address. */
+/** Adds to a timeout why ranks may have missed each other. It speaks of the store's address only if a setting can change that. */
 final class AddressAdvice {
     private AddressAdvice() {}
 
@@ -60,6 +60,16 @@ final class AddressAdvice {
                                 + ", which is its own machine; if rank 0 runs on another, " + remedy(setting)
                         : "Either rank 0 is not running there, or it was given another port, or localhost, which makes it listen on loopback only; "
                                 + remedy(setting));
+    }
+
+    /** For a rank that never found rank 0. It cannot tell a job that has yet to start from one that has started without it. */
+    static JcclException forLateRank(JcclException error, int rank) {
+        return error.reason() != Reason.TIMEOUT || rank == 0
+                ? error
+                : add(
+                        error,
+                        "If the job has started without this rank, another process has taken the place of rank " + rank
+                                + "; if it is waiting, check that all ranks run one version of JCCL");
     }
 
     private static String unresolved(Endpoint endpoint, String setting) {

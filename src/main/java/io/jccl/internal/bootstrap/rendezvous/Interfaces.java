@@ -47,11 +47,18 @@ public final class Interfaces {
         return new Interfaces(entries);
     }
 
+    /** Throws if there is a setting, and it selects none of this machine's interfaces. */
+    public static void check(@Nullable Value setting) {
+        if (setting != null) {
+            ofThisMachine().select(setting);
+        }
+    }
+
     /**
      * The entries that a setting selects, in NCCL's syntax: prefixes with commas between, all of them excluded after a
      * leading {@code ^}, and matched whole after a leading {@code =}.
      */
-    public List<Entry> select(Value setting) {
+    List<Entry> select(Value setting) {
         boolean excluding = setting.text().startsWith("^");
         String rest = setting.text().substring(excluding ? 1 : 0);
         boolean exact = rest.startsWith("=");

@@ -23,19 +23,8 @@ public record Launch(
         @Nullable MpiChannel mpi,
         @Nullable InetAddress reachedAt,
         @Nullable ThreadMeeting threads) {
-    /** A job whose ranks may be in other processes. */
-    public Launch(
-            Rendezvous rendezvous,
-            String description,
-            int localRank,
-            boolean ownsProcesses,
-            @Nullable MpiChannel mpi,
-            @Nullable InetAddress reachedAt) {
-        this(rendezvous, description, localRank, ownsProcesses, mpi, reachedAt, null);
-    }
-
     /** A job of one rank needs no store, and so opens none. */
     public static Launch alone(RankAssignment place) {
-        return new Launch(new SingleRankRendezvous(), place.source(), place.localRank(), false, null, null);
+        return new Launch(new ThreadMeeting(1).seat(0), place.source(), place.localRank(), false, null, null, null);
     }
 }

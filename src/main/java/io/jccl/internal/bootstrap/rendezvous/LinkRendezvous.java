@@ -1,61 +1,115 @@
 package io.jccl.internal.bootstrap.rendezvous;
 
+import io.jccl.JcclException;
 import io.jccl.JcclException.Reason;
 import io.jccl.internal.job.control.ControlLink;
+import io.jccl.internal.os.Host;
 import io.jccl.internal.spi.BlockingCallRunner;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.Failure;
+import io.jccl.internal.spi.Ranks;
 import io.jccl.internal.spi.Rendezvous;
 import io.jccl.internal.spi.Wire;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
-import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
 
 /**
- * Start-up over a {@link ControlLink} of its own, for ranks that already share a key. Unlike a store, it admits nobody else.
+ * Start-up without MPI, over a {@link ControlLink} of its own. Rank 0 invites, the others claim their places, and all then call
+ * {@link #awaitAllRanks}.
  *
  * <p>In an exchange each rank sends its part to rank 0, which sends all the parts back. Messages carry the exchange's number,
- * because the link may repeat one.
+ * because the link may repeat one. Failures go through rank 0 too, which knows whose parts are missing.
  */
 public final class LinkRendezvous implements Rendezvous {
     private static final int PART = 0;
     private static final int RESULT = 1;
-    private static final int LEFT = 2;
+    private static final int FAILED = 2;
+    private static final int NONCE_BYTES = 16;
+
+    /** Ranks may be threads, and a thousand that each woke every few milliseconds would starve rank 0. */
+    static final long CHECK_MILLIS = 250;
+
+    /** Rank 0's deadline also looks out for ranks on other machines. */
+    private static final long RANK_ZERO_CHECK_MILLIS = 25;
+
+    /** How long a rank that has timed out waits to hear who is missing. */
+    private static final long REPORT_MILLIS = 2000;
 
     private final int rank;
     private final int size;
+    private final StartupDeadline startup;
+    private final Admission admission;
     private final ControlLink link;
+    private final String nonce = HexFormat.of().formatHex(Host.randomBytes(NONCE_BYTES));
+    private final CompletableFuture<Failure> failure = new CompletableFuture<>();
 
     // Guarded by this.
     private final SortedMap<Integer, byte[]> parts = new TreeMap<>();
     private CompletableFuture<List<byte[]>> result = new CompletableFuture<>();
     private int exchange;
-    private @Nullable Failure failure;
 
-    public LinkRendezvous(int rank, int size) {
-        this.rank = rank;
-        this.size = size;
+    public LinkRendezvous(Applicant self) {
+        rank = self.rank();
+        size = self.place().size();
+        startup = self.deadline();
+        admission = new Admission(self);
         link = new ControlLink(rank, size, new Receiver());
     }
 
-    /** On rank 0: admits the holders of the key at a free port, which it returns. */
-    public int listen(InetAddress address, byte[] key) throws IOException {
-        int port = link.listen(address, key);
-        link.start();
-        return port;
+    /** On rank 0: listens at a free port of that address, in place of any earlier one. */
+    public Invitation invite(InetAddress address) {
+        try {
+            int port = link.listen(address, admission::judge);
+            Invitation invitation = new Invitation(new InetSocketAddress(address, port), Host.networkId(), nonce);
+            admission.issue(invitation);
+            link.start();
+            return invitation;
+        } catch (IOException e) {
+            throw startup.explain(new JcclException("cannot listen at " + address.getHostAddress() + ": " + e, e));
+        }
     }
 
-    /** On the other ranks: returns once rank 0 has admitted this one. */
-    public void connect(InetSocketAddress rankZero, byte[] key, int timeoutMillis) throws IOException {
-        link.connect(rankZero, key, timeoutMillis);
+    /**
+     * On the other ranks: returns once rank 0 has granted this one its place, and throws a {@link JcclException} if it refuses.
+     *
+     * @param patienceMillis how long connecting may take, and how often {@code keepWaiting} is asked after that
+     * @throws IOException if no rank 0 with that invitation has answered; another may then be tried
+     */
+    public void claim(Invitation invitation, long patienceMillis, BooleanSupplier keepWaiting) throws IOException {
+        startup.setPhase("connecting to rank 0 at " + invitation, 0);
+        int millis = (int) Math.max(1, Math.min(patienceMillis, startup.remainingNanos() / 1_000_000));
+        byte[] claim = admission.claim(invitation);
+        byte[] answer = link.connect(invitation.address(), claim, millis, keepWaiting);
+        try {
+            admission.checkAnswer(claim, answer);
+        } catch (JcclException e) {
+            throw startup.explain(e);
+        }
         link.start();
+    }
+
+    /** The first exchange. It takes a deadline that is based on start-up's. */
+    public void awaitAllRanks(Deadline deadline) {
+        startup.setPhase("waiting for all " + size + " ranks to call init");
+        List<byte[]> sizes = allGather(new Wire.Writer().putInt(size).toBytes(), deadline);
+        for (int other = 1; other < sizes.size(); other++) {
+            int theirs = new Wire.Reader(sizes.get(other)).getInt();
+            if (theirs != sizes.size()) {
+                String text = "init failed: rank 0 was told that the job has " + sizes.size() + " ranks, but rank "
+                        + other + " that it has " + theirs;
+                throw Failure.of(Reason.MISMATCH, text, 0, other).toException();
+            }
+        }
     }
 
     @Override
@@ -75,46 +129,55 @@ public final class LinkRendezvous implements Rendezvous {
 
     @Override
     public List<byte[]> allGather(byte[] mine, Deadline deadline) {
-        List<byte[]> all = BlockingCallRunner.await(contribute(mine), deadline);
-        if (all.isEmpty()) {
-            throw failure().toException();
+        int number;
+        CompletableFuture<List<byte[]>> pending;
+        synchronized (this) {
+            number = exchange;
+            pending = result;
         }
-        return all;
+        link.sendToHub(message(PART, number).putInt(rank).putBytes(mine).toBytes());
+        try {
+            List<byte[]> all =
+                    BlockingCallRunner.await(pending, rank == 0 ? RANK_ZERO_CHECK_MILLIS : CHECK_MILLIS, deadline);
+            if (!all.isEmpty()) {
+                return all;
+            }
+        } catch (JcclException e) {
+            // Once the job has its control link, that one's report says more.
+            if (e.reason() != Reason.TIMEOUT || deadline.reportsRanks()) {
+                throw e;
+            }
+            link.sendToHub(news(number, Failure.reworded(e, String.valueOf(e.getMessage()))));
+            Failure unheard = Failure.of(Reason.TIMEOUT, e.getMessage() + "; rank 0 is not answering", 0);
+            failure.completeOnTimeout(unheard, REPORT_MILLIS, TimeUnit.MILLISECONDS);
+        }
+        Failure cause = failure.join();
+        throw cause.reason() == Reason.TIMEOUT ? cause.toException() : deadline.explain(cause.toException());
     }
 
     /** The news comes after the result of every exchange that this rank finished, so it ends only the later ones. */
     @Override
     public void close() {
-        link.sendToAll(departure(rank, Reason.RANK_LEFT));
+        Failure left = Failure.of(Reason.RANK_LEFT, "rank " + rank + " has given up", rank);
+        if (rank == 0) {
+            fail(left);
+        } else {
+            link.sendToHub(news(0, left));
+        }
         link.close();
-    }
-
-    /** The future holds every rank's part, or nothing if a rank has gone. */
-    private synchronized CompletableFuture<List<byte[]>> contribute(byte[] mine) {
-        link.sendToHub(message(PART, exchange).putInt(rank).putBytes(mine).toBytes());
-        return result;
-    }
-
-    private synchronized Failure failure() {
-        return Objects.requireNonNull(failure);
     }
 
     private synchronized void receive(Wire.Reader in) {
         int kind = in.getInt();
-        int number = in.getInt();
-        if (failure != null) {
-            return;
-        }
-        if (kind == LEFT) {
-            Reason reason = Reason.valueOf(in.getString());
-            String deed = reason == Reason.RANK_DIED ? " died" : " has given up";
-            failure = Failure.of(reason, "init failed: rank " + number + deed, number);
-            result.complete(List.of());
-        } else if (kind == PART && number == exchange) {
+        boolean current = in.getInt() == exchange && !failure.isDone();
+        if (kind == FAILED) {
+            Failure cause = Failure.of(Reason.valueOf(in.getString()), in.getString(), in.getInts());
+            fail(rank == 0 && current && cause.reason() == Reason.TIMEOUT ? withMissingRanks(cause) : cause);
+        } else if (kind == PART && current) {
             collect(in.getInt(), in.getBytes());
-        } else if (kind == RESULT && number == exchange) {
+        } else if (kind == RESULT && current) {
             List<byte[]> all = new ArrayList<>();
-            while (all.size() < size) {
+            for (int left = in.getLength(Integer.BYTES); left > 0; left--) {
                 all.add(in.getBytes());
             }
             finishExchange(all);
@@ -124,9 +187,9 @@ public final class LinkRendezvous implements Rendezvous {
     private void collect(int sender, byte[] part) {
         parts.put(sender, part);
         if (parts.size() == size) {
-            Wire.Writer out = message(RESULT, exchange);
+            Wire.Writer out = message(RESULT, exchange).putInt(size);
             parts.values().forEach(out::putBytes);
-            link.sendToAll(out.toBytes());
+            tellAll(out.toBytes());
             finishExchange(List.copyOf(parts.values()));
         }
     }
@@ -139,11 +202,34 @@ public final class LinkRendezvous implements Rendezvous {
         finished.complete(all);
     }
 
-    private static byte[] departure(int ofRank, Reason reason) {
-        return message(LEFT, ofRank).putString(reason.name()).toBytes();
+    private Failure withMissingRanks(Failure timeout) {
+        int[] missing = IntStream.range(0, size)
+                .filter(other -> !parts.containsKey(other))
+                .toArray();
+        String text = timeout.text() + "; nothing has come from " + Ranks.list(missing) + admission.describeRefusal();
+        return Failure.of(Reason.TIMEOUT, text, missing);
     }
 
-    /** The number is that of an exchange, or of the rank that has left. */
+    /** Ends this exchange and all later ones, with an empty result. The first failure stays. */
+    private synchronized void fail(Failure cause) {
+        if (rank == 0 && !failure.isDone()) {
+            tellAll(news(exchange, cause));
+        }
+        failure.complete(cause);
+        result.complete(List.of());
+    }
+
+    /** The port closes first, or a rank that went straight on to its next init would find its place taken. */
+    private void tellAll(byte[] message) {
+        link.stopListening();
+        link.sendToAll(message);
+    }
+
+    private static byte[] news(int number, Failure cause) {
+        Wire.Writer out = message(FAILED, number).putString(cause.reason().name());
+        return out.putString(cause.text()).putInts(cause.rankArray()).toBytes();
+    }
+
     private static Wire.Writer message(int kind, int number) {
         return new Wire.Writer().putInt(kind).putInt(number);
     }
@@ -156,12 +242,15 @@ public final class LinkRendezvous implements Rendezvous {
 
         @Override
         public void onLost(int lost) {
-            byte[] news = departure(lost, Reason.RANK_DIED);
-            link.sendToAll(news);
-            onMessage(news);
+            fail(Failure.of(Reason.RANK_DIED, "rank " + lost + " died", lost));
         }
 
         @Override
         public void onTick() {}
+
+        @Override
+        public long tickMillis() {
+            return 2 * CHECK_MILLIS;
+        }
     }
 }

@@ -59,7 +59,11 @@ public final class StartupDeadline implements Deadline {
 
     /** Rests before another try at something that may simply not be there yet. */
     public void pause() {
-        LockSupport.parkNanos(PAUSE_NANOS);
+        pause(PAUSE_NANOS);
+    }
+
+    void pause(long nanos) {
+        LockSupport.parkNanos(Math.min(nanos, remainingNanos()));
         check();
     }
 

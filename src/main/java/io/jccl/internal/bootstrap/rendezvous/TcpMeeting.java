@@ -8,72 +8,43 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A rendezvous through a {@link TcpStore}, which rank 0 serves for as long as start-up lasts.
+ * A {@link StoreMeeting} at a {@link TcpStore}. Unless the launcher serves it, one rank does, until all have met.
  *
- * @param served whether the launcher serves it instead
- * @param prefix keeps this job's keys apart from those of others that reach the same store
+ * @param serves whether that is this rank
+ * @param rankZeroHost on rank 0, the name by which the others know its machine
+ * @param prefix keeps this meeting's keys apart from those of others in the same store
  * @param setting where the user can give another address, or null if the launcher's is beyond doubt
  */
 public record TcpMeeting(
         Endpoint endpoint,
-        boolean served,
+        boolean serves,
+        String rankZeroHost,
         String prefix,
         @Nullable String setting) {
-    /** A meeting at an address that the user gave. */
-    public TcpMeeting(Endpoint endpoint, boolean served, String prefix) {
-        this(endpoint, served, prefix, served ? null : "MASTER_ADDR (or the host of the tcp:// URL)");
+    /** The prefix of a store that holds one meeting at a time. */
+    public static final String FIRST = "init_0";
+
+    /** A meeting at a store that rank 0 serves. */
+    public static TcpMeeting atRankZero(Endpoint endpoint, int rank, @Nullable String setting) {
+        return new TcpMeeting(endpoint, rank == 0, endpoint.host(), FIRST, setting);
     }
 
-    public Launch open(RankAssignment place, boolean ownsProcesses, StartupDeadline deadline) {
-        if (place.size() == 1) {
-            return Launch.alone(place);
-        }
-        deadline.setRank(place.rank());
-        return open(
-                place,
-                ownsProcesses,
-                deadline,
-                () -> place.rank() == 0 && !served ? serve(deadline) : connect(deadline));
-    }
-
-    /** Closes each store that it takes from the supplier. Rank 0 takes at most one. */
-    Launch open(RankAssignment place, boolean ownsProcesses, StartupDeadline deadline, Supplier<Store> stores) {
-        InetAddress reachedAt = place.rank() == 0 ? resolve(deadline) : null;
-        try {
-            return new Launch(
-                    join(place, deadline, stores),
-                    place.source() + ", through the store at " + endpoint,
-                    place.localRank(),
-                    ownsProcesses,
-                    null,
-                    reachedAt);
+    public Launch open(Applicant self, boolean ownsProcesses) {
+        StartupDeadline deadline = self.deadline();
+        InetAddress reachedAt = self.rank() == 0 ? resolve(deadline) : null;
+        Store store = serves ? serve(deadline) : connect(self.rank(), deadline);
+        try (store) {
+            return new StoreMeeting(self, store.withPrefix(prefix), true)
+                    .meet("the store at " + endpoint, ownsProcesses, reachedAt);
         } catch (JcclException e) {
-            throw place.rank() == 0 && !served ? AddressAdvice.forServer(e, endpoint, reachedAt, setting) : e;
+            throw self.rank() == 0 && serves ? AddressAdvice.forServer(e, endpoint, reachedAt, setting) : e;
         }
     }
 
-    private StoreRendezvous join(RankAssignment place, StartupDeadline deadline, Supplier<Store> stores) {
-        while (true) {
-            Store store = stores.get();
-            StoreRendezvous rendezvous = new StoreRendezvous(store.withPrefix(prefix), store::close, place, !served);
-            try {
-                return rendezvous.callRoll(deadline);
-            } catch (JcclException e) {
-                // The server may have been that of the init before this one, which rank 0 had yet to close.
-                if (!rendezvous.storeFailed() || place.rank() == 0) {
-                    throw e;
-                }
-                deadline.setPhase("trying to reach rank 0 again, as " + e.getMessage(), 0);
-                deadline.pause();
-            }
-        }
-    }
-
-    TcpStore serve(StartupDeadline deadline) {
+    private TcpStore serve(StartupDeadline deadline) {
         deadline.setPhase("opening the job's store");
         try {
             return TcpStore.serve(endpoint.listenAddress());
@@ -82,31 +53,23 @@ public record TcpMeeting(
         }
     }
 
-    private Store connect(StartupDeadline deadline) {
-        if (served) {
-            deadline.setPhase("connecting to the launcher's store at " + endpoint);
-        } else {
-            deadline.setPhase("connecting to rank 0's store at " + endpoint, 0);
-        }
-        return connectInThisPhase(deadline);
-    }
-
-    Store connectInThisPhase(StartupDeadline deadline) {
+    private Store connect(int rank, StartupDeadline deadline) {
+        deadline.setPhase("connecting to the job's store at " + endpoint, rank == 0 ? new int[0] : new int[] {0});
         deadline.check();
         try {
             return TcpStore.connect(
                     InetSocketAddress.createUnresolved(endpoint.host(), endpoint.port()),
                     Duration.ofNanos(Math.max(1, deadline.remainingNanos())));
         } catch (JcclException e) {
-            throw AddressAdvice.forClient(deadline.explain(e), endpoint, setting);
+            throw AddressAdvice.forLateRank(AddressAdvice.forClient(deadline.explain(e), endpoint, setting), rank);
         }
     }
 
     /** Only a hint for choosing an interface, so rank 0 does without if its own name is unknown to it. */
     private @Nullable InetAddress resolve(StartupDeadline deadline) {
-        deadline.setPhase("looking up " + endpoint.host());
+        deadline.setPhase("looking up " + rankZeroHost);
         try {
-            return BlockingCallRunner.call("resolve", deadline, () -> InetAddress.getByName(endpoint.host()));
+            return BlockingCallRunner.call("resolve", deadline, () -> InetAddress.getByName(rankZeroHost));
         } catch (JcclException e) {
             if (e.getCause() instanceof UnknownHostException) {
                 return null;

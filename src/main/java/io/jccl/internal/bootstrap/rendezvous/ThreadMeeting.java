@@ -29,7 +29,11 @@ public final class ThreadMeeting {
     }
 
     public Launch open(int rank) {
-        return new Launch(new Seat(rank), "threads of one JVM", rank, false, null, null, this);
+        return new Launch(seat(rank), "threads of one JVM", rank, false, null, null, this);
+    }
+
+    Rendezvous seat(int rank) {
+        return new Seat(rank);
     }
 
     /** Rank 0 leaves its link here, in place of listening. The others connect to it after the next exchange. */

@@ -1,4 +1,4 @@
-/** How ranks meet without MPI: in a store, or on the heap if they are threads. Nothing here knows of launchers. */
+/** How ranks meet without MPI: over a link to rank 0, or on the heap if they are threads. Nothing here knows of launchers. */
 @NullMarked
 package io.jccl.internal.bootstrap.rendezvous;
 

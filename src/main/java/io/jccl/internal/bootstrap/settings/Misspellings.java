@@ -15,6 +15,7 @@ final class Misspellings {
             "JCCL_BACKEND",
             "JCCL_CHECK",
             "JCCL_INIT_METHOD",
+            "JCCL_JOB_KEY",
             "JCCL_MPI",
             "JCCL_MPI_LIBRARY",
             "JCCL_MPI_THREADS",

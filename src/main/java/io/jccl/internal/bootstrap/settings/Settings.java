@@ -28,7 +28,8 @@ public record Settings(
         ThreadLevel mpiThreads,
         @Nullable Value interfaces,
         boolean check,
-        @Nullable Path trace) {
+        @Nullable Path trace,
+        @Nullable JobKey jobKey) {
     private static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(10);
 
     /** A century is as good as for ever, and leaves room for arithmetic in nanoseconds. */
@@ -49,6 +50,7 @@ public record Settings(
                 choices.timeout() != null ? choices.timeout() : timeout != null ? duration(timeout) : DEFAULT_TIMEOUT;
         Value interfaces = environment.setting("JCCL_SOCKET_IFNAME");
         interfaces = interfaces != null ? interfaces : environment.variable("NCCL_SOCKET_IFNAME");
+        Value jobKey = environment.setting("JCCL_JOB_KEY");
         return new Settings(
                 choices.backend() != null
                         ? choices.backend()
@@ -65,7 +67,8 @@ public record Settings(
                 oneOf(environment.setting("JCCL_MPI_THREADS"), ThreadLevel.MULTIPLE, "multiple or serialized"),
                 interfaces != null ? interfaces : environment.variable("GLOO_SOCKET_IFNAME"),
                 flag(environment.setting("JCCL_CHECK")),
-                folder(environment.setting("JCCL_TRACE")));
+                folder(environment.setting("JCCL_TRACE")),
+                jobKey == null ? null : new JobKey(jobKey.text()));
     }
 
     static Duration duration(Value value) {

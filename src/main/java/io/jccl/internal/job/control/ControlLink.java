@@ -44,8 +44,23 @@ public final class ControlLink {
         /** On the hub: a rank has died. Elsewhere: the hub has. */
         void onLost(int rank);
 
-        /** Called every few tens of milliseconds. */
+        /** Called after every event, and at least every {@link #tickMillis}. */
         void onTick();
+
+        default long tickMillis() {
+            return TICK_MILLIS;
+        }
+    }
+
+    /** Judges a connection by its hello, on the link's thread. If it throws, the connection gets no answer. */
+    public interface Gate {
+        Verdict judge(byte[] hello) throws IOException;
+    }
+
+    /** The rank that a connection is admitted as, and what it is told. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
+    public record Verdict(int rank, byte[] answer) {
+        public static final int REFUSED = -1;
     }
 
     private final int rank;
@@ -79,22 +94,39 @@ public final class ControlLink {
 
     /** On the hub, before {@link #start}: admits the holders of the secret at a free port, which it returns. */
     public int listen(InetAddress address, byte[] jobSecret) throws IOException {
-        acceptor = new Acceptor(loop, address, jobSecret, size, this::admit);
-        return acceptor.port();
+        return listen(address, hello -> new Verdict(Greeting.rankOf(hello, jobSecret, size), new byte[0]));
+    }
+
+    /** On the hub: listens at a free port, which it returns. Once the link has started, that replaces the earlier port. */
+    public int listen(InetAddress address, Gate gate) throws IOException {
+        Acceptor next = new Acceptor(loop, address, size, (channel, hello) -> admit(channel, gate.judge(hello)));
+        if (thread == null) {
+            acceptor = next;
+        } else {
+            loop.submit(() -> {
+                closeServer();
+                acceptor = next;
+            });
+        }
+        return next.port();
     }
 
     /** Elsewhere, before {@link #start}: connects to the hub, and returns once it has admitted this rank. */
     public void connect(InetSocketAddress hub, byte[] jobSecret, int timeoutMillis) throws IOException {
+        connect(hub, Greeting.credentials(jobSecret, rank), timeoutMillis, () -> false);
+    }
+
+    /** The same for a hub with a {@link Gate}, whose answer it returns. See {@link Greeting#greet}. */
+    public byte[] connect(InetSocketAddress hub, byte[] hello, int timeoutMillis, BooleanSupplier keepWaiting)
+            throws IOException {
         SocketChannel channel = SocketChannel.open();
         try {
             channel.socket().connect(hub, timeoutMillis);
             channel.socket().setSoTimeout(timeoutMillis);
-            channel.socket().getOutputStream().write(Greeting.hello(jobSecret, rank));
-            if (!Greeting.isWelcome(channel.socket().getInputStream().readNBytes(Frames.HEADER_BYTES))) {
-                throw new IOException("what listens there did not admit this rank");
-            }
+            byte[] answer = Greeting.greet(channel.socket(), hello, keepWaiting);
             peers.put(0, new SocketConnection(channel, loop, 0));
-        } catch (IOException e) {
+            return answer;
+        } catch (IOException | RuntimeException e) {
             sayGoodbyeQuietly(channel);
             throw e;
         }
@@ -249,7 +281,7 @@ public final class ControlLink {
     /** The link outlives its listener's troubles, because the other ranks would take its end for this rank's death. */
     private void serveUntilError() throws IOException {
         try {
-            loop.runWhile(this::isNeeded, TICK_MILLIS, this::tick);
+            loop.runWhile(this::isNeeded, listener.tickMillis(), this::tick);
         } catch (RuntimeException e) {
             if (!warned) {
                 warned = true;
@@ -339,12 +371,17 @@ public final class ControlLink {
         }
     }
 
-    private boolean admit(SocketChannel channel, int peer) throws IOException {
+    private boolean admit(SocketChannel channel, Verdict verdict) throws IOException {
+        int peer = verdict.rank();
+        if (peer == Verdict.REFUSED) {
+            channel.write(ByteBuffer.wrap(Greeting.answer(verdict.answer())));
+            return false;
+        }
         if (peer == rank || peers.containsKey(peer)) {
             return false;
         }
         Connection connection = new SocketConnection(channel, loop, peer);
-        connection.send(Greeting.welcome());
+        connection.send(Greeting.answer(verdict.answer()));
         earlyNews.forEach(connection::send);
         peers.put(peer, connection);
         return true;

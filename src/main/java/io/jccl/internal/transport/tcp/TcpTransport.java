@@ -8,6 +8,7 @@ import io.jccl.internal.os.Log;
 import io.jccl.internal.os.Memory;
 import io.jccl.internal.socket.Acceptor;
 import io.jccl.internal.socket.Frames;
+import io.jccl.internal.socket.Greeting;
 import io.jccl.internal.transport.Endpoint;
 import io.jccl.internal.transport.Operation;
 import io.jccl.internal.transport.Transport;
@@ -79,7 +80,8 @@ public final class TcpTransport implements Transport {
         EventLoop opened = null;
         try {
             opened = new EventLoop(this::handle);
-            acceptor = new Acceptor(opened, address, secret, size, this::admit);
+            acceptor = new Acceptor(
+                    opened, address, size, (channel, hello) -> admit(channel, Greeting.rankOf(hello, secret, size)));
         } catch (IOException e) {
             if (opened != null) {
                 Frames.closeQuietly(opened);

@@ -12,10 +12,10 @@ import java.util.Map;
 import java.util.Properties;
 
 /** A process's view of its launcher, from variables written as {@code A=1 B=2}. */
-final class FakeProcess {
+public final class FakeProcess {
     private FakeProcess() {}
 
-    static Environment environment(String assignments) {
+    public static Environment environment(String assignments) {
         return new Environment(variables(assignments)::get, name -> null);
     }
 

@@ -6,13 +6,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.jccl.internal.bootstrap.rendezvous.Endpoint;
+import io.jccl.internal.bootstrap.rendezvous.Launch;
 import io.jccl.internal.bootstrap.rendezvous.RankAssignment;
-import io.jccl.internal.bootstrap.rendezvous.SingleRankRendezvous;
 import io.jccl.internal.bootstrap.rendezvous.TcpMeeting;
 import io.jccl.internal.bootstrap.settings.Choices;
 import io.jccl.internal.bootstrap.settings.Environment;
 import io.jccl.launch.MemoryStore;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -87,7 +88,9 @@ class LaunchersTest {
                 "ADAPTDL_REPLICA_RANK=0 ADAPTDL_NUM_REPLICAS=1 ADAPTDL_MASTER_PORT=0"
             })
     void withNoLauncherOrOneRankNothingIsOpened(String variables) {
-        assertThat(FakeProcess.open(variables).rendezvous()).isInstanceOf(SingleRankRendezvous.class);
+        Launch launch = FakeProcess.open(variables);
+        assertThat(launch.rendezvous().size()).isOne();
+        assertThat(launch.description()).doesNotContain("through");
     }
 
     @ParameterizedTest
@@ -163,10 +166,11 @@ class LaunchersTest {
     @Test
     void underTorchrunTheAgentServesWhateverItsRestartCount() {
         TorchLauncher launcher = new TorchLauncher(
-                environment("TORCHELASTIC_USE_AGENT_STORE=True MASTER_PORT=4000 TORCHELASTIC_RESTART_COUNT=2"));
+                environment("TORCHELASTIC_USE_AGENT_STORE=True MASTER_PORT=4000 TORCHELASTIC_RESTART_COUNT=2"),
+                new AtomicInteger());
         Endpoint agent = new Endpoint("head", 4000);
-        assertThat(launcher.at(agent)).isEqualTo(new TcpMeeting(agent, true, "attempt_0"));
-        assertThat(launcher.at(new Endpoint("head", 4001)).served()).isFalse();
+        assertThat(launcher.at(agent, 0)).isEqualTo(new TcpMeeting(agent, false, "head", "init_0", null));
+        assertThat(launcher.at(new Endpoint("head", 4001), 0).serves()).isTrue();
     }
 
     @Test
@@ -185,7 +189,12 @@ class LaunchersTest {
                         .port()))
                 .doesNotHaveDuplicates()
                 .allMatch(port -> port >= 1024 && port < 32_768);
-        assertThat(step(1, 23, "n").prefix()).isNotEqualTo(step(12, 3, "n").prefix());
+    }
+
+    @Test
+    void thePartsOfAHeterogeneousJobDrawOnePort() {
+        String parts = "n SLURM_JOB_ID_HET_GROUP_0=77 SLURM_JOB_ID_HET_GROUP_1=78";
+        assertThat(step(78, 0, parts).endpoint()).isEqualTo(step(77, 0, parts).endpoint());
     }
 
     @ParameterizedTest
@@ -205,7 +214,7 @@ class LaunchersTest {
     private static TcpMeeting step(int job, int step, String nodes) {
         return new SlurmLauncher(
                         environment("SLURM_JOB_ID=" + job + " SLURM_STEP_ID=" + step + " SLURM_STEP_NODELIST=" + nodes))
-                .meeting();
+                .meeting(new RankAssignment(0, 2, 0, "srun"));
     }
 
     private static void assertRefused(Choices choices, String advice) {

@@ -12,9 +12,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.jccl.JcclException;
+import io.jccl.internal.bootstrap.rendezvous.Invitation;
 import io.jccl.internal.bootstrap.rendezvous.Launch;
 import io.jccl.internal.bootstrap.settings.Choices;
 import io.jccl.internal.bootstrap.settings.Environment;
+import io.jccl.internal.os.Host;
 import io.jccl.internal.spi.Rendezvous;
 import io.jccl.store.TcpStore;
 import java.io.IOException;
@@ -25,7 +27,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Future;
-import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -71,31 +72,28 @@ class TcpMeetingTest {
     }
 
     @Test
-    void rankZeroServesUntilASlowRankHasRead() {
-        Semaphore sent = new Semaphore(0);
+    void rankZeroStaysUntilASlowRankHasRead() {
         Future<?> zero = inThread(() -> {
             try (Rendezvous rendezvous = open(0, 2, "")) {
-                rendezvous.broadcast(uniqueId(1), deadline());
-                sent.release();
-                rendezvous.finish(deadline());
-                return 0;
+                return rendezvous.broadcast(uniqueId(1), deadline());
             }
         });
         try (Rendezvous one = open(1, 2, "")) {
-            sent.acquireUninterruptibly();
             sleep(Duration.ofMillis(300));
             assertThat(one.broadcast(new byte[0], deadline())).isEqualTo(uniqueId(1));
-            one.finish(deadline());
         }
         result(zero);
     }
 
     @Test
-    void aRankThatReachesTheLastInitsServerComesBackForTheNext() {
+    void aRankThatReachesTheLastInitsServerComesBackForTheNext() throws IOException {
         Future<Integer> one;
-        try (TcpStore last = TcpStore.serve(new InetSocketAddress(LOOPBACK, port))) {
+        try (TcpStore last = TcpStore.serve(new InetSocketAddress(LOOPBACK, port));
+                ServerSocket oldPort = new ServerSocket(0, 1, LOOPBACK)) {
+            InetSocketAddress old = new InetSocketAddress(LOOPBACK, oldPort.getLocalPort());
+            last.set("init_0/jccl/address", new Invitation(old, Host.networkId(), "old").encode());
             one = inThread(() -> verify(open(1, 2, ""), 1));
-            last.get("attempt_0/jccl/epoch", Duration.ofMinutes(1));
+            oldPort.accept().close();
         }
         verify(open(0, 2, ""), 1);
         assertThat(result(one)).isOne();
@@ -148,7 +146,7 @@ class TcpMeetingTest {
                                 + " SLURM_STEP_NODELIST=127.0.0.[2-4] SLURMD_NODENAME=127.0.0." + node
                                 + " MASTER_PORT=" + port);
                 assertThat(verify(launch.rendezvous(), run)).isEqualTo(rank);
-                assertThat(launch.description()).contains("the store at 127.0.0." + nodes.charAt(0) + ":");
+                assertThat(launch.description()).contains("the store at 127.0.0.2:");
             }
             return rank;
         });

@@ -6,6 +6,10 @@ import static io.jccl.testing.Rig.threads;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.jccl.internal.bootstrap.rendezvous.Applicant;
+import io.jccl.internal.bootstrap.rendezvous.RankAssignment;
+import io.jccl.internal.bootstrap.settings.Choices;
+import io.jccl.internal.bootstrap.settings.Settings;
 import io.jccl.internal.spi.Rendezvous;
 import io.jccl.store.TcpStore;
 import java.net.InetAddress;
@@ -75,6 +79,9 @@ class TorchLauncherTest {
     }
 
     private static Rendezvous init(TorchLauncher worker, Duration timeout) {
-        return worker.open(worker.place(), true, deadline(timeout)).rendezvous();
+        RankAssignment place = worker.place();
+        Settings settings = Settings.resolve(Choices.NONE, worker.environment());
+        Applicant self = new Applicant(place, JobIds.read(worker.environment(), place), settings, deadline(timeout));
+        return worker.open(self, true).rendezvous();
     }
 }

@@ -2,10 +2,16 @@ package io.jccl.internal.bootstrap.rendezvous;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jccl.internal.bootstrap.settings.Choices;
+import io.jccl.internal.bootstrap.settings.Environment;
+import io.jccl.internal.bootstrap.settings.Settings;
 import io.jccl.internal.spi.Rendezvous;
+import io.jccl.store.Store;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** Uses a rendezvous as the handshake does, with data that show which run and rank they came from. */
 public final class Exchanges {
@@ -19,6 +25,31 @@ public final class Exchanges {
         return new StartupDeadline(timeout.toNanos());
     }
 
+    /** A rank that no launcher gave an id. It takes {@code JCCL_JOB_KEY}, or "" for none. */
+    public static Applicant applicant(int rank, int size, String key, StartupDeadline deadline) {
+        Environment environment = new Environment(Map.of("JCCL_JOB_KEY", key)::get, name -> null);
+        deadline.setRank(rank);
+        return new Applicant(
+                new RankAssignment(rank, size, -1, "the test"),
+                new TreeMap<>(),
+                Settings.resolve(Choices.NONE, environment),
+                deadline);
+    }
+
+    /** The hello with which that rank would ask for its place. */
+    public static byte[] claim(Applicant self, Invitation invitation) {
+        return new Admission(self).claim(invitation);
+    }
+
+    static Rendezvous meet(Store store, Applicant self) {
+        return new StoreMeeting(self, store, false).meet("a store", false, null).rendezvous();
+    }
+
+    /** Waits until a rank 0 has left its first invitation there. */
+    public static Invitation invitationIn(Store store) {
+        return Invitation.decode(store.get("jccl/address", Duration.ofMinutes(1)));
+    }
+
     /** Checks an all-gather, a broadcast and another all-gather, closes the rendezvous, and returns its rank. */
     public static int verify(Rendezvous rendezvous, int run) {
         StartupDeadline deadline = deadline();
@@ -27,7 +58,6 @@ public final class Exchanges {
             assertThat(rendezvous.broadcast(rendezvous.rank() == 0 ? uniqueId(run) : new byte[0], deadline))
                     .isEqualTo(uniqueId(run));
             gather(rendezvous, 2 * run + 1, deadline);
-            rendezvous.finish(deadline);
             return rendezvous.rank();
         }
     }

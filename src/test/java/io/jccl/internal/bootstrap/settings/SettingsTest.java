@@ -37,10 +37,27 @@ class SettingsTest {
                 ThreadLevel.MULTIPLE,
                 null,
                 false,
+                null,
                 null);
         assertThat(resolve()).isEqualTo(defaults);
         assertThat(Settings.resolve(Choices.NONE, new Environment(name -> " \r", name -> "")))
                 .isEqualTo(defaults);
+    }
+
+    @Test
+    void theJobKeyIsTheSameHoweverItIsGivenAndIsNotShown() {
+        byte[] message = {1};
+        variables.put("JCCL_JOB_KEY", "Open Sesame");
+        byte[] signature = resolve().jobKey().sign("test", message);
+        assertThat(resolve().toString()).doesNotContain("Sesame");
+
+        variables.put("JCCL_JOB_KEY", "open sesame");
+        assertThat(resolve().jobKey().sign("test", message)).isNotEqualTo(signature);
+        for (String name : new String[] {"jccl.job_key", "jccl.job.key"}) {
+            properties.clear();
+            properties.put(name, " Open Sesame\r");
+            assertThat(resolve().jobKey().sign("test", message)).isEqualTo(signature);
+        }
     }
 
     @Test

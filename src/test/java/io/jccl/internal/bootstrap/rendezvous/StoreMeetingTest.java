@@ -1,10 +1,11 @@
 package io.jccl.internal.bootstrap.rendezvous;
 
+import static io.jccl.internal.bootstrap.rendezvous.Exchanges.applicant;
 import static io.jccl.internal.bootstrap.rendezvous.Exchanges.deadline;
+import static io.jccl.internal.bootstrap.rendezvous.Exchanges.invitationIn;
 import static io.jccl.internal.bootstrap.rendezvous.Exchanges.verify;
 import static io.jccl.testing.Rig.inThread;
 import static io.jccl.testing.Rig.result;
-import static io.jccl.testing.Rig.sleep;
 import static io.jccl.testing.Rig.threads;
 import static io.jccl.testing.Rig.watched;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,27 +13,36 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.jccl.JcclException;
+import io.jccl.internal.bootstrap.launcher.FakeProcess;
+import io.jccl.internal.bootstrap.settings.Choices;
+import io.jccl.internal.bootstrap.settings.Settings;
+import io.jccl.internal.os.Host;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.Rendezvous;
 import io.jccl.launch.MemoryStore;
 import io.jccl.store.Store;
 import io.jccl.store.TcpStore;
 import io.jccl.testing.Rig;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.IntFunction;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class StoreRendezvousTest {
+class StoreMeetingTest {
     private final MemoryStore store = new MemoryStore();
 
     @Test
@@ -44,10 +54,7 @@ class StoreRendezvousTest {
             }
             return rank;
         });
-        assertThat(store.contents()).hasSize(1 + 2 * runs).allSatisfy((key, value) -> assertThat(
-                        key.equals("jccl/epoch") || value.length == 0)
-                .as(key)
-                .isTrue());
+        assertThat(store.contents()).containsOnlyKeys("jccl/address").containsEntry("jccl/address", new byte[0]);
         assertThat(store.isClosed()).isFalse();
     }
 
@@ -55,27 +62,65 @@ class StoreRendezvousTest {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void whateverAKilledRunLeftIsNeverUsed(boolean rankZeroIsLast) {
-        List<Map<String, byte[]>> states = new ArrayList<>();
+        Map<String, Map<String, byte[]>> states = new ConcurrentHashMap<>();
         Store recorded = watched(store, () -> {}, () -> {
-            synchronized (states) {
-                states.add(store.contents());
-            }
+            Map<String, byte[]> state = store.contents();
+            states.put(Arrays.deepToString(state.values().toArray()), state);
         });
         for (int run : new int[] {1, 2}) {
             threads(3, rank -> verify(join(recorded, rank, 3, deadline()), run));
         }
-        assertThat(states).hasSizeGreaterThan(80);
-        for (Map<String, byte[]> state : states) {
+        assertThat(states).hasSizeGreaterThanOrEqualTo(3);
+        for (Map<String, byte[]> state : states.values()) {
             MemoryStore stale = new MemoryStore();
             state.forEach(stale::set);
             Semaphore requests = new Semaphore(0);
             Store early = watched(stale, requests::release, () -> {});
             Future<Integer> first = inThread(() -> verify(join(early, rankZeroIsLast ? 1 : 0, 2, deadline()), 3));
-            requests.acquireUninterruptibly(2);
-            awaitQuiet(requests);
+            requests.acquireUninterruptibly(3);
             verify(join(stale, rankZeroIsLast ? 0 : 1, 2, deadline()), 3);
             result(first);
         }
+    }
+
+    @Test
+    void anOldAddressDoesNotLeadIntoTheJobThatHasItsPortNow() {
+        MemoryStore other = new MemoryStore();
+        Future<Integer> otherZero = inThread(() -> verify(join(other, 0, 2, deadline()), 1));
+        Invitation live = invitationIn(other);
+        store.set("jccl/address", new Invitation(live.address(), live.network(), "old").encode());
+
+        assertThatThrownBy(() -> join(store, 1, 2, deadline(Duration.ofMillis(200))))
+                .hasMessageContaining("timed out");
+        verify(join(other, 1, 2, deadline()), 1);
+        result(otherZero);
+    }
+
+    @Tag("slow")
+    @Test
+    void anOldAddressThatSomethingSilentHoldsIsGivenUpForTheNewOne() throws IOException {
+        try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            InetSocketAddress address = new InetSocketAddress(silent.getInetAddress(), silent.getLocalPort());
+            store.set("jccl/address", new Invitation(address, Host.networkId(), "old").encode());
+            Future<Integer> one = inThread(() -> verify(join(store, 1, 2, deadline()), 1));
+            Socket held = silent.accept();
+            try (held) {
+                verify(join(store, 0, 2, deadline()), 1);
+            }
+            result(one);
+        }
+    }
+
+    @Test
+    void aRankOnAnotherMachineDoesNotWaitForARankZeroThatAMistypedInterfaceHasStopped() {
+        InetSocketAddress loopback = new InetSocketAddress(InetAddress.getLoopbackAddress(), Rig.freePort());
+        store.set("jccl/address", new Invitation(loopback, "another machine", "1").encode());
+        Settings settings = Settings.resolve(Choices.NONE, FakeProcess.environment("JCCL_SOCKET_IFNAME=mistyped"));
+        Applicant self = new Applicant(
+                new RankAssignment(1, 2, -1, "the test"), new TreeMap<>(), settings, deadline(Duration.ofSeconds(20)));
+
+        assertThatThrownBy(() -> Exchanges.meet(store, self)).hasMessageContaining("selects no interface");
+        assertThat(store.contains("jccl/remote_1")).isTrue();
     }
 
     @Test
@@ -95,10 +140,10 @@ class StoreRendezvousTest {
         assertThatThrownBy(() -> join(store, 1, 3, deadline(Duration.ofMillis(100))))
                 .hasMessageContainingAll("timed out", "rank 0 has not answered");
         Future<?> zero = inThread(() -> join(store, 0, 3, deadline()));
-        store.get("jccl/1/open", Duration.ofMinutes(1));
+        invitationIn(store);
         assertThatThrownBy(() -> join(store, 1, 3, deadline(Duration.ofSeconds(1))))
                 .hasMessageEndingWith("nothing has come from rank 2");
-        zero.cancel(true);
+        assertThatThrownBy(() -> result(zero)).hasMessageEndingWith("nothing has come from rank 2");
     }
 
     @Test
@@ -138,9 +183,10 @@ class StoreRendezvousTest {
                 return symptom;
             }
         };
-        StoreRendezvous one =
-                threads(2, rank -> join(store, rank, 2, deadline())).get(1);
-        assertThatThrownBy(() -> one.allGather(new byte[1], linkFailed)).hasMessageStartingWith("rank 0 died");
+        List<Rendezvous> ranks = threads(2, rank -> join(store, rank, 2, deadline()));
+        assertThatThrownBy(() -> ranks.get(1).allGather(new byte[1], linkFailed))
+                .hasMessageStartingWith("rank 0 died");
+        ranks.forEach(Rendezvous::close);
     }
 
     @Test
@@ -158,7 +204,7 @@ class StoreRendezvousTest {
                 .hasRootCause(broken);
     }
 
-    /** Without a wait that outlasts its slice the count is about 16 a rank; the rest is room for a slow machine. */
+    /** A rank that finds the address at once makes two; the rest is for those that start before rank 0. */
     @Test
     void oneServerTakesAThousandClientsAtAFixedNumberOfRequestsEach() {
         int size = 1000;
@@ -180,14 +226,10 @@ class StoreRendezvousTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
-    void rankZeroIsBlamedWhenItsStoreEndsAfterTheRollCall(boolean inBroadcast) {
-        TcpMeeting meeting = new TcpMeeting(new Endpoint(Endpoint.LOOPBACK, Rig.freePort()), false, "test");
-        IntFunction<Rendezvous> join =
-                rank -> meeting.open(new RankAssignment(rank, 2, -1, "the test"), false, deadline())
-                        .rendezvous();
-        Future<Rendezvous> first = inThread(() -> join.apply(0));
-        try (Rendezvous second = join.apply(1)) {
-            result(first).close();
+    void rankZeroIsBlamedWhenItLeavesAfterAllHaveMet(boolean inBroadcast) {
+        List<Rendezvous> ranks = threads(2, rank -> join(store, rank, 2, deadline()));
+        try (Rendezvous second = ranks.get(1)) {
+            ranks.get(0).close();
             assertThatThrownBy(() -> {
                         if (inBroadcast) {
                             second.broadcast(new byte[0], deadline());
@@ -196,22 +238,13 @@ class StoreRendezvousTest {
                         }
                     })
                     .isInstanceOfSatisfying(JcclException.class, e -> {
-                        assertThat(e.reason()).isEqualTo(JcclException.Reason.RANK_DIED);
+                        assertThat(e.reason()).isEqualTo(JcclException.Reason.RANK_LEFT);
                         assertThat(e.ranks()).containsExactly(0);
                     });
         }
     }
 
-    /** Lets a rank get as far as it can alone. Either way round is a valid order, so a slow machine does no harm. */
-    private static void awaitQuiet(Semaphore requests) {
-        while (requests.drainPermits() > 0) {
-            sleep(Duration.ofMillis(2));
-        }
-        sleep(Duration.ofMillis(2));
-    }
-
-    private static StoreRendezvous join(Store through, int rank, int size, StartupDeadline deadline) {
-        return new StoreRendezvous(through, () -> {}, new RankAssignment(rank, size, -1, "the test"))
-                .callRoll(deadline);
+    private static Rendezvous join(Store through, int rank, int size, StartupDeadline deadline) {
+        return Exchanges.meet(through, applicant(rank, size, "", deadline));
     }
 }

@@ -1,0 +1,35 @@
+package io.jccl.internal.bootstrap.rendezvous;
+
+import io.jccl.JcclException;
+import io.jccl.internal.spi.Wire;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+
+/**
+ * Where rank 0 listens. It is all that a store or a scheduler carries, and is good only for asking for a place that is free.
+ *
+ * @param network rank 0's, which a rank must share if the address is loopback
+ * @param nonce random for each init, so that an old invitation does not lead into whichever job has its port now
+ */
+public record Invitation(InetSocketAddress address, String network, String nonce) {
+    public byte[] encode() {
+        Wire.Writer out = new Wire.Writer().putBytes(address.getAddress().getAddress());
+        return out.putInt(address.getPort()).putString(network).putString(nonce).toBytes();
+    }
+
+    public static Invitation decode(byte[] bytes) {
+        Wire.Reader in = new Wire.Reader(bytes);
+        try {
+            InetSocketAddress address = new InetSocketAddress(InetAddress.getByAddress(in.getBytes()), in.getInt());
+            return new Invitation(address, in.getString(), in.getString());
+        } catch (UnknownHostException | IllegalArgumentException e) {
+            throw new JcclException("rank 0's address is malformed", e);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return address.getAddress().getHostAddress() + " port " + address.getPort();
+    }
+}

@@ -1,0 +1,178 @@
+package io.jccl.internal.bootstrap.rendezvous;
+
+import io.jccl.JcclException;
+import io.jccl.internal.os.Daemon;
+import io.jccl.internal.os.Host;
+import io.jccl.internal.spi.BlockingCallRunner;
+import io.jccl.store.Store;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.FutureTask;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Passes rank 0's {@link Invitation} through a store. What a killed run left there leads nowhere, so a rank looks again until an
+ * invitation works. Rank 0 listens on loopback until a rank says that it is on another machine.
+ *
+ * <pre>
+ * jccl/address        the latest invitation; empty once its job has started
+ * jccl/address_JOB    a copy for one job id, which another job's rank 0 does not overwrite
+ * jccl/remote_NONCE   set by a rank that cannot use that invitation's loopback address
+ * </pre>
+ */
+public final class StoreMeeting {
+    private static final byte[] EMPTY = {};
+    private static final String LATEST = "address";
+
+    /** How long a port that is silent keeps a rank from looking for a newer invitation. */
+    private static final Duration PATIENCE = Duration.ofSeconds(2);
+
+    private static final long MIN_PAUSE_NANOS = 5_000_000;
+    private static final long MAX_PAUSE_NANOS = 1_000_000_000;
+
+    private final Applicant self;
+    private final StartupDeadline deadline;
+    private final Store store;
+    private final boolean storeMayRestart;
+
+    /** Where this rank's invitation belongs, the surest place first. */
+    private final List<String> keys;
+
+    private @Nullable Invitation invitation;
+
+    /** Takes whether a store that fails may be that of the init before this one, and about to be served again. */
+    public StoreMeeting(Applicant self, Store store, boolean storeMayRestart) {
+        this.self = self;
+        this.store = store.withPrefix("jccl");
+        this.storeMayRestart = storeMayRestart;
+        deadline = self.deadline();
+        String job = Integer.toHexString(self.jobIds().toString().hashCode());
+        keys = self.jobIds().size() > 1 ? List.of(LATEST + "_" + job, LATEST) : List.of(LATEST);
+    }
+
+    /** Returns once all ranks have met. Rank 0 prefers the address at which they are known to have reached its machine. */
+    public Launch meet(String storeName, boolean ownsProcesses, @Nullable InetAddress reachedAt) {
+        LinkRendezvous rendezvous = new LinkRendezvous(self);
+        try {
+            if (self.rank() == 0) {
+                host(rendezvous, reachedAt);
+            } else {
+                findRankZero(rendezvous);
+                rendezvous.awaitAllRanks(deadline);
+            }
+            String description = self.place().source() + ", through " + storeName;
+            return new Launch(rendezvous, description, self.place().localRank(), ownsProcesses, null, reachedAt, null);
+        } catch (RuntimeException | Error e) {
+            rendezvous.close();
+            throw e;
+        }
+    }
+
+    private void host(LinkRendezvous rendezvous, @Nullable InetAddress reachedAt) {
+        deadline.setPhase("leaving its address in the store");
+        Invitation local = rendezvous.invite(InetAddress.getLoopbackAddress());
+        publish(local);
+        rendezvous.awaitAllRanks(deadline.checkedBy(() -> {
+            deadline.check();
+            if (local.equals(invitation) && request(false, () -> store.contains(remoteKey(local)))) {
+                Interfaces.Entry chosen = Interfaces.ofThisMachine()
+                        .forOtherMachines(self.settings().interfaces(), reachedAt);
+                publish(rendezvous.invite(chosen.address()));
+            }
+        }));
+        // Whoever serves the store may have closed it by now.
+        request(false, () -> {
+            keys.forEach(key ->
+                    store.compareSet(key, Objects.requireNonNull(invitation).encode(), EMPTY));
+            return store.delete(remoteKey(local));
+        });
+    }
+
+    private void publish(Invitation next) {
+        invitation = next;
+        request(null, () -> {
+            keys.forEach(key -> store.set(key, next.encode()));
+            return true;
+        });
+    }
+
+    /** A rank pauses for a quarter of the time that nothing has changed, so a long wait is little work for the store. */
+    private void findRankZero(LinkRendezvous rendezvous) {
+        long changedNanos = System.nanoTime();
+        String phase = "waiting for rank 0's address; rank 0 has not answered";
+        deadline.setPhase(phase, 0);
+        try {
+            while (true) {
+                Invitation found = read(storeMayRestart);
+                changedNanos = Objects.equals(found, invitation) ? changedNanos : System.nanoTime();
+                invitation = found;
+                try {
+                    if (found != null && tryToClaim(rendezvous, found)) {
+                        return;
+                    }
+                } catch (IOException e) {
+                    String advice = "if it runs, check the firewall, or choose an interface with JCCL_SOCKET_IFNAME";
+                    deadline.setPhase(phase + " at " + found + " (" + e.getMessage() + "); " + advice, 0);
+                }
+                deadline.pause(
+                        Math.max(MIN_PAUSE_NANOS, Math.min((System.nanoTime() - changedNanos) / 4, MAX_PAUSE_NANOS)));
+            }
+        } catch (JcclException e) {
+            throw AddressAdvice.forLateRank(e, self.rank());
+        }
+    }
+
+    private boolean tryToClaim(LinkRendezvous rendezvous, Invitation found) throws IOException {
+        if (found.address().getAddress().isLoopbackAddress() && !found.network().equals(Host.networkId())) {
+            request(false, () -> store.contains(remoteKey(found)) || store.add(remoteKey(found), 1) > 0);
+            // A mistyped interface stops rank 0 now, and it has no way yet to tell this rank.
+            Interfaces.check(self.settings().interfaces());
+            return false;
+        }
+        rendezvous.claim(found, PATIENCE.toMillis(), () -> {
+            deadline.check();
+            Invitation latest = read(true);
+            return latest == null || latest.nonce().equals(found.nonce());
+        });
+        return true;
+    }
+
+    private @Nullable Invitation read(boolean mayFail) {
+        byte[] bytes = request(mayFail ? EMPTY : null, () -> keys.stream()
+                .filter(store::contains)
+                .map(key -> store.get(key, PATIENCE))
+                .filter(value -> value.length > 0)
+                .findFirst()
+                .orElse(EMPTY));
+        return bytes.length == 0 ? null : Invitation.decode(bytes);
+    }
+
+    /**
+     * A store may be the program's own, and knows nothing of deadlines, so requests run on another thread.
+     *
+     * @param fallback the result if the store fails, or null if start-up must then fail
+     */
+    private <T> T request(@Nullable T fallback, Callable<T> request) {
+        FutureTask<T> task = new FutureTask<>(() -> {
+            try {
+                return request.call();
+            } catch (RuntimeException e) {
+                if (fallback != null) {
+                    return fallback;
+                }
+                throw deadline.explain(
+                        e instanceof JcclException known ? known : new JcclException("the store threw " + e, e));
+            }
+        });
+        Daemon.start("store", task);
+        return BlockingCallRunner.await(task, LinkRendezvous.CHECK_MILLIS, deadline);
+    }
+
+    private static String remoteKey(Invitation of) {
+        return "remote_" + of.nonce();
+    }
+}
