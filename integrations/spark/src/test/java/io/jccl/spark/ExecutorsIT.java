@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import example.Weights;
 import io.jccl.JcclException;
 import java.io.File;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Arrays;
 import java.util.List;
@@ -64,26 +65,27 @@ class ExecutorsIT extends SparkContract {
 
     @Test
     void anActionFailsRatherThanMixTwoRuns(@TempDir File folder) throws Exception {
-        File reader = new File(folder, "reader");
-        // With a rank in every slot, both executors hold results.
-        JavaRDD<Long> starts =
-                JcclSpark.mapPartitions(numbers(4), (world, rows) -> List.of(world.allGatherLong(System.nanoTime())[0])
-                        .iterator());
-        Future<List<Long>> action = starts.map(start -> {
-                    if (TaskContext.getPartitionId() == 3 && reader.createNewFile()) {
-                        Files.writeString(
-                                reader.toPath(),
-                                Long.toString(ProcessHandle.current().pid()));
-                        Thread.sleep(Long.MAX_VALUE);
+        File holder = new File(folder, "holder");
+        File lost = new File(folder, "lost");
+        JavaRDD<long[]> timesAndPids = JcclSpark.mapPartitions(numbers(2), (world, rows) -> List.of(
+                        new long[] {System.nanoTime(), ProcessHandle.current().pid()})
+                .iterator());
+        Future<List<long[]>> action = timesAndPids
+                .map(result -> {
+                    if (TaskContext.getPartitionId() == 1 && holder.createNewFile()) {
+                        Files.writeString(holder.toPath(), Long.toString(result[1]));
+                        // This task may be on the other executor, so it has to fail in order to read again.
+                        waitUntil(lost::exists);
+                        throw new IOException("only at first");
                     }
-                    return start;
+                    return result;
                 })
                 .collectAsync();
-        waitUntil(() -> reader.length() > 0);
-        // The results of the other three tasks have reached the driver.
+        waitUntil(() -> holder.length() > 0);
         waitUntil(() -> Arrays.stream(spark.statusTracker().getActiveStageIds())
-                .anyMatch(stage -> spark.statusTracker().getStageInfo(stage).numCompletedTasks() == 3));
-        killAndLetSparkNotice(Long.parseLong(Files.readString(reader.toPath())));
+                .anyMatch(stage -> spark.statusTracker().getStageInfo(stage).numCompletedTasks() == 1));
+        killAndLetSparkNotice(Long.parseLong(Files.readString(holder.toPath())));
+        Files.createFile(lost.toPath());
         LostResultsIT.assertRefused(action::get);
     }
 
