@@ -32,6 +32,8 @@ const Operation* selfPartner(const Operation& operation, const std::vector<Opera
   return index < opposite.size() ? opposite[index] : nullptr;
 }
 
+bool usesLinks(const Operation& operation) { return operation.communicator->size > 1 && !operation.isToSelf(); }
+
 /// A communicator's collectives run in order. Beside them, sends and receives run in batches: the k-th send to each
 /// peer and the k-th receive from each are one batch, which starts when the one before has finished.
 class Kernel {
@@ -115,6 +117,12 @@ class Kernel {
         // A kernel looks at its abort flag only now and then.
         if (!std::exchange(stopping_, true)) usleep(kStopMicros);
         for (const Operation* operation : track.operations) operation->output.fillWithGarbage();
+        // Between hosts the proxy thread would have to pass the data on, and an abort ends that thread.
+        const Operation& first = *track.operations.front();
+        if (track.communicator().abortFlag().raised() && usesLinks(first) &&
+            !track.communicator().mesh().isRemote(first.outRoute().peer)) {
+          track.lane.sendTheRest();
+        }
         return true;
       }
       if (track.lane.advance()) continue;
@@ -130,8 +138,6 @@ class Kernel {
   std::vector<Track*> waiting_;
   bool stopping_ = false;
 };
-
-bool usesLinks(const Operation& operation) { return operation.communicator->size > 1 && !operation.isToSelf(); }
 
 void connectLinks(std::vector<Operation>& operations) {
   const auto forEachLinked = [&](auto action) {

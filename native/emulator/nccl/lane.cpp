@@ -35,6 +35,12 @@ bool Lane::advance() {
   return true;
 }
 
+void Lane::sendTheRest() {
+  for (; !finished() && lostSocket_ < 0; ++next_, movedBytes_ = 0) {
+    if (steps_[next_].event == POLLOUT && !transfer(steps_[next_])) return;
+  }
+}
+
 void Lane::dropIfReset(int socket) {
   pollfd state{socket, 0, 0};
   if (poll(&state, 1, 0) > 0) lostSocket_ = socket;

@@ -38,6 +38,9 @@ class Lane {
   /// Works on the first unfinished step, and returns false if it has to wait.
   bool advance();
 
+  /// Makes the sends that are left, as far as their sockets take them, without receiving or computing anything.
+  void sendTheRest();
+
   bool finished() const { return next_ == steps_.size(); }
 
   /// The socket whose peer has gone, or -1. The lane then never finishes.

@@ -23,6 +23,19 @@ TEST(Failure, MismatchedCallsHangUntilAborted) {
   });
 }
 
+TEST(Failure, AnAbortedKernelStillFeedsItsNeighbour) {
+  expectJob(3, {{"NCCL_RUNTIME_CONNECT", "0"}}, [](Rank& self) {
+    int* buffer = self.upload(1);
+    EXPECT_OK(self.sum(buffer));
+    EXPECT_OK(cudaStreamSynchronize(self.stream));
+    if (self.rank == 0) return;
+    EXPECT_OK(ncclBroadcast(buffer, buffer, 1, ncclInt32, 0, self.comm, self.stream));
+    if (self.rank == 1) return expectHangThenGarbage(self, buffer);
+    EXPECT_OK(cudaStreamSynchronize(self.stream));
+    EXPECT_EQ(self.download(buffer), kGarbage);
+  });
+}
+
 TEST(Failure, ADeadPeerHangsUntilAborted) {
   expectJob(2, {{"NCCL_RUNTIME_CONNECT", "0"}}, [](Rank& self) {
     if (self.rank == 1) _exit(0);
