@@ -10,16 +10,12 @@ public interface Rendezvous extends Exchange, AutoCloseable {
     int size();
 
     /** Returns rank 0's bytes on every rank; the others' argument is ignored. */
-    byte[] broadcast(byte[] bytes, Deadline deadline);
+    default byte[] broadcast(byte[] bytes, Deadline deadline) {
+        return allGather(bytes, deadline).get(0);
+    }
 
     /** Pushes along what this rank has sent and others may still need. It is called while a back end starts. */
     default void advance() {}
-
-    /**
-     * Called on every rank after the last exchange, also when the ranks have agreed that start-up failed. A rank that
-     * the others depend on for their last read waits for them here.
-     */
-    default void finish(Deadline deadline) {}
 
     /** Releases what start-up used, without waiting for anyone. */
     @Override

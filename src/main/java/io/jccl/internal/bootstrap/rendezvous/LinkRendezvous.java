@@ -123,11 +123,6 @@ public final class LinkRendezvous implements Rendezvous {
     }
 
     @Override
-    public byte[] broadcast(byte[] bytes, Deadline deadline) {
-        return allGather(bytes, deadline).get(0);
-    }
-
-    @Override
     public List<byte[]> allGather(byte[] mine, Deadline deadline) {
         int number;
         CompletableFuture<List<byte[]>> pending;

@@ -100,11 +100,6 @@ public final class ThreadMeeting {
         }
 
         @Override
-        public byte[] broadcast(byte[] bytes, Deadline deadline) {
-            return allGather(bytes, deadline).get(0);
-        }
-
-        @Override
         public List<byte[]> allGather(byte[] mine, Deadline deadline) {
             List<byte[]> all = BlockingCallRunner.await(arrive(rank, mine), deadline);
             if (all.isEmpty()) {
