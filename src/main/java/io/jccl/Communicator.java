@@ -305,8 +305,8 @@ public interface Communicator extends AutoCloseable {
     AsyncCollectives async();
 
     /**
-     * Gives calls that are ordered with the program's own work on a CUDA stream, with no wait on the host: each starts
-     * after what the stream holds, and the stream's later work follows it. They take only GPU buffers, and refuse a
+     * Gives calls that are launched on the program's own CUDA stream: each starts after what the stream holds, and the
+     * stream's later work follows it. They wait on the host only to connect, or if NCCL's queue is full. They take only GPU buffers, and refuse a
      * stream that is capturing a graph.
      *
      * @param cudaStream a {@code cudaStream_t} of {@link #device()}

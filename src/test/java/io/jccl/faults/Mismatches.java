@@ -1,5 +1,7 @@
 package io.jccl.faults;
 
+import static io.jccl.testing.Conditions.eventually;
+
 import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
@@ -52,6 +54,11 @@ final class Mismatches {
             Work receive = world.async().recv(buffer, 0);
             world.async().send(buffer, 2);
             notes.write("issued", "");
+            // Its abort then comes at once, while rank 2 still hopes that its own call will finish.
+            eventually("the failure", () -> !Ranks.failureOf(
+                            () -> world.allocate(DataType.INT8, 1).close())
+                    .equals(Ranks.RETURNED));
+            world.abort("too late");
             expectFailure(receive::await);
         } else {
             expectFailure(() -> world.recv(buffer, 1));

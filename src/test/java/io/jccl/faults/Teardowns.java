@@ -10,9 +10,9 @@ import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
 import io.jccl.JcclException;
 import io.jccl.ReduceOp;
-import io.jccl.internal.nccl.DestroyVote;
 import io.jccl.internal.nccl.Nccl;
 import io.jccl.internal.nccl.NcclBackend;
+import io.jccl.internal.nccl.Neighbours;
 import io.jccl.internal.spi.Allocation;
 import io.jccl.internal.spi.Call;
 import io.jccl.internal.spi.Deadline;
@@ -164,12 +164,12 @@ final class Teardowns {
         Nccl.load();
         byte[] id = Nccl.uniqueId();
         CompletableFuture<GpuBackend> first = CompletableFuture.supplyAsync(
-                () -> NcclBackend.join(0, id.clone(), DestroyVote.alone(), 0, size, Long.MAX_VALUE, NEVER),
+                () -> NcclBackend.join(0, id.clone(), Neighbours.alone(), 0, size, Long.MAX_VALUE, NEVER),
                 Ranks::inBackground);
         if (size == 1) {
             return List.of(first.join());
         }
-        GpuBackend second = NcclBackend.join(1, id.clone(), DestroyVote.alone(), 1, size, Long.MAX_VALUE, NEVER);
+        GpuBackend second = NcclBackend.join(1, id.clone(), Neighbours.alone(), 1, size, Long.MAX_VALUE, NEVER);
         return List.of(first.join(), second);
     }
 

@@ -74,7 +74,8 @@ final class ExitHook {
     /** Returns what to run when the job has closed by itself. */
     static Runnable watch(Job job) {
         OPEN.add(job);
-        return () -> OPEN.remove(job);
+        // Another hook's call may have made the job exit, and a mismatch must then still be printed.
+        return () -> OPEN.removeIf(open -> open.equals(job) && job.unreportedMismatch() == null);
     }
 
     /** Keeps the JVM, at its exit, until what that back end has sent has left: 3 s, or the timeout if that is longer. */

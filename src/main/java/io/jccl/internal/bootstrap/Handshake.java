@@ -17,10 +17,10 @@ import io.jccl.internal.job.Job;
 import io.jccl.internal.job.JobFacts;
 import io.jccl.internal.job.control.ControlLink;
 import io.jccl.internal.mpi.MpiRuntime;
-import io.jccl.internal.nccl.DestroyVote;
 import io.jccl.internal.nccl.Nccl;
 import io.jccl.internal.nccl.NcclBackend;
 import io.jccl.internal.nccl.NcclSettings;
+import io.jccl.internal.nccl.Neighbours;
 import io.jccl.internal.os.Daemon;
 import io.jccl.internal.os.Host;
 import io.jccl.internal.os.Linux;
@@ -292,10 +292,10 @@ final class Handshake {
                 .mapToObj(other -> machines.get(other) + "/"
                         + profiles.get(other).gpus().site().host())
                 .toList();
-        DestroyVote vote = DestroyVote.join(hosts, everyone, rank, agreement, deadline);
+        Neighbours neighbours = Neighbours.join(hosts, everyone, rank, agreement, deadline);
         joining.initContinuesIn("ncclCommInitRank");
-        NcclBackend backend =
-                NcclBackend.join(ordinal, uniqueId, vote, rank, profiles.size(), settings.timeoutNanos(), deadline);
+        NcclBackend backend = NcclBackend.join(
+                ordinal, uniqueId, neighbours, rank, profiles.size(), settings.timeoutNanos(), deadline);
         joining.initContinuesIn("");
         if (launch.threads() != null) {
             launch.threads().addTeardown(backend::drain);

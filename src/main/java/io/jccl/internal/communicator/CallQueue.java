@@ -243,8 +243,9 @@ final class CallQueue implements Worker.Source {
             return true;
         } finally {
             headTaken.set(false);
-            if (awaited != null && ended.next != null) {
-                worker.onLeftOver();
+            AsyncWork rest = awaited != null ? ended.next : null;
+            if (rest != null) {
+                worker.onLeftOver(rest.enqueued != null);
             }
         }
     }

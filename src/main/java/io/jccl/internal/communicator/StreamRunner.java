@@ -88,6 +88,10 @@ final class StreamRunner implements CallRunner {
         AsyncWork work = queue.submit(batch, deadline -> backend.enqueue(batch.requests, stream, deadline));
         launches.add(new Launch(work, added));
         weight += added;
+        if (stream != null) {
+            // A mismatch may have kept the call off the stream, and the program may wait only for that stream.
+            queue.failure.requireAlive();
+        }
         return work;
     }
 

@@ -84,8 +84,8 @@ final class Worker {
     }
 
     /** Hears that a waiting thread has run some work, and left the rest. */
-    void onLeftOver() {
-        if (asleep || urged || wokenAtOnce) {
+    void onLeftOver(boolean advancesByItself) {
+        if (asleep || urged || (wokenAtOnce && !advancesByItself)) {
             LockSupport.unpark(thread);
         }
     }

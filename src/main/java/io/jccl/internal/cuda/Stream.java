@@ -5,22 +5,23 @@ import static org.bytedeco.cuda.global.cudart.cudaErrorStreamCaptureImplicit;
 import static org.bytedeco.cuda.global.cudart.cudaGetLastError;
 import static org.bytedeco.cuda.global.cudart.cudaStreamCreateWithFlags;
 import static org.bytedeco.cuda.global.cudart.cudaStreamDestroy;
-import static org.bytedeco.cuda.global.cudart.cudaStreamIsCapturing;
 import static org.bytedeco.cuda.global.cudart.cudaStreamNonBlocking;
 import static org.bytedeco.cuda.global.cudart.cudaStreamSynchronize;
 import static org.bytedeco.cuda.global.cudart.cudaStreamWaitEvent;
 
 import io.jccl.internal.os.CFunction;
 import org.bytedeco.cuda.cudart.CUstream_st;
+import org.jspecify.annotations.Nullable;
 
 /** A CUDA stream. Its GPU must be current for every call. */
 public final class Stream {
     private static final long LEGACY_HANDLE = 1;
 
     private static final CFunction QUERY = Libraries.runtimeFunction("cudaStreamQuery");
+    private static final CFunction IS_CAPTURING = Libraries.runtimeFunction("cudaStreamIsCapturing");
 
     private final CUstream_st handle;
-    private final int[] captureStatus = new int[1];
+    private @Nullable IntCell captureStatus;
 
     private Stream(CUstream_st handle) {
         this.handle = handle;
@@ -53,8 +54,11 @@ public final class Stream {
 
     /** Whether work put on it now would be caught up in a graph capture. */
     public boolean isCapturing() {
-        return meetsCapture(cudaStreamIsCapturing(handle, captureStatus), "cudaStreamIsCapturing")
-                || captureStatus[0] != 0;
+        if (captureStatus == null) {
+            captureStatus = new IntCell(0);
+        }
+        return meetsCapture(IS_CAPTURING.call(handle.address(), captureStatus.address()), IS_CAPTURING.name())
+                || captureStatus.value() != 0;
     }
 
     /** Throws if it is another GPU's. Before CUDA 12.8, only recording an event on it tells. */

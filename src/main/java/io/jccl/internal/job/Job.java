@@ -345,7 +345,11 @@ public final class Job {
 
         @Override
         public boolean tellAllIf(BooleanSupplier change, Notice notice) {
-            return link.sendToAllIf(change, notice.encode());
+            boolean told = link.sendToAllIf(change, notice.encode());
+            if (told && notice instanceof Notice.Left own) {
+                link.afterSending(() -> surveys.noteGoodbye(own));
+            }
+            return told;
         }
 
         @Override

@@ -13,6 +13,7 @@ import java.util.function.Supplier;
 /** Lets one thread at a time into an NCCL communicator, with its GPU current, and none once it is being torn down. */
 final class CommLock {
     private final NcclComm comm;
+    private final Neighbours neighbours;
     private final ContextSwitch context;
     private final ReentrantLock lock = new ReentrantLock();
     private final AtomicInteger waiting = new AtomicInteger();
@@ -20,7 +21,8 @@ final class CommLock {
     private volatile boolean shut;
     private volatile boolean connecting;
 
-    CommLock(NcclComm comm, ContextSwitch context) {
+    CommLock(NcclComm comm, Neighbours neighbours, ContextSwitch context) {
+        this.neighbours = neighbours;
         this.comm = comm;
         this.context = context;
     }
@@ -105,6 +107,9 @@ final class CommLock {
     /** It must follow each look at a stream, because a kernel that gave up leaves its stream reporting success. */
     void requireHealthy(Deadline deadline) {
         requireOpen(deadline);
+        if (neighbours.wasCutShort()) {
+            throw deadline.explain(new JcclException("another rank of this machine has aborted the NCCL communicator"));
+        }
         try {
             comm.poll();
         } catch (JcclException e) {

@@ -39,12 +39,14 @@ final class Enqueuer implements Call.TransferSink {
     private @Nullable Deadline groupDeadline;
 
     private long groupBytes;
+    private boolean fusesBroadcasts;
 
     /** Borrows {@link #MAX_BARRIER_ROOTS} bytes of GPU memory for barriers. */
-    Enqueuer(NcclComm comm, CommLock lock, Staging staging, int rank, int size, long barrierSlots, long pieceBytes) {
+    Enqueuer(
+            NcclComm comm, CommLock lock, Staging staging, int rank, int size, long barrierSlots, WorkQueue workQueue) {
         this.comm = comm;
         this.lock = lock;
-        this.pieceBytes = pieceBytes;
+        pieceBytes = workQueue.pieceBytes();
         this.staging = staging;
         this.rank = rank;
         this.size = size;
@@ -91,6 +93,7 @@ final class Enqueuer implements Call.TransferSink {
             launchOne(calls, 0);
             return;
         }
+        fusesBroadcasts = WorkQueue.fusesBroadcasts(calls);
         startGroup(deadline);
         try {
             if (releaseBarrier) {
@@ -150,7 +153,7 @@ final class Enqueuer implements Call.TransferSink {
     }
 
     private void broadcast(long from, long to, long count, DataType type, int root) {
-        makeRoom(WorkQueue.broadcastBytes(count * type.bytes()));
+        makeRoom(WorkQueue.broadcastBytes(count * type.bytes(), fusesBroadcasts));
         comm.broadcast(from, to, count, type, root);
     }
 

@@ -47,7 +47,7 @@ public final class NcclBackend implements GpuBackend {
     private final CommLock lock;
     private final ProgramStreams programStreams;
     private final WorkQueue workQueue;
-    private final DestroyVote vote;
+    private final Neighbours neighbours;
     private final Launches launches = new Launches();
     private final Allocation barrierSlots;
     private final Staging staging;
@@ -74,8 +74,14 @@ public final class NcclBackend implements GpuBackend {
     private volatile Runnable leaveParent = () -> {};
 
     private NcclBackend(
-            Gpu on, NcclComm comm, DestroyVote vote, int rank, int size, long timeoutNanos, Allocation barrierSlots) {
-        this.vote = vote;
+            Gpu on,
+            NcclComm comm,
+            Neighbours neighbours,
+            int rank,
+            int size,
+            long timeoutNanos,
+            Allocation barrierSlots) {
+        this.neighbours = neighbours;
         this.comm = comm;
         this.rank = rank;
         timeout = new AtomicLong(timeoutNanos);
@@ -83,34 +89,46 @@ public final class NcclBackend implements GpuBackend {
         gpu = GpuResources.retain(on);
         gpu.addTimeout(timeout);
         device = Device.cuda(on.ordinal());
-        lock = new CommLock(comm, on.newContextSwitch());
+        lock = new CommLock(comm, neighbours, on.newContextSwitch());
         programStreams = new ProgramStreams(device, on.newContextSwitch());
         ordersStreams = size > 1 && NcclComm.areBlocking();
         workQueue = new WorkQueue(rank, size);
         staging = new Staging(gpu, barrierSlots.region().address());
         enqueuer = new Enqueuer(
-                comm, lock, staging, rank, size, barrierSlots.region().address(), workQueue.pieceBytes());
+                comm, lock, staging, rank, size, barrierSlots.region().address(), workQueue);
         connections = new Connections(rank, size, Nccl.connectsLazily());
         events = new Events(on);
-        teardown = new Teardown(gpu, comm, lock, vote, launches, rank, this::release);
+        teardown = new Teardown(gpu, comm, lock, neighbours, launches, rank, this::release);
     }
 
     /** Binds a GPU and joins the communicator that the ID stands for. The timeout is for copies and allocations. */
     public static NcclBackend join(
-            int ordinal, byte[] uniqueId, DestroyVote vote, int rank, int size, long timeoutNanos, Deadline deadline) {
+            int ordinal,
+            byte[] uniqueId,
+            Neighbours neighbours,
+            int rank,
+            int size,
+            long timeoutNanos,
+            Deadline deadline) {
         return BlockingCallRunner.call("nccl-init", deadline, () -> {
             Gpu gpu = Gpu.of(ordinal);
             // This thread ends with the call, so it has nothing to put back.
             gpu.newContextSwitch().enter();
             return build(
-                    gpu, vote, rank, size, timeoutNanos, deadline, () -> NcclComm.join(uniqueId, rank, size, deadline));
+                    gpu,
+                    neighbours,
+                    rank,
+                    size,
+                    timeoutNanos,
+                    deadline,
+                    () -> NcclComm.join(uniqueId, rank, size, deadline));
         });
     }
 
     /** It allocates first: once the ranks have joined, a faster one's kernel may be waiting for this one. */
     private static NcclBackend build(
             Gpu gpu,
-            DestroyVote vote,
+            Neighbours neighbours,
             int rank,
             int size,
             long timeoutNanos,
@@ -120,14 +138,14 @@ public final class NcclBackend implements GpuBackend {
         try {
             Allocation barrierSlots = resources.allocator().allocate(Enqueuer.MAX_BARRIER_ROOTS, deadline);
             try {
-                return new NcclBackend(gpu, join.get(), vote, rank, size, timeoutNanos, barrierSlots);
+                return new NcclBackend(gpu, join.get(), neighbours, rank, size, timeoutNanos, barrierSlots);
             } catch (RuntimeException | Error e) {
                 barrierSlots.free();
                 throw e;
             }
         } catch (RuntimeException | Error e) {
-            vote.cast(false);
-            vote.close();
+            neighbours.vote(false);
+            neighbours.close();
             throw e;
         } finally {
             GpuResources.release();
@@ -273,7 +291,7 @@ public final class NcclBackend implements GpuBackend {
 
     @Override
     public @Nullable Backend split(int[] members, Agreement agreement, Deadline deadline) {
-        DestroyVote childVote = vote.split(members, rank, agreement, deadline);
+        Neighbours childNeighbours = neighbours.split(members, rank, agreement, deadline);
         if (members.length == 0) {
             lock.connectOnHelper(deadline, () -> lock.call(deadline, () -> comm.splitHandle(-1, 0, deadline)));
             return null;
@@ -281,7 +299,8 @@ public final class NcclBackend implements GpuBackend {
         int newRank = Arrays.stream(members).boxed().toList().indexOf(rank);
         Supplier<NcclComm> split = () -> lock.call(deadline, () -> comm.split(members[0], newRank, deadline));
         NcclBackend child = lock.connectOnHelper(
-                deadline, () -> build(gpu.gpu(), childVote, newRank, members.length, timeout.get(), deadline, split));
+                deadline,
+                () -> build(gpu.gpu(), childNeighbours, newRank, members.length, timeout.get(), deadline, split));
         long number = ++splits;
         children.put(number, child);
         child.leaveParent = () -> children.remove(number);

@@ -38,7 +38,7 @@ final class Teardown {
     private final GpuResources gpu;
     private final NcclComm comm;
     private final CommLock lock;
-    private final DestroyVote vote;
+    private final Neighbours neighbours;
     private final Launches launches;
     private final int rank;
     private final Runnable release;
@@ -59,14 +59,14 @@ final class Teardown {
             GpuResources gpu,
             NcclComm comm,
             CommLock lock,
-            DestroyVote vote,
+            Neighbours neighbours,
             Launches launches,
             int rank,
             Runnable release) {
         this.gpu = gpu;
         this.comm = comm;
         this.lock = lock;
-        this.vote = vote;
+        this.neighbours = neighbours;
         this.launches = launches;
         this.rank = rank;
         this.release = release;
@@ -129,8 +129,9 @@ final class Teardown {
         try {
             if (!commEnded) {
                 if (abort) {
-                    vote.cast(false);
+                    neighbours.vote(false);
                     if (lock.isConnecting() && !lock.awaitEmpty(STUCK_NANOS)) {
+                        neighbours.noteCuttingShort();
                         context.run(this::revoke);
                     }
                 }
@@ -155,22 +156,37 @@ final class Teardown {
 
     private void endComm(boolean abort) {
         boolean destroy = !abort && !comm.hasFailed();
-        if (Nccl.destroyHasBarrier() || vote.sharesProcess()) {
-            vote.cast(destroy);
-            destroy = vote.awaitOutcome();
+        neighbours.vote(destroy);
+        if (Nccl.destroyHasBarrier() || (neighbours.sharesProcess() && Nccl.findRevoke() != null)) {
+            destroy = neighbours.awaitOutcome();
         }
-        if (!destroy && vote.sharesProcess() && NcclComm.areBlocking()) {
+        if (!destroy && mayHaveKernels()) {
+            neighbours.noteCuttingShort();
+        }
+        if (!destroy && neighbours.sharesProcess() && NcclComm.areBlocking()) {
             revoke();
         }
         Runnable end = destroy ? comm::destroy : comm::abort;
         commEnded = true;
-        vote.close();
+        neighbours.close();
         attempt(end);
+    }
+
+    private boolean mayHaveKernels() {
+        try {
+            return !comm.isSettled() || !areStreamsIdle();
+        } catch (JcclException e) {
+            return true;
+        }
+    }
+
+    private boolean areStreamsIdle() {
+        return comm.stream().isIdle() && launches.areAllReached();
     }
 
     /** Where ranks share a process, only the last one's abort waits for the kernels. */
     private void destroyStream() {
-        for (Backoff backoff = new Backoff(); !comm.stream().isIdle() || !launches.areAllReached(); ) {
+        for (Backoff backoff = new Backoff(); !areStreamsIdle(); ) {
             backoff.rest();
         }
         releasing = true;

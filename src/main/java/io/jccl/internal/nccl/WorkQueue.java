@@ -31,10 +31,25 @@ final class WorkQueue {
         bytes = chosen != null && chosen > 0 && Long.bitCount(chosen) == 1 ? Math.min(chosen, 1 << 30) : DEFAULT_BYTES;
     }
 
-    /** In a group, a broadcast may take an entry on each channel. */
-    static long broadcastBytes(long payloadBytes) {
-        return Math.max(
-                COLLECTIVE_BYTES, TRANSFER_BYTES * Math.min(MAX_CHANNELS, payloadBytes / MIN_BYTES_PER_CHANNEL + 1));
+    /** Whether the calls have broadcasts from several roots, which NCCL fuses into a kernel with entries of its own. */
+    static boolean fusesBroadcasts(Call[] calls) {
+        int root = -1;
+        for (Call call : calls) {
+            boolean broadcast = call.kind == Kind.BROADCAST;
+            if (call.kind == Kind.ALL_GATHER_V
+                    || call.kind == Kind.BARRIER
+                    || (broadcast && root >= 0 && call.root != root)) {
+                return true;
+            }
+            root = broadcast ? call.root : root;
+        }
+        return false;
+    }
+
+    /** A fused broadcast takes an entry on each channel that it uses. */
+    static long broadcastBytes(long payloadBytes, boolean fused) {
+        long channels = fused ? Math.min(MAX_CHANNELS, payloadBytes / MIN_BYTES_PER_CHANNEL + 1) : 1;
+        return Math.max(COLLECTIVE_BYTES, TRANSFER_BYTES * channels);
     }
 
     /** The most that the collectives of one NCCL group may take. */
@@ -63,13 +78,14 @@ final class WorkQueue {
         }
     }
 
+    /** In an all-to-all, each send shares its entry with a receive. */
     private long transfers(Call[] calls) {
         long transfers = 0;
         for (Call call : calls) {
             transfers += switch (call.kind) {
                 case SEND, RECV -> 1;
-                case GATHER, GATHER_V, SCATTER, SCATTER_V -> rank == call.root ? size + 1 : 1;
-                case ALL_TO_ALL, ALL_TO_ALL_V -> 2L * size;
+                case GATHER, GATHER_V, SCATTER, SCATTER_V -> rank == call.root ? size : 1;
+                case ALL_TO_ALL, ALL_TO_ALL_V -> size;
                 default -> 0;
             };
         }
@@ -77,14 +93,15 @@ final class WorkQueue {
     }
 
     private long collectiveBytes(Call[] calls) {
+        boolean fused = fusesBroadcasts(calls);
         long taken = 0;
         for (Call call : calls) {
             if (call.kind == Kind.ALL_GATHER_V) {
                 for (long count : call.counts()) {
-                    taken += broadcastBytes(count * call.type.bytes());
+                    taken += broadcastBytes(count * call.type.bytes(), fused);
                 }
             } else if (call.kind == Kind.BROADCAST) {
-                taken += broadcastBytes(call.blockBytes());
+                taken += broadcastBytes(call.blockBytes(), fused);
             } else if (!call.kind.isTransfers()) {
                 taken += COLLECTIVE_BYTES * (call.kind == Kind.BARRIER || call.kind.sharesCounts() ? size : 1);
             }

@@ -48,6 +48,9 @@ public final class CallComparer implements Call.TransferSink {
     /** A rank's reports list about this many calls in all, and at least one each. */
     private static final int REPORTED_CALLS = 256;
 
+    /** A rank that leaves with no more unconfirmed calls than this reports them at once. */
+    private static final int FEW_UNCONFIRMED = 4096;
+
     private final int rank;
     private final int[] machines;
     private final boolean checksFirst;
@@ -56,6 +59,8 @@ public final class CallComparer implements Call.TransferSink {
 
     /** Guards all below. It is no monitor, because a post may wait. */
     private final ReentrantLock lock = new ReentrantLock();
+
+    private final Backoff backoff = new Backoff();
 
     /** By rank. Those on other machines are made when they are first needed. */
     private @Nullable Peer[] peers = {};
@@ -159,11 +164,8 @@ public final class CallComparer implements Call.TransferSink {
         }
         try {
             compareArrivals();
-            int count = remotePeers.size();
-            long now = System.nanoTime();
-            if (now - reportedNanos > Math.max(REPORT_NANOS, NANOS_PER_RELAYED_REPORT * machines.length * count)) {
-                remotePeers.forEach(peer -> peer.reportLatest(1 + REPORTED_CALLS / count));
-                reportedNanos = now;
+            if (System.nanoTime() - reportedNanos > intervalNanos()) {
+                reportLatest();
             }
         } catch (JcclException e) {
             listener.onMismatch(e);
@@ -176,7 +178,7 @@ public final class CallComparer implements Call.TransferSink {
     public void awaitReceives(Deadline deadline) {
         lock.lock();
         try {
-            Backoff backoff = new Backoff();
+            backoff.reset();
             while (remotePeers.stream().anyMatch(peer -> peer.sequences[Sequence.RECEIVES].isAhead())) {
                 backoff.rest();
                 compareArrivals();
@@ -191,6 +193,15 @@ public final class CallComparer implements Call.TransferSink {
     public boolean reportRest() {
         lock.lock();
         try {
+            // Ranks that end together confirm each other's last call, which is far less to send than all before it.
+            backoff.reset();
+            reportLatest();
+            for (long start = reportedNanos;
+                    remotePeers.stream().mapToLong(RemotePeer::unconfirmed).sum() > FEW_UNCONFIRMED
+                            && System.nanoTime() - start < 2 * intervalNanos();
+                    backoff.rest()) {
+                progress();
+            }
             remotePeers.forEach(RemotePeer::reportAll);
             return remotePeers.stream().anyMatch(Peer::isBehind);
         } finally {
@@ -215,6 +226,15 @@ public final class CallComparer implements Call.TransferSink {
         } finally {
             lock.unlock();
         }
+    }
+
+    private long intervalNanos() {
+        return Math.max(REPORT_NANOS, NANOS_PER_RELAYED_REPORT * machines.length * remotePeers.size());
+    }
+
+    private void reportLatest() {
+        remotePeers.forEach(peer -> peer.reportLatest(1 + REPORTED_CALLS / remotePeers.size()));
+        reportedNanos = System.nanoTime();
     }
 
     private void addAll(Call[] calls) {
@@ -247,7 +267,7 @@ public final class CallComparer implements Call.TransferSink {
         if (peer.tryAdd(kind, header, count, number)) {
             return;
         }
-        Backoff backoff = new Backoff();
+        backoff.reset();
         do {
             // The peer may be waiting for room too.
             compareArrivals();

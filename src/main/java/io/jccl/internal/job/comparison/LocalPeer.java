@@ -1,5 +1,6 @@
 package io.jccl.internal.job.comparison;
 
+import io.jccl.internal.os.Memory;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
@@ -24,6 +25,8 @@ final class LocalPeer extends Peer {
     private static final int TAKEN = 0;
     private static final int FIRST_SLOT = 128;
     private static final int SLOT_BYTES = 32;
+    private static final int SLOTS_PER_LINE = 2;
+    private static final int PREFETCHED_SLOTS = 8;
     private static final int PLACE = 8;
     private static final int HEADER = 16;
     private static final int COUNT = 24;
@@ -35,6 +38,7 @@ final class LocalPeer extends Peer {
             .withInvokeExactBehavior();
 
     private final ByteBuffer out;
+    private final long outAddress;
     private final ByteBuffer in;
     private long posted;
     private long taken;
@@ -45,6 +49,7 @@ final class LocalPeer extends Peer {
     LocalPeer(int self, int rank, ByteBuffer out, ByteBuffer in) {
         super(self, rank);
         this.out = out;
+        outAddress = Memory.addressOf(out);
         this.in = in;
     }
 
@@ -64,6 +69,10 @@ final class LocalPeer extends Peer {
             out.putLong(slot + PLACE, sequence.length << KIND_BITS | Sequence.opposite(kind));
             out.putLong(slot + HEADER, header).putLong(slot + COUNT, count);
             LONG.setRelease(out, slot, posted);
+            if (posted % SLOTS_PER_LINE == 0) {
+                // The peer has read that line, and the fence would otherwise wait for it to come back.
+                Memory.prefetchForWrite(outAddress + slot(posted + PREFETCHED_SLOTS));
+            }
         }
         return true;
     }

@@ -2,6 +2,7 @@ package io.jccl.internal.job.comparison;
 
 import io.jccl.internal.spi.Signature;
 import io.jccl.internal.spi.Wire;
+import java.util.Arrays;
 import java.util.function.Consumer;
 
 /**
@@ -40,8 +41,16 @@ final class RemotePeer extends Peer {
 
     void reportAll() {
         for (Sequence sequence : sequences) {
-            report(sequence, 0);
+            if (sequence.isAhead()) {
+                report(sequence, 0);
+            }
         }
+    }
+
+    long unconfirmed() {
+        return Arrays.stream(sequences)
+                .mapToLong(sequence -> sequence.length - sequence.matched)
+                .sum();
     }
 
     /** Takes in one of the peer's reports. It may repeat earlier ones. */

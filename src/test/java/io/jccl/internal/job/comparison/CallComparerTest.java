@@ -172,6 +172,19 @@ class CallComparerTest {
     }
 
     @Test
+    void ranksThatLeaveTogetherDoNotSendAllTheirCalls() {
+        start(0, 1);
+        for (int count = 0; count < 100_000; count++) {
+            post(0, call(Kind.SEND, 1, count));
+            post(1, call(Kind.RECV, 0, count));
+        }
+        Rig.threads(2, rank -> ranks.get(rank).reportRest());
+
+        assertThat(found).isEmpty();
+        assertThat(reportedBytes.get()).isLessThan(16 << 10);
+    }
+
+    @Test
     void aCollectiveThatDiffersOnAnyOneOfManyMachinesIsFound() {
         int[] machines = {3, 3, 1, 4, 5, 9, 2, 6, 6};
         for (int culprit = 0; culprit < machines.length; culprit++) {

@@ -15,16 +15,23 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes the ranks of one host end a communicator alike: they destroy it if all have closed it cleanly, and otherwise abort.
- * From NCCL 2.31, destroy has a barrier among them. A rank that aborts skips it, and the others would spin there for good.
+ * A communicator's ranks on this host, and what they tell each other through shared memory as it ends.
  *
- * <p>Each rank has its process ID and its vote in shared memory. A vote is final, so all reach the same outcome.
+ * <p>From NCCL 2.31, destroy has a barrier among them. A rank that aborts skips it, and the others would spin there for good.
+ * So they vote: they destroy if all have closed cleanly, and otherwise all abort. Each rank has a slot with its process ID and
+ * its vote. A vote is final, so all reach the same outcome.
+ *
+ * <p>An aborted kernel stops waiting, but still passes on whatever its buffers hold. Its peers' kernels then end as if all were
+ * well. So a rank first marks the memory, and from then on the host's other ranks trust no kernel's end.
  */
-public final class DestroyVote {
+public final class Neighbours {
     private static final int CLEAN = 1;
     private static final int FAILED = 2;
-    private static final int VOTE = Integer.BYTES;
-    private static final int SLOT_BYTES = 2 * Integer.BYTES;
+    private static final int VOTE = 4;
+    private static final int SLOT_BYTES = 12;
+
+    /** It is used only in the first slot. */
+    private static final int CUT_SHORT = 8;
 
     private static final VarHandle INT = MethodHandles.byteBufferViewVarHandle(int[].class, ByteOrder.nativeOrder())
             .withInvokeExactBehavior();
@@ -35,7 +42,7 @@ public final class DestroyVote {
     private final @Nullable MachineMemory memory;
     private final ByteBuffer slots;
 
-    private DestroyVote(List<String> hosts, int voters, int own, @Nullable MachineMemory memory) {
+    private Neighbours(List<String> hosts, int voters, int own, @Nullable MachineMemory memory) {
         this.hosts = hosts;
         this.voters = voters;
         this.memory = memory;
@@ -47,8 +54,8 @@ public final class DestroyVote {
     }
 
     /** For a rank that decides alone. */
-    public static DestroyVote alone() {
-        return new DestroyVote(List.of(), 1, 0, null);
+    public static Neighbours alone() {
+        return new Neighbours(List.of(), 1, 0, null);
     }
 
     /**
@@ -57,30 +64,35 @@ public final class DestroyVote {
      * @param hosts for each of them, a label that is equal where they share memory and NCCL takes them for one host
      * @param members the new communicator's ranks, in their new order; empty if this rank joins none
      */
-    public static DestroyVote join(
-            List<String> hosts, int[] members, int rank, Agreement agreement, Deadline deadline) {
-        // Older versions have neither the barrier nor the revoke.
-        if (hosts.isEmpty() || Nccl.findRevoke() == null) {
-            return alone();
-        }
+    public static Neighbours join(List<String> hosts, int[] members, int rank, Agreement agreement, Deadline deadline) {
         int[] voters = Arrays.stream(members)
                 .filter(member -> hosts.get(member).equals(hosts.get(rank)))
                 .toArray();
         int own = (int) Arrays.stream(voters).takeWhile(voter -> voter != rank).count();
         long bytes = (long) voters.length * SLOT_BYTES;
-        return new DestroyVote(
+        return new Neighbours(
                 Arrays.stream(members).mapToObj(hosts::get).toList(),
                 voters.length,
                 own,
-                MachineMemory.share("votes", bytes, voters, rank, agreement, deadline));
+                MachineMemory.share("neighbours", bytes, voters, rank, agreement, deadline));
     }
 
-    DestroyVote split(int[] members, int rank, Agreement agreement, Deadline deadline) {
+    Neighbours split(int[] members, int rank, Agreement agreement, Deadline deadline) {
         return join(hosts, members, rank, agreement, deadline);
     }
 
+    /** Comes before an abort or a revoke that may stop one of this rank's kernels. */
+    void noteCuttingShort() {
+        INT.setVolatile(slots, CUT_SHORT, 1);
+    }
+
+    /** Whether a kernel of one of the host's ranks may have been stopped half-way. It allocates nothing. */
+    boolean wasCutShort() {
+        return (int) INT.getAcquire(slots, CUT_SHORT) != 0;
+    }
+
     /** Only the first vote counts. A rank that has ended before it can no longer come to the barrier. */
-    void cast(boolean clean) {
+    void vote(boolean clean) {
         boolean possible = clean && IntStream.range(0, voters).noneMatch(this::hasEnded);
         boolean unused = INT.compareAndSet(slots, ownSlot + VOTE, 0, possible ? CLEAN : FAILED);
     }
