@@ -38,10 +38,11 @@ record OnNccl(Settings settings, Report report) {
                 int calls = cell.operation() == Operation.EXCHANGE_PLAN ? 2 : cell.calls();
                 boolean plan = PLANS.contains(cell.operation());
                 String variant = plan ? "each of " + calls + " calls" : "";
+                int mostNanos = plan ? 100 : cell.operation() == Operation.ALL_REDUCE ? 300 : 250;
                 Series ours = scores.micros(jccl).times(1e3 / calls);
                 Series theirs = scores.micros(c).times(1e3 / calls);
                 times.add(new Table.Row(
-                        cell, variant, List.of(ours, theirs), ours.minus(theirs), Target.atMost(plan ? 100 : 300)));
+                        cell, variant, List.of(ours, theirs), ours.minus(theirs), Target.atMost(mostNanos)));
                 garbage.add(new Table.Row(
                         cell, variant, List.of(), scores.heapBytes(jccl).times(1.0 / calls), Target.atMost(0)));
             }

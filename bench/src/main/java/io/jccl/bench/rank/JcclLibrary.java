@@ -9,7 +9,8 @@ import io.jccl.Jccl;
 import io.jccl.Plan;
 import io.jccl.ReduceOp;
 import io.jccl.Work;
-import io.jccl.internal.cuda.Libraries;
+import io.jccl.internal.os.CFunction;
+import io.jccl.internal.os.Linux;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -89,7 +90,7 @@ final class JcclLibrary implements Library {
 
     @Override
     public int cudaCalls() {
-        return stream == 0 ? 0 : Libraries.driverFunction("standInCalls").call(0, 0);
+        return stream == 0 ? 0 : new CFunction(Linux.loadLibrary("libcuda.so.1"), "standInCalls").call(0, 0);
     }
 
     @Override
