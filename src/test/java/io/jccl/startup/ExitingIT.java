@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jccl.Communicator;
 import io.jccl.Jccl;
 import io.jccl.JcclException;
+import io.jccl.Receipt;
 import io.jccl.testing.Job;
 import io.jccl.testing.Overlapped;
 import io.jccl.testing.Proc;
@@ -12,6 +13,7 @@ import io.jccl.testing.Running;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -52,6 +54,12 @@ class ExitingIT {
                 .containsExactlyInAnyOrder("rank 0: RANK_LEFT", "rank 1 finished", "rank 1: RANK_LEFT");
     }
 
+    @Test
+    void aFuturesCallbackFinishesAfterMainHasEnded() {
+        Job job = Job.main(LateCallback.class).env("JCCL_BACKEND", "host");
+        assertThat(job.run().succeeded()).isEqualTo("saved\n");
+    }
+
     /** The calls' deadline is far beyond the job's limit, so it cannot be what ends the job. */
     private static Job job(Class<?> main, String... arguments) {
         return Job.main(main, arguments).mpirun(2).env("JCCL_TIMEOUT", "1h").limit(Duration.ofSeconds(40));
@@ -63,6 +71,26 @@ class ExitingIT {
                 .flatMap(entry -> Arrays.stream(entry.getValue()))
                 .noneMatch(frame -> frame.getMethodName().equals(method))) {
             LockSupport.parkNanos(10_000_000);
+        }
+    }
+
+    static final class LateCallback {
+        public static void main(String[] args) {
+            Thread main = Thread.currentThread();
+            Jccl.run(world -> {
+                // The message is sent only once the callback is in place, so that this thread cannot be the one to run
+                // it.
+                Receipt message = world.mailbox().recvBytes(0, 0);
+                CompletableFuture<Void> unused = message.toFuture().thenRun(() -> {
+                    while (main.isAlive()) {
+                        LockSupport.parkNanos(10_000_000);
+                    }
+                    LockSupport.parkNanos(500_000_000);
+                    System.out.println("saved");
+                });
+                world.mailbox().sendBytes(new byte[1], 0, 0);
+                message.await();
+            });
         }
     }
 

@@ -15,11 +15,14 @@ import org.jspecify.annotations.Nullable;
 public final class Futures {
     private static final long RETRY_NANOS = 10_000_000;
 
-    private static final Executor CALLBACKS =
-            new ThreadPoolExecutor(0, Integer.MAX_VALUE, 1, TimeUnit.SECONDS, new SynchronousQueue<>(), task -> {
-                // It runs the program's code, so it is not one of JCCL's own.
+    /** Short, because an idle thread holds up the JVM's exit. */
+    private static final long IDLE_MILLIS = 20;
+
+    private static final Executor CALLBACKS = new ThreadPoolExecutor(
+            0, Integer.MAX_VALUE, IDLE_MILLIS, TimeUnit.MILLISECONDS, new SynchronousQueue<>(), task -> {
+                // It runs the program's code, which the end of main must not cut short.
                 Thread thread = new Thread(task, "jccl-callback");
-                thread.setDaemon(true);
+                thread.setDaemon(false);
                 return thread;
             });
 
