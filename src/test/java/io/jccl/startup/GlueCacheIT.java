@@ -6,8 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jccl.testing.Job;
 import io.jccl.testing.Overlapped;
 import java.io.IOException;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import org.bytedeco.javacpp.Loader;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -52,6 +56,22 @@ class GlueCacheIT {
         Job job = Join.with(AUTO).jvm("-Dorg.bytedeco.javacpp.cachedir=" + folder + "/disk/chosen");
         assertThat(run("mount -o remount,noexec $disk", job))
                 .containsPattern("running on the host .*failed to map segment.*-Dorg.bytedeco.javacpp.cachedir");
+    }
+
+    /** JavaCPP would unpack both programs' library to one path, because their jars have one name. */
+    @Test
+    void programsThatDifferInAnotherPresetGetFoldersOfTheirOwn() throws IOException {
+        for (String version : List.of("old", "new")) {
+            Path app = Files.createDirectory(folder.resolve(version)).resolve("app.jar");
+            Files.copy(Job.JAR, app);
+            try (FileSystem jar = FileSystems.newFileSystem(app)) {
+                Path preset = jar.getPath("org/bytedeco/opencv", Loader.Detector.getPlatform());
+                Files.writeString(Files.createDirectories(preset).resolve("libopencv_core.so.411"), version);
+            }
+            Job job = Job.command(Job.JAVA, "-Djava.io.tmpdir=" + folder, "-jar", app.toString());
+            assertThat(job.emulatedGpus(1).run().succeeded()).contains("cuda:0");
+        }
+        assertThat(folder.resolve(OWN + "/.javacpp/cache").toFile().list()).hasSize(2);
     }
 
     /** Runs one rank on an emulated GPU after those commands, and then lists where NCCL's glue is. */

@@ -21,7 +21,6 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
-import java.util.jar.JarEntry;
 import org.bytedeco.javacpp.Loader;
 
 /**
@@ -64,15 +63,19 @@ final class GlueCache {
     /**
      * JavaCPP names its folders after the jar's file, and overwrites glue whose size or date differs from the jar's. Two
      * programs that are both called {@code app.jar} would load each other's glue, or half of it, if they shared a cache.
+     * The same holds for the libraries of any other preset that is shaded into those jars.
      */
     private static String glueVersion() {
         List<Long> facts = new ArrayList<>();
+        String platform = Loader.Detector.getPlatform();
         for (String resource : GLUE) {
-            URL url = GlueCache.class.getResource(resource.formatted(Loader.Detector.getPlatform()));
+            URL url = GlueCache.class.getResource(resource.formatted(platform));
             try {
                 if (url != null && url.openConnection() instanceof JarURLConnection jar) {
-                    JarEntry entry = jar.getJarEntry();
-                    facts.addAll(List.of(entry.getCrc(), entry.getSize(), entry.getTime()));
+                    jar.getJarFile().stream()
+                            .filter(entry ->
+                                    !entry.isDirectory() && entry.getName().contains("/" + platform))
+                            .forEach(entry -> facts.addAll(List.of(entry.getCrc(), entry.getSize(), entry.getTime())));
                 }
             } catch (IOException e) {
                 throw new JcclException("JavaCPP's glue cannot be read from " + url + ": " + e, e);
