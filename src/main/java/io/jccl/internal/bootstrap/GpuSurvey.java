@@ -78,6 +78,7 @@ record GpuSurvey(
     }
 
     private static GpuSurvey withDriver() {
+        Libraries.loadRuntime();
         List<String> busIds = Cuda.busIds();
         if (busIds.isEmpty()) {
             return unusable("CUDA sees no GPU; check CUDA_VISIBLE_DEVICES", false);

@@ -36,7 +36,8 @@ public final class Libraries {
         }
     }
 
-    static void loadRuntime() {
+    /** It must come before any use of {@link Cuda}, which cannot even be linked without the preset. */
+    public static void loadRuntime() {
         loadDriver();
         load(Preset.onClassPath().runtimeLibrary(), "org.bytedeco.cuda.global.cudart");
     }
