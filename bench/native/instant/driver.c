@@ -4,15 +4,25 @@
 #include "../nvidia.h"
 
 static _Thread_local CUcontext current;
-static atomic_uint calls;
+
+/// Each thread has a counter of its own, because a locked addition would cost more than the calls that it counts.
+enum { COUNTERS = 256 };
+static volatile unsigned counters[COUNTERS];
+static atomic_uint threads;
+static _Thread_local volatile unsigned* counter;
 
 int standInCount(void) {
-  atomic_fetch_add_explicit(&calls, 1, memory_order_relaxed);
+  if (counter == NULL) counter = &counters[threads++ % COUNTERS];
+  ++*counter;
   return 0;
 }
 
 /// For the benchmark: how many calls on contexts, streams and events this process has made.
-unsigned standInCalls(void) { return calls; }
+unsigned standInCalls(void) {
+  unsigned calls = 0;
+  for (int i = 0; i < COUNTERS; i++) calls += counters[i];
+  return calls;
+}
 
 int cuCtxGetCurrent(CUcontext* context) {
   *context = current;
