@@ -129,10 +129,7 @@ public final class CallComparer implements Call.TransferSink {
             if (memory != null) {
                 postDeadline = deadline;
                 addAll(calls);
-                VarHandle.fullFence();
-                for (LocalPeer peer : localPeers) {
-                    peer.lookAgain();
-                }
+                lookAgain();
                 if (checksFirst) {
                     remotePeers.forEach(peer -> peer.reportLatest(Integer.MAX_VALUE));
                 }
@@ -225,6 +222,19 @@ public final class CallComparer implements Call.TransferSink {
             }
         } finally {
             lock.unlock();
+        }
+    }
+
+    private void lookAgain() {
+        boolean fenced = false;
+        for (LocalPeer peer : localPeers) {
+            if (peer.hasPosted()) {
+                if (!fenced) {
+                    VarHandle.fullFence();
+                    fenced = true;
+                }
+                peer.lookAgain();
+            }
         }
     }
 

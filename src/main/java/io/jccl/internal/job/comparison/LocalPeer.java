@@ -1,6 +1,5 @@
 package io.jccl.internal.job.comparison;
 
-import io.jccl.internal.os.Memory;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
@@ -25,8 +24,6 @@ final class LocalPeer extends Peer {
     private static final int TAKEN = 0;
     private static final int FIRST_SLOT = 128;
     private static final int SLOT_BYTES = 32;
-    private static final int SLOTS_PER_LINE = 2;
-    private static final int PREFETCHED_SLOTS = 8;
     private static final int PLACE = 8;
     private static final int HEADER = 16;
     private static final int COUNT = 24;
@@ -38,9 +35,9 @@ final class LocalPeer extends Peer {
             .withInvokeExactBehavior();
 
     private final ByteBuffer out;
-    private final long outAddress;
     private final ByteBuffer in;
     private long posted;
+    private long postedAtLook;
     private long taken;
 
     /** What the peer had taken when this rank last looked. */
@@ -49,7 +46,6 @@ final class LocalPeer extends Peer {
     LocalPeer(int self, int rank, ByteBuffer out, ByteBuffer in) {
         super(self, rank);
         this.out = out;
-        outAddress = Memory.addressOf(out);
         this.in = in;
     }
 
@@ -69,12 +65,13 @@ final class LocalPeer extends Peer {
             out.putLong(slot + PLACE, sequence.length << KIND_BITS | Sequence.opposite(kind));
             out.putLong(slot + HEADER, header).putLong(slot + COUNT, count);
             LONG.setRelease(out, slot, posted);
-            if (posted % SLOTS_PER_LINE == 0) {
-                // The peer has read that line, and the fence would otherwise wait for it to come back.
-                Memory.prefetchForWrite(outAddress + slot(posted + PREFETCHED_SLOTS));
-            }
         }
         return true;
+    }
+
+    /** Whether this rank has posted calls since it last looked again. */
+    boolean hasPosted() {
+        return posted != postedAtLook;
     }
 
     /** Looks again for the calls that this rank has posted. A full fence must come between. */
@@ -83,6 +80,7 @@ final class LocalPeer extends Peer {
         for (Sequence sequence : sequences) {
             sequence.leaveToPeer();
         }
+        postedAtLook = posted;
     }
 
     /** Empties the peer's ring if it is full, so that the peer never waits for this rank's program. */
