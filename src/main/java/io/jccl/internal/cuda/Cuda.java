@@ -29,6 +29,7 @@ public final class Cuda {
 
     /** The PCI bus IDs of the GPUs that this process sees, by ordinal. It makes no context on any of them. */
     public static List<String> busIds() {
+        Libraries.loadRuntime();
         int[] count = new int[1];
         int status = cudaGetDeviceCount(count);
         if (status == cudaErrorInsufficientDriver) {
