@@ -37,7 +37,7 @@ class GangJobTest {
         Future<long[]> first = start(0);
         Future<long[]> second = start(1);
         assertThat(address().getAddress().isLoopbackAddress()).isTrue();
-        Invitation guess = new Invitation(address(), invited().network(), "0".repeat(32));
+        Invitation guess = new Invitation(address(), invited().network(), "0".repeat(32), 2);
         try (Socket silent = connect();
                 LinkRendezvous guessing = lastRank()) {
             assertThatIOException()

@@ -11,18 +11,23 @@ import java.net.UnknownHostException;
  *
  * @param network rank 0's, which a rank must share if the address is loopback
  * @param nonce random for each init, so that an old invitation does not lead into whichever job has its port now
+ * @param size the job's, as rank 0 was told it
  */
-public record Invitation(InetSocketAddress address, String network, String nonce) {
+public record Invitation(InetSocketAddress address, String network, String nonce, int size) {
     public byte[] encode() {
         Wire.Writer out = new Wire.Writer().putBytes(address.getAddress().getAddress());
-        return out.putInt(address.getPort()).putString(network).putString(nonce).toBytes();
+        return out.putInt(address.getPort())
+                .putString(network)
+                .putString(nonce)
+                .putInt(size)
+                .toBytes();
     }
 
     public static Invitation decode(byte[] bytes) {
         Wire.Reader in = new Wire.Reader(bytes);
         try {
             InetSocketAddress address = new InetSocketAddress(InetAddress.getByAddress(in.getBytes()), in.getInt());
-            return new Invitation(address, in.getString(), in.getString());
+            return new Invitation(address, in.getString(), in.getString(), in.getInt());
         } catch (UnknownHostException | IllegalArgumentException e) {
             throw new JcclException("rank 0's address is malformed", e);
         }

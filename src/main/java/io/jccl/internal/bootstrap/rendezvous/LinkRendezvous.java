@@ -70,7 +70,7 @@ public final class LinkRendezvous implements Rendezvous {
     public Invitation invite(InetAddress address) {
         try {
             int port = link.listen(address, admission::judge);
-            Invitation invitation = new Invitation(new InetSocketAddress(address, port), Host.networkId(), nonce);
+            Invitation invitation = new Invitation(new InetSocketAddress(address, port), Host.networkId(), nonce, size);
             admission.issue(invitation);
             link.start();
             return invitation;

@@ -8,8 +8,12 @@ import io.jccl.store.Store;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +48,11 @@ public final class StoreMeeting {
 
     private @Nullable Invitation invitation;
 
+    /** The latest that led nowhere. It is tried again only if there is no other. */
+    private byte[] unanswered = EMPTY;
+
+    private long lookedNanos;
+
     /** Takes whether a store that fails may be that of the init before this one, and about to be served again. */
     public StoreMeeting(Applicant self, Store store, boolean storeMayRestart) {
         this.self = self;
@@ -76,8 +85,14 @@ public final class StoreMeeting {
         deadline.setPhase("leaving its address in the store");
         Invitation local = rendezvous.invite(InetAddress.getLoopbackAddress());
         publish(local);
+        long start = System.nanoTime();
+        lookedNanos = start;
         rendezvous.awaitAllRanks(deadline.checkedBy(() -> {
             deadline.check();
+            if (System.nanoTime() - lookedNanos < pauseNanos(start)) {
+                return;
+            }
+            lookedNanos = System.nanoTime();
             if (local.equals(invitation) && request(false, () -> store.contains(remoteKey(local)))) {
                 Interfaces.Entry chosen = Interfaces.ofThisMachine()
                         .forOtherMachines(self.settings().interfaces(), reachedAt);
@@ -100,26 +115,25 @@ public final class StoreMeeting {
         });
     }
 
-    /** A rank pauses for a quarter of the time that nothing has changed, so a long wait is little work for the store. */
     private void findRankZero(LinkRendezvous rendezvous) {
         long changedNanos = System.nanoTime();
+        Set<Invitation> seen = new HashSet<>();
         String phase = "waiting for rank 0's address; rank 0 has not answered";
         deadline.setPhase(phase, 0);
         try {
             while (true) {
                 Invitation found = read(storeMayRestart);
-                changedNanos = Objects.equals(found, invitation) ? changedNanos : System.nanoTime();
-                invitation = found;
+                changedNanos = found != null && seen.add(found) ? System.nanoTime() : changedNanos;
                 try {
                     if (found != null && tryToClaim(rendezvous, found)) {
                         return;
                     }
                 } catch (IOException e) {
+                    unanswered = Objects.requireNonNull(found).encode();
                     String advice = "if it runs, check the firewall, or choose an interface with JCCL_SOCKET_IFNAME";
                     deadline.setPhase(phase + " at " + found + " (" + e.getMessage() + "); " + advice, 0);
                 }
-                deadline.pause(
-                        Math.max(MIN_PAUSE_NANOS, Math.min((System.nanoTime() - changedNanos) / 4, MAX_PAUSE_NANOS)));
+                deadline.pause(pauseNanos(changedNanos));
             }
         } catch (JcclException e) {
             throw AddressAdvice.forLateRank(e, self.rank());
@@ -127,6 +141,13 @@ public final class StoreMeeting {
     }
 
     private boolean tryToClaim(LinkRendezvous rendezvous, Invitation found) throws IOException {
+        if (self.rank() >= found.size()) {
+            // This rank may be early for a larger job, which will meet here next.
+            unanswered = found.encode();
+            deadline.setPhase(
+                    "waiting for rank 0's address; the only rank 0 here has a job of " + found.size() + " ranks", 0);
+            return false;
+        }
         if (found.address().getAddress().isLoopbackAddress() && !found.network().equals(Host.networkId())) {
             request(false, () -> store.contains(remoteKey(found)) || store.add(remoteKey(found), 1) > 0);
             // A mistyped interface stops rank 0 now, and it has no way yet to tell this rank.
@@ -146,7 +167,7 @@ public final class StoreMeeting {
                 .filter(store::contains)
                 .map(key -> store.get(key, PATIENCE))
                 .filter(value -> value.length > 0)
-                .findFirst()
+                .min(Comparator.comparing(value -> Arrays.equals(value, unanswered)))
                 .orElse(EMPTY));
         return bytes.length == 0 ? null : Invitation.decode(bytes);
     }
@@ -170,6 +191,11 @@ public final class StoreMeeting {
         });
         Daemon.start("store", task);
         return BlockingCallRunner.await(task, LinkRendezvous.CHECK_MILLIS, deadline);
+    }
+
+    /** A quarter of the time that nothing has changed, so that a long wait is little work for the store. */
+    private static long pauseNanos(long changedNanos) {
+        return Math.max(MIN_PAUSE_NANOS, Math.min((System.nanoTime() - changedNanos) / 4, MAX_PAUSE_NANOS));
     }
 
     private static String remoteKey(Invitation of) {

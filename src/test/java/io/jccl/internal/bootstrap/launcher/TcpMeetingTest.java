@@ -91,7 +91,7 @@ class TcpMeetingTest {
         try (TcpStore last = TcpStore.serve(new InetSocketAddress(LOOPBACK, port));
                 ServerSocket oldPort = new ServerSocket(0, 1, LOOPBACK)) {
             InetSocketAddress old = new InetSocketAddress(LOOPBACK, oldPort.getLocalPort());
-            last.set("init_0/jccl/address", new Invitation(old, Host.networkId(), "old").encode());
+            last.set("init_0/jccl/address", new Invitation(old, Host.networkId(), "old", 2).encode());
             one = inThread(() -> verify(open(1, 2, ""), 1));
             oldPort.accept().close();
         }

@@ -64,9 +64,11 @@ class AdmissionTest {
     }
 
     @Test
-    void aRankBeyondRankZerosSizeIsRefusedAndTheJobGoesOn() {
+    void aRankBeyondRankZerosSizeIsToldSoAtItsTimeoutAndTheJobGoesOn() {
         Future<Integer> zero = start(store, 0, 2, "");
-        assertRefused(start(store, 2, 3, ""), "rank 0 was told that the job has 2 ranks");
+        invitationIn(store);
+        assertThatThrownBy(() -> Exchanges.meet(store, applicant(2, 3, "", deadline(Duration.ofMillis(500)))))
+                .hasMessageContainingAll("timed out", "the only rank 0 here has a job of 2 ranks");
         result(start(store, 1, 2, ""));
         result(zero);
     }
@@ -101,7 +103,7 @@ class AdmissionTest {
         MemoryStore altered = new MemoryStore();
         try (ServerSocket wrong = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             InetSocketAddress address = new InetSocketAddress(wrong.getInetAddress(), wrong.getLocalPort());
-            altered.set("jccl/address", new Invitation(address, real.network(), real.nonce()).encode());
+            altered.set("jccl/address", new Invitation(address, real.network(), real.nonce(), 2).encode());
             Future<Integer> misled = start(altered, 1, 2, KEY);
             try (Socket fromRank = wrong.accept();
                     Socket toRankZero = new Socket(

@@ -22,6 +22,7 @@ import io.jccl.internal.spi.Rendezvous;
 import io.jccl.launch.MemoryStore;
 import io.jccl.store.Store;
 import io.jccl.store.TcpStore;
+import io.jccl.testing.Conditions;
 import io.jccl.testing.Rig;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -88,7 +89,7 @@ class StoreMeetingTest {
         MemoryStore other = new MemoryStore();
         Future<Integer> otherZero = inThread(() -> verify(join(other, 0, 2, deadline()), 1));
         Invitation live = invitationIn(other);
-        store.set("jccl/address", new Invitation(live.address(), live.network(), "old").encode());
+        store.set("jccl/address", new Invitation(live.address(), live.network(), "old", 2).encode());
 
         assertThatThrownBy(() -> join(store, 1, 2, deadline(Duration.ofMillis(200))))
                 .hasMessageContaining("timed out");
@@ -101,7 +102,7 @@ class StoreMeetingTest {
     void anOldAddressThatSomethingSilentHoldsIsGivenUpForTheNewOne() throws IOException {
         try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             InetSocketAddress address = new InetSocketAddress(silent.getInetAddress(), silent.getLocalPort());
-            store.set("jccl/address", new Invitation(address, Host.networkId(), "old").encode());
+            store.set("jccl/address", new Invitation(address, Host.networkId(), "old", 2).encode());
             Future<Integer> one = inThread(() -> verify(join(store, 1, 2, deadline()), 1));
             Socket held = silent.accept();
             try (held) {
@@ -114,13 +115,43 @@ class StoreMeetingTest {
     @Test
     void aRankOnAnotherMachineDoesNotWaitForARankZeroThatAMistypedInterfaceHasStopped() {
         InetSocketAddress loopback = new InetSocketAddress(InetAddress.getLoopbackAddress(), Rig.freePort());
-        store.set("jccl/address", new Invitation(loopback, "another machine", "1").encode());
+        store.set("jccl/address", new Invitation(loopback, "another machine", "1", 2).encode());
         Settings settings = Settings.resolve(Choices.NONE, FakeProcess.environment("JCCL_SOCKET_IFNAME=mistyped"));
         Applicant self = new Applicant(
                 new RankAssignment(1, 2, -1, "the test"), new TreeMap<>(), settings, deadline(Duration.ofSeconds(20)));
 
         assertThatThrownBy(() -> Exchanges.meet(store, self)).hasMessageContaining("selects no interface");
         assertThat(store.contains("jccl/remote_1")).isTrue();
+    }
+
+    @Test
+    void aRankThatIsEarlyForALargerJobWaitsForIt() {
+        Future<Integer> zero = inThread(() -> verify(join(store, 0, 2, deadline()), 1));
+        invitationIn(store);
+        Semaphore requests = new Semaphore(0);
+        Store counted = watched(store, requests::release, () -> {});
+        Future<Integer> early = inThread(() -> verify(join(counted, 2, 3, deadline()), 2));
+        Conditions.eventually("a second look", () -> requests.availablePermits() > 2 || early.isDone());
+        verify(join(store, 1, 2, deadline()), 1);
+        result(zero);
+
+        threads(2, rank -> verify(join(store, rank, 3, deadline(Duration.ofSeconds(10))), 2));
+        result(early);
+    }
+
+    @Test
+    void anOldAddressForThisJobIdDoesNotHideTheLiveOne() {
+        TreeMap<String, String> ids = new TreeMap<>(Map.of("launcher", "Slurm", "SLURM_JOB_ID", "7"));
+        Settings settings = Settings.resolve(Choices.NONE, FakeProcess.environment(""));
+        Applicant killed = new Applicant(
+                new RankAssignment(0, 2, -1, "the test"), ids, settings, deadline(Duration.ofMillis(200)));
+        assertThatThrownBy(() -> Exchanges.meet(store, killed)).hasMessageContaining("timed out");
+
+        Future<Integer> zero = inThread(() -> verify(join(store, 0, 2, deadline(Duration.ofSeconds(10))), 1));
+        Applicant one = new Applicant(
+                new RankAssignment(1, 2, -1, "the test"), ids, settings, deadline(Duration.ofSeconds(10)));
+        verify(Exchanges.meet(store, one), 1);
+        result(zero);
     }
 
     @Test
