@@ -194,7 +194,8 @@ final class Handshake {
     }
 
     private void configureNccl() {
-        Linux.setEnv(NcclSettings.RUNTIME_CONNECT, NcclSite.chooseRuntimeConnect(sites()));
+        boolean onlyJob = profiles.stream().allMatch(Profile::ownsProcess);
+        Linux.setEnv(NcclSettings.RUNTIME_CONNECT, NcclSite.chooseRuntimeConnect(sites(), onlyJob));
         if (Nccl.usesPeersBuffers()) {
             // Another GPU cannot reach pool memory, and a peer's kernel could
             // write to a buffer after its call has failed.

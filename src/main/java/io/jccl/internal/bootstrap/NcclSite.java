@@ -53,8 +53,10 @@ record NcclSite(
     /**
      * The job's {@code NCCL_RUNTIME_CONNECT}, on which the ranks must agree or hang. With 0, NCCL connects in init, and
      * no collective blocks its caller; so that is chosen unless the world or a later split could hang or run out of room.
+     *
+     * @param onlyJob false if the processes may join other jobs. NCCL reads the setting once, so it must then suit any shape.
      */
-    static String chooseRuntimeConnect(List<NcclSite> sites) {
+    static String chooseRuntimeConnect(List<NcclSite> sites, boolean onlyJob) {
         List<String> chosen = sites.stream().map(NcclSite::runtimeConnect).toList();
         int eager = chosen.indexOf("0");
         int lazy = chosen.indexOf("1");
@@ -74,6 +76,9 @@ record NcclSite(
         }
         if (eager >= 0 || lazy >= 0) {
             return eager >= 0 ? "0" : "1";
+        }
+        if (!onlyJob && sites.stream().anyMatch(site -> site.multicast || site.hangsOnUnevenHosts)) {
+            return "1";
         }
         Map<String, Long> sharers = countBy(NcclSite::shm, sites);
         boolean room = sites.stream()

@@ -25,6 +25,7 @@ import java.util.List;
  * @param processSpace equal for ranks that might share memory
  * @param device the GPU that the program chose, or -1
  * @param localRank the launcher's number for it on its machine, or -1
+ * @param ownsProcess whether its process will join no job of another shape
  */
 record Profile(
         String host,
@@ -37,6 +38,7 @@ record Profile(
         TransportKind transport,
         int device,
         int localRank,
+        boolean ownsProcess,
         boolean check,
         GpuSurvey gpus) {
     private static final SharedFile NO_ARENA = new SharedFile(0, -1, "");
@@ -53,6 +55,7 @@ record Profile(
                 settings.transport(),
                 choices.device(),
                 launch.localRank(),
+                launch.ownsProcesses(),
                 settings.check(),
                 settings.backend() == BackendKind.HOST ? GpuSurvey.NOT_MADE : GpuSurvey.make(deadline));
     }
@@ -66,6 +69,7 @@ record Profile(
                 .putString(transport.name())
                 .putInt(device)
                 .putInt(localRank)
+                .putBoolean(ownsProcess)
                 .putBoolean(check);
         gpus.write(out);
         return out.toBytes();
@@ -97,6 +101,7 @@ record Profile(
                     TransportKind.valueOf(in.getString()),
                     in.getInt(),
                     in.getInt(),
+                    in.getBoolean(),
                     in.getBoolean(),
                     GpuSurvey.read(in)));
         }

@@ -88,6 +88,7 @@ final class FakeRank {
                 TransportKind.AUTO,
                 device,
                 localRank,
+                true,
                 false,
                 survey);
     }

@@ -48,6 +48,14 @@ class NcclSiteTest {
         assertThat(chooseWithRoom("abbbbbbbb", "", false, false)).isEqualTo("0");
     }
 
+    @ParameterizedTest
+    @CsvSource({"true, false, 1", "false, true, 1", "false, false, 0"})
+    void aProcessThatMayJoinLargerJobsChoosesForThoseToo(boolean multicast, boolean nccl231, String lazy) {
+        NcclSite site = new NcclSite("a", "a", 100 * GIB, false, "", multicast, nccl231);
+
+        assertThat(NcclSite.chooseRuntimeConnect(List.of(site, site), false)).isEqualTo(lazy);
+    }
+
     @Test
     void onlyRanksOfOneHostThatMayShareMemoryAvoidTheNetwork() {
         NcclSite plain = site("a", GIB, "");
@@ -72,6 +80,6 @@ class NcclSiteTest {
     }
 
     private static String choose(NcclSite... sites) {
-        return NcclSite.chooseRuntimeConnect(List.of(sites));
+        return NcclSite.chooseRuntimeConnect(List.of(sites), true);
     }
 }
