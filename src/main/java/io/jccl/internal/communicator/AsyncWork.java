@@ -90,6 +90,8 @@ final class AsyncWork implements Work, PendingWork {
     @Override
     public void join() {
         queue.await(this);
+        // The thread that ran it may not have got that far, and main may be about to end.
+        completeFutures();
         if (!hasSucceeded()) {
             throw queue.failure.report();
         }

@@ -189,6 +189,10 @@ class MailboxWork extends Transfer implements Work, PendingWork {
 
     /** The work must be over. That a rank has left becomes a failure only here, when the program depends on the work. */
     final void requireSuccess() {
+        if (futures != null) {
+            // The thread that ended it may not have got that far, and main may be about to end.
+            futures.completeAll();
+        }
         if (outcome == Outcome.SUCCEEDED) {
             return;
         }
