@@ -92,7 +92,7 @@ public final class ContextSwitch {
     }
 
     /** One round of a wait with the GPU current: spins, or else leaves the GPU, consults the deadline and rests. */
-    void rest(Backoff backoff, Deadline deadline) {
+    public void rest(Backoff backoff, Deadline deadline) {
         if (backoff.spin()) {
             return;
         }

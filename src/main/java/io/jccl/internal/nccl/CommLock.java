@@ -94,14 +94,9 @@ final class CommLock {
         return waiting.get() > 0;
     }
 
-    /** For the thread that is inside: runs a wait that may park, which a virtual thread must not do with a GPU current. */
-    void outside(Runnable wait) {
-        context.leave();
-        try {
-            wait.run();
-        } finally {
-            context.enter();
-        }
+    /** For the thread that is inside: one round of a wait. A virtual thread must not park with a GPU current. */
+    void rest(Backoff backoff, Deadline deadline) {
+        context.rest(backoff, deadline);
     }
 
     /** It must follow each look at a stream, because a kernel that gave up leaves its stream reporting success. */

@@ -33,6 +33,7 @@ final class Enqueuer implements Call.TransferSink {
     private final int size;
     private final long barrierSlots;
     private final long pieceBytes;
+    private final Backoff backoff = new Backoff();
     private int index;
 
     /** The deadline of a launch that has a group open, and the room that the group's collectives take. */
@@ -132,12 +133,9 @@ final class Enqueuer implements Call.TransferSink {
         if (deadline != null && groupBytes + bytes > pieceBytes) {
             endGroup();
             awaitSettled(deadline);
-            Backoff backoff = new Backoff();
+            backoff.reset();
             for (boolean idle = false; !idle; ) {
-                lock.outside(() -> {
-                    deadline.check();
-                    backoff.rest();
-                });
+                lock.rest(backoff, deadline);
                 idle = comm.stream().isIdle();
                 lock.requireHealthy(deadline);
             }
@@ -147,8 +145,8 @@ final class Enqueuer implements Call.TransferSink {
     }
 
     private void awaitSettled(Deadline deadline) {
-        if (!comm.isSettled()) {
-            lock.outside(() -> comm.awaitSettled(deadline));
+        for (backoff.reset(); !comm.isSettled(); comm.poll()) {
+            lock.rest(backoff, deadline);
         }
     }
 
