@@ -20,9 +20,10 @@ final class MismatchedProgramsIT {
         run(machines, version, FAULTS);
     }
 
+    /** A test host's {@code /dev/shm} has room for one rank of NCCL 2.19. */
     @Tag("slow")
     @ParameterizedTest
-    @CsvSource({"aaaa, 21903", "aaa, 23102", "abab, 23007", "aab, 23102", "abba, 21903"})
+    @CsvSource({"aaaa, 21903", "aaa, 23102", "abab, 23007", "aab, 23102", "abba, 23203", "ab, 21903"})
     void manyMismatchesAreFound(String machines, String version) {
         run(machines, version, 12 * FAULTS);
     }
