@@ -3,28 +3,13 @@ package io.jccl.internal.spi;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
-import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The futures of one piece of work. Each is completed on a thread of its own, since a callback may block or wait for another. */
+/** The futures of one piece of work. They are completed by the {@link Callbacks}, never under a lock of JCCL's. */
 public final class Futures {
     private static final long RETRY_NANOS = 10_000_000;
-
-    /** Short, because an idle thread holds up the JVM's exit. */
-    private static final long IDLE_MILLIS = 20;
-
-    private static final Executor CALLBACKS = new ThreadPoolExecutor(
-            0, Integer.MAX_VALUE, IDLE_MILLIS, TimeUnit.MILLISECONDS, new SynchronousQueue<>(), task -> {
-                // It runs the program's code, which the end of main must not cut short.
-                Thread thread = new Thread(task, "jccl-callback");
-                thread.setDaemon(false);
-                return thread;
-            });
 
     private final Queue<CompletableFuture<Void>> waiting = new ArrayDeque<>();
     private final Supplier<@Nullable RuntimeException> error;
@@ -59,7 +44,7 @@ public final class Futures {
     /** A future that was dropped for lack of memory would never complete. */
     private boolean tryToHandOver(CompletableFuture<Void> future) {
         try {
-            CALLBACKS.execute(() -> complete(future));
+            Callbacks.execute(() -> complete(future));
             return true;
         } catch (OutOfMemoryError e) {
             return false;
