@@ -47,7 +47,11 @@ final class Job implements AutoCloseable {
     }
 
     IOException failure(String what) throws IOException {
-        return new IOException(name + " " + what + ". Its output:\n" + Files.readString(folder.resolve("log")));
+        return new IOException(name + " " + what + ". Its output:\n" + output());
+    }
+
+    String output() throws IOException {
+        return Files.readString(folder.resolve("log"));
     }
 
     @Override

@@ -28,6 +28,7 @@ import picocli.CommandLine.Parameters;
             "  table     two ranks, every blocking collective, against C Open MPI, MPICH and Intel MPI",
             "  patterns  the same for exchanges, asynchronous calls, groups and plans",
             "  bindings  allreduce and the Poisson example against Open MPI's Java bindings",
+            "  programs  a solver in a fresh JVM, polled calls, a window of messages and splits, against the bindings",
             "  mailbox   tagged messages against C MPI and the bindings; 10,000 unmatched ones against 100,000",
             "  uneven    allgather, gather, scatter and reduce-scatter with counts, against their even forms",
             "  half      bfloat16 and float16 allreduce against float32",
@@ -52,6 +53,7 @@ public final class Main implements Callable<Integer> {
         TABLE,
         PATTERNS,
         BINDINGS,
+        PROGRAMS,
         MAILBOX,
         UNEVEN,
         HALF,
@@ -140,6 +142,7 @@ public final class Main implements Callable<Integer> {
                         Section.TABLE,
                         Section.PATTERNS,
                         Section.BINDINGS,
+                        Section.PROGRAMS,
                         Section.MAILBOX,
                         Section.UNEVEN,
                         Section.NCCL,
@@ -155,11 +158,15 @@ public final class Main implements Callable<Integer> {
             case TABLE, GPU, STARTUP -> collective;
             case PATTERNS -> Operation.PATTERNS.contains(operation);
             case BINDINGS -> operation == Operation.ALL_REDUCE || operation == Operation.POISSON;
+            case PROGRAMS ->
+                RealPrograms.SHORT_CALLS.contains(operation)
+                        || operation == Operation.WINDOW
+                        || operation == Operation.FRESH_SOLVER;
             case MAILBOX -> Operation.MAILBOX.contains(operation);
             case UNEVEN -> Operation.UNEVEN.contains(operation);
             case HALF, CROWDED, TCP -> operation == Operation.ALL_REDUCE;
             case HOSTS, SCALING -> operation == Operation.ALL_REDUCE || Operation.BATCHES.contains(operation);
-            case NCCL -> collective || OnNccl.PLANS.contains(operation);
+            case NCCL -> collective || OnNccl.PLANS.contains(operation) || operation == Operation.STREAM_ALL_REDUCE;
             case JMH -> true;
         };
     }
@@ -169,6 +176,7 @@ public final class Main implements Callable<Integer> {
             case TABLE -> new TwoRanks(settings, report).collectives();
             case PATTERNS -> new TwoRanks(settings, report).patterns();
             case BINDINGS -> new AgainstBindings(settings, report).measure();
+            case PROGRAMS -> new RealPrograms(settings, report).measure();
             case MAILBOX -> new OnMailbox(settings, report).measure();
             case UNEVEN -> new UnevenBlocks(settings, report).measure();
             case HALF -> new TwoRanks(settings, report).halfFloats();

@@ -47,9 +47,8 @@ record WholeJobs(Settings settings, Report report) {
         Files.deleteIfExists(json);
         List<String> arguments = new ArrayList<>(List.of("--json=" + json, "--iterations=" + settings.rounds(2)));
         arguments.add("--op="
-                + commas(settings.operations.stream()
-                        .filter(each -> each != Operation.STREAM_ALL_REDUCE)
-                        .toList()));
+                + commas(
+                        settings.operations.stream().filter(Operation::suitsJmh).toList()));
         arguments.add("--size=" + commas(settings.sizes(List.of(8L, 16 * Sizes.KIB, 4 * Sizes.MIB))));
         arguments.add("--buffers=" + commas(settings.buffers));
         arguments.add("--calls=" + settings.calls(Targets.BATCH_CALLS));

@@ -2,10 +2,14 @@ package io.jccl.bench.rank;
 
 import example.Problem;
 import io.jccl.DataType;
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
 import mpi.Datatype;
 import mpi.Intracomm;
 import mpi.MPI;
 import mpi.MPIException;
+import mpi.Request;
 
 /** Open MPI's Java bindings. */
 final class BindingsLibrary implements Library {
@@ -13,6 +17,7 @@ final class BindingsLibrary implements Library {
 
     private final int rank;
     private final int size;
+    private final ByteBuffer empty = ByteBuffer.allocateDirect(1);
 
     BindingsLibrary(boolean otherThreads) {
         try {
@@ -53,6 +58,7 @@ final class BindingsLibrary implements Library {
         int next = next();
         int previous = previous();
         Intracomm world = MPI.COMM_WORLD;
+        RandomWork work = new RandomWork(rank);
         Workload.Call call =
                 switch (cell.operation()) {
                     case ALL_REDUCE -> root -> world.allReduce(send, recv, count, type, MPI.SUM);
@@ -74,6 +80,32 @@ final class BindingsLibrary implements Library {
                     case SEND_RECV, MAILBOX_EXCHANGE ->
                         root -> world.sendRecv(send, count, type, next, TAG, recv, count, type, previous, TAG);
                     case POISSON -> new Solve(Problem.onBindings(rank, size, cell.side()));
+                    case GATHER -> root -> world.gather(send, count, type, recv, count, type, root);
+                    case SCATTER -> root -> world.scatter(send, count, type, recv, count, type, root);
+                    case POLLED_EXCHANGE ->
+                        root -> {
+                            Request received = world.iRecv((Buffer) recv, count, type, previous, TAG);
+                            poll(world.iSend((Buffer) send, count, type, next, TAG));
+                            poll(received);
+                        };
+                    case POLLED_ALL_REDUCE ->
+                        root -> poll(world.iAllReduce((Buffer) send, (Buffer) recv, count, type, MPI.SUM));
+                    case POLLED_BARRIER -> root -> poll(world.iBarrier());
+                    case OVERLAPPED_ALL_REDUCE ->
+                        root -> {
+                            Request sum = world.iAllReduce((Buffer) send, (Buffer) recv, count, type, MPI.SUM);
+                            Request.waitAll(new Request[] {
+                                world.iRecv(empty, 0, type, previous, TAG), world.iSend(empty, 0, type, next, TAG)
+                            });
+                            sum.waitFor();
+                        };
+                    case WORK_AND_REDUCE ->
+                        root -> {
+                            work.run();
+                            world.reduce(send, recv, count, type, MPI.SUM, 0);
+                        };
+                    case WINDOW -> window((ByteBuffer) (rank == 0 ? send : recv), cell);
+                    case SPLIT -> root -> world.split(0, rank).free();
                     default ->
                         throw new IllegalArgumentException(cell.operation() + " is not timed on the Java bindings");
                 };
@@ -97,6 +129,34 @@ final class BindingsLibrary implements Library {
             MPI.Finalize();
         } catch (MPIException e) {
             throw new IllegalStateException(e);
+        }
+    }
+
+    /** Rank 0 sends the messages to rank 1. Any other rank stands by. */
+    private Workload.Call window(ByteBuffer all, Cell cell) {
+        int bytes = (int) cell.bytes();
+        ByteBuffer[] messages = new ByteBuffer[rank < 2 ? cell.calls() : 0];
+        Arrays.setAll(messages, i -> all.slice(i * bytes, bytes));
+        Request[] requests = new Request[messages.length];
+        Intracomm world = MPI.COMM_WORLD;
+        return root -> {
+            for (int i = 0; i < messages.length; i++) {
+                requests[i] = rank == 0
+                        ? world.iSend(messages[i], bytes, MPI.BYTE, 1, TAG)
+                        : world.iRecv(messages[i], bytes, MPI.BYTE, 0, TAG);
+            }
+            Request.waitAll(requests);
+            if (rank == 0) {
+                world.recv(empty, 0, MPI.BYTE, 1, TAG);
+            } else if (rank == 1) {
+                world.send(empty, 0, MPI.BYTE, 0, TAG);
+            }
+        };
+    }
+
+    private static void poll(Request request) throws MPIException {
+        while (!request.test()) {
+            Thread.onSpinWait();
         }
     }
 }

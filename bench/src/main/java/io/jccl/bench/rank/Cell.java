@@ -19,7 +19,7 @@ public record Cell(Operation operation, DataType type, long bytes, int calls) {
 
     /** An operation's cells of those sizes, without any that it cannot take. */
     public static List<Cell> of(Operation operation, List<Long> sizes, int batchCalls) {
-        if (operation == Operation.BARRIER) {
+        if (!operation.movesData()) {
             return List.of(new Cell(operation, 0));
         }
         int calls = operation.hasSlices() ? batchCalls : 1;

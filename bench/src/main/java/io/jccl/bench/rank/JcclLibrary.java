@@ -14,6 +14,7 @@ import io.jccl.internal.os.Linux;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.bytedeco.cuda.cudart.CUstream_st;
 import org.bytedeco.cuda.global.cudart;
@@ -79,6 +80,16 @@ final class JcclLibrary implements Library {
                     case UNEVEN_GATHER -> root -> world.gather(send, recv, counts, root);
                     case UNEVEN_SCATTER -> root -> world.scatter(send, counts, recv, root);
                     case UNEVEN_REDUCE_SCATTER -> root -> world.reduceScatter(send, counts, recv, ReduceOp.SUM);
+                    case POLLED_EXCHANGE -> mailbox().polledExchange(send, recv);
+                    case POLLED_ALL_REDUCE ->
+                        root -> MailboxCalls.poll(world.async().allReduce(send, recv, ReduceOp.SUM));
+                    case POLLED_BARRIER ->
+                        root -> MailboxCalls.poll(world.async().barrier());
+                    case OVERLAPPED_ALL_REDUCE -> overlapped(send, recv);
+                    case WORK_AND_REDUCE -> workAndReduce(send, recv);
+                    case WINDOW -> mailbox().window(slices(cell, rank() == 0 ? send : recv), rank());
+                    case SPLIT -> root -> split();
+                    case FRESH_SOLVER -> throw new IllegalArgumentException(cell.operation() + " is a whole job");
                     case STREAM_ALL_REDUCE -> onStream(send, recv);
                 };
         return new Workload(cell, this, input.payload(), output.payload(), call, () -> {
@@ -116,6 +127,29 @@ final class JcclLibrary implements Library {
         return root -> {
             Work unused = world.async(stream).allReduce(send, recv, ReduceOp.SUM);
         };
+    }
+
+    private Workload.Call overlapped(DeviceBuffer send, DeviceBuffer recv) {
+        Workload.Call exchange = mailbox().exchange(DeviceBuffer.wrap(new byte[0]), DeviceBuffer.wrap(new byte[0]));
+        return root -> {
+            Work sum = world.async().allReduce(send, recv, ReduceOp.SUM);
+            exchange.run(root);
+            sum.await();
+        };
+    }
+
+    private Workload.Call workAndReduce(DeviceBuffer send, DeviceBuffer recv) {
+        RandomWork work = new RandomWork(rank());
+        return root -> {
+            work.run();
+            world.reduce(send, recv, ReduceOp.SUM, 0);
+        };
+    }
+
+    private void split() {
+        try (Communicator team = Objects.requireNonNull(world.split(0, rank()))) {
+            team.mailbox();
+        }
     }
 
     private MailboxCalls mailbox() {

@@ -45,4 +45,34 @@ record MailboxCalls(Mailbox mailbox, int next, int previous) {
             Work.awaitAll(sent);
         };
     }
+
+    Workload.Call polledExchange(DeviceBuffer send, DeviceBuffer recv) {
+        return root -> {
+            Work received = mailbox.recv(recv, previous, TAG);
+            poll(mailbox.send(send, next, TAG));
+            poll(received);
+        };
+    }
+
+    /** Rank 0 sends the messages to rank 1. Any other rank stands by. */
+    Workload.Call window(DeviceBuffer[] messages, int rank) {
+        Work[] works = new Work[rank < 2 ? messages.length : 0];
+        DeviceBuffer empty = DeviceBuffer.wrap(EMPTY);
+        return root -> {
+            for (int i = 0; i < works.length; i++) {
+                works[i] = rank == 0 ? mailbox.send(messages[i], 1, TAG) : mailbox.recv(messages[i], 0, TAG);
+            }
+            Work.awaitAll(works);
+            if (rank < 2) {
+                (rank == 0 ? mailbox.recv(empty, 1, TAG) : mailbox.send(empty, 0, TAG)).await();
+            }
+        };
+    }
+
+    static void poll(Work work) {
+        while (!work.isDone()) {
+            Thread.onSpinWait();
+        }
+        work.await();
+    }
 }

@@ -40,6 +40,20 @@ public enum Operation {
     UNEVEN_GATHER("uneven-gather"),
     UNEVEN_SCATTER("uneven-scatter"),
     UNEVEN_REDUCE_SCATTER("uneven-reduce-scatter"),
+    /** A receive and a send in the mailbox, each polled until it is done. */
+    POLLED_EXCHANGE("polled-exchange"),
+    POLLED_ALL_REDUCE("polled-allreduce"),
+    POLLED_BARRIER("polled-barrier"),
+    /** An asynchronous allreduce that is awaited after an empty exchange in the mailbox. */
+    OVERLAPPED_ALL_REDUCE("overlapped-allreduce"),
+    /** {@link RandomWork}, and then a reduce to rank 0. */
+    WORK_AND_REDUCE("work-and-reduce"),
+    /** Many messages from rank 0 at once, and then an empty answer. */
+    WINDOW("window"),
+    /** A split, its mailbox and its close. */
+    SPLIT("split"),
+    /** A whole run of {@link FreshSolver}. */
+    FRESH_SOLVER("fresh-solver"),
     /** An allreduce on the program's own CUDA stream, which is only issued. */
     STREAM_ALL_REDUCE("stream-allreduce");
 
@@ -99,11 +113,28 @@ public enum Operation {
 
     /** Whether one run makes many calls, each on its own slice of the buffers. */
     boolean hasSlices() {
-        return BATCHES.contains(this) || this == MAILBOX_MATCHING;
+        return BATCHES.contains(this) || this == MAILBOX_MATCHING || this == WINDOW;
     }
 
     boolean reduces() {
-        return this == ALL_REDUCE || even() == REDUCE_SCATTER || this == ASYNC_ALL_REDUCE || BATCHES.contains(this);
+        return switch (even()) {
+            case ALL_REDUCE,
+                    REDUCE_SCATTER,
+                    ASYNC_ALL_REDUCE,
+                    POLLED_ALL_REDUCE,
+                    OVERLAPPED_ALL_REDUCE,
+                    WORK_AND_REDUCE -> true;
+            default -> BATCHES.contains(this);
+        };
+    }
+
+    boolean movesData() {
+        return this != BARRIER && this != POLLED_BARRIER && this != SPLIT;
+    }
+
+    /** Whether any JVM can run it by itself, call after call. */
+    public boolean suitsJmh() {
+        return this != STREAM_ALL_REDUCE && this != FRESH_SOLVER;
     }
 
     @Override

@@ -64,7 +64,7 @@ public final class Workload implements AutoCloseable {
     /** Throws unless the last run's result ends with the right element, for each call of a batch and each gathered block. */
     public void verify() {
         Operation operation = cell.operation().even();
-        if (result == null || cell.count(ranks) == 0 || (operation == Operation.GATHER && rank != root)) {
+        if (result == null || cell.count(ranks) == 0 || !hasResult(operation)) {
             return;
         }
         if (operation.sendsOneBlock()) {
@@ -99,12 +99,24 @@ public final class Workload implements AutoCloseable {
         }
     }
 
+    private boolean hasResult(Operation operation) {
+        return switch (operation) {
+            case GATHER -> rank == root;
+            case WORK_AND_REDUCE -> rank == 0;
+            case WINDOW -> rank == 1;
+            default -> true;
+        };
+    }
+
     private int expected() {
         Operation operation = cell.operation().even();
         if (operation.reduces()) {
             return IntStream.range(0, ranks).map(sender -> input(sender, phase)).sum();
         }
-        if (Operation.EXCHANGES.contains(operation) || Operation.MAILBOX.contains(operation)) {
+        if (Operation.EXCHANGES.contains(operation)
+                || Operation.MAILBOX.contains(operation)
+                || operation == Operation.POLLED_EXCHANGE
+                || operation == Operation.WINDOW) {
             return input(previous, phase);
         }
         return input(operation == Operation.BROADCAST || operation == Operation.SCATTER ? root : ranks - 1, phase);
