@@ -10,6 +10,7 @@ import io.jccl.internal.bootstrap.settings.Settings;
 import io.jccl.internal.communicator.DefaultCommunicator;
 import io.jccl.internal.mpi.MpiRuntime;
 import io.jccl.internal.os.Daemon;
+import io.jccl.internal.os.Durations;
 import io.jccl.internal.os.Host;
 import io.jccl.internal.os.Linux;
 import io.jccl.internal.os.NativeLibrary;
@@ -40,7 +41,7 @@ public final class Bootstrap {
     /** Joins the job that the function opens. */
     static Communicator join(
             Choices choices, Settings settings, Function<StartupDeadline, Launch> open, Runnable onStuck) {
-        StartupDeadline deadline = new StartupDeadline(settings.timeoutNanos(), Preloader::start);
+        StartupDeadline deadline = new StartupDeadline(Durations.orDefault(settings.timeoutNanos()), Preloader::start);
         if (Host.IS_LINUX) {
             NativeLibrary.load();
             Signals.protect();

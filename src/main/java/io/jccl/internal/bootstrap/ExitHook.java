@@ -31,8 +31,9 @@ final class ExitHook {
     private static final long SIGNAL_CHECK_NANOS = 200_000_000;
 
     /** A back end whose last messages over the network may still be in this process. */
-    private record Sender(Job job, NcclBackend backend, String who, long timeoutNanos) {
+    private record Sender(Job job, NcclBackend backend, String who, boolean usesNetwork) {
         void drain() {
+            long timeoutNanos = usesNetwork ? job.leavingTimeoutNanos() : 0;
             // After a failure, some of it may have no receiver left.
             if (!drains(QUIET_NANOS) && timeoutNanos > QUIET_NANOS && !job.hasFailed() && !ExitCause.isSignal()) {
                 // By now the JVM's own hook may have shut logging down.
@@ -78,15 +79,15 @@ final class ExitHook {
         return () -> OPEN.removeIf(open -> open.equals(job) && job.unreportedMismatch() == null);
     }
 
-    /** Keeps the JVM, at its exit, until what that back end has sent has left: 3 s, or the timeout if that is longer. */
-    static void drainAtExit(Job job, NcclBackend backend, String who, long timeoutNanos) {
+    /** Keeps the JVM, at its exit, until what that back end has sent has left: 3 s, or over a network the timeout. */
+    static void drainAtExit(Job job, NcclBackend backend, String who, boolean usesNetwork) {
         SENDERS.removeIf(sender -> sender.backend().isDrained());
-        SENDERS.add(new Sender(job, backend, who, timeoutNanos));
+        SENDERS.add(new Sender(job, backend, who, usesNetwork));
     }
 
     /** Keeps rank 0's end of the control link, and at the exit its JVM, until the other ranks have closed. */
-    static void relayToTheEnd(Job job) {
-        job.relayToTheEnd();
+    static void relayToTheEnd(Job job, boolean indispensable) {
+        job.relayToTheEnd(indispensable);
         RELAYS.removeIf(earlier -> earlier.awaitedRanks().length == 0);
         RELAYS.add(job);
     }
@@ -117,7 +118,7 @@ final class ExitHook {
             if (!told && System.nanoTime() - start > RELAY_QUIET_NANOS) {
                 told = true;
                 System.err.println("JCCL: " + job.facts().name(0) + " is exiting, and waits for " + Ranks.list(ranks)
-                        + " to close, because their calls are compared through it");
+                        + " to close, because it passes on their news");
             }
             LockSupport.parkNanos(Math.min(System.nanoTime() - start, SIGNAL_CHECK_NANOS));
         }

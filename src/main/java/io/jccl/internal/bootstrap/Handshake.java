@@ -117,6 +117,11 @@ final class Handshake {
         Backend backend = choice.kind() == BackendKind.NCCL
                 ? joinNccl(joining, choice.ordinals().get(rank), announcement.uniqueId(), deadline)
                 : joinHost(transports, deadline);
+        // Of two ranks, the other has nobody left to hear of; but its calls on NCCL may still have to be compared.
+        boolean compared = choice.kind() == BackendKind.NCCL && spansMachines();
+        if (rank == 0 && (compared || profiles.size() > 2)) {
+            ExitHook.relayToTheEnd(joining, compared);
+        }
         if (settings.trace() != null) {
             joining.traceInto(settings.trace(), announcement.start());
         }
@@ -285,9 +290,6 @@ final class Handshake {
 
     private Backend joinNccl(Job joining, int ordinal, byte[] uniqueId, Deadline deadline) {
         joining.compareCalls(agreement, deadline);
-        if (rank == 0 && spansMachines()) {
-            ExitHook.relayToTheEnd(joining);
-        }
         int[] everyone = IntStream.range(0, profiles.size()).toArray();
         List<String> hosts = IntStream.of(everyone)
                 .mapToObj(other -> machines.get(other) + "/"
@@ -303,8 +305,7 @@ final class Handshake {
         } else if (launch.mpi() == null && profiles.size() > 1) {
             // Under MPI, its finalize would keep this process until every rank is done.
             // Even within a host, NCCL may prefer a fast network. That is rare, so it earns only the short wait.
-            long patienceNanos = NcclSite.needsNetwork(sites()) ? settings.timeoutNanos() : 0;
-            ExitHook.drainAtExit(joining, backend, early.who(), patienceNanos);
+            ExitHook.drainAtExit(joining, backend, early.who(), NcclSite.needsNetwork(sites()));
         }
         return backend;
     }

@@ -174,7 +174,7 @@ final class TransportSetup implements MailboxResources {
             transport.start(offers.stream()
                     .map(offer -> TcpPeer.read(new Wire.Reader(offer)))
                     .toList());
-            return new Lease(transport, () -> close(transport, job, settings.timeoutNanos()));
+            return new Lease(transport, () -> close(transport, job));
         } catch (RuntimeException | Error e) {
             TcpTransport transport = opened.get();
             if (transport != null) {
@@ -185,7 +185,8 @@ final class TransportSetup implements MailboxResources {
     }
 
     /** A peer answers within milliseconds unless it is paused, and then it may still need what was sent to it. */
-    private static void close(TcpTransport transport, Job job, long timeoutNanos) {
+    private static void close(TcpTransport transport, Job job) {
+        long timeoutNanos = job.leavingTimeoutNanos();
         try {
             if (job.hasWorldFailed()) {
                 transport.drain(DRAIN_AFTER_FAILURE_NANOS);

@@ -18,6 +18,7 @@ import io.jccl.internal.job.Job;
 import io.jccl.internal.job.comparison.CallComparer;
 import io.jccl.internal.memory.BufferMemory;
 import io.jccl.internal.memory.DefaultBuffer;
+import io.jccl.internal.os.Durations;
 import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Allocation;
 import io.jccl.internal.spi.Backend;
@@ -37,9 +38,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The one {@link Communicator}. Its collectives are in {@link BlockingCalls}; here is the rest, and how it splits. */
 public final class DefaultCommunicator extends BlockingCalls {
-    /** A century is as good as for ever, and leaves room for arithmetic in nanoseconds. */
-    private static final Duration MAX_TIMEOUT = Duration.ofDays(36_500);
-
     private final Job job;
     private final CommunicatorStatus status;
     private final Backend backend;
@@ -215,7 +213,7 @@ public final class DefaultCommunicator extends BlockingCalls {
             throw Misuse.argument("setTimeout", "timeout", timeout, "more than zero");
         }
         lock.requireOpen("setTimeout");
-        long nanos = (timeout.compareTo(MAX_TIMEOUT) < 0 ? timeout : MAX_TIMEOUT).toNanos();
+        long nanos = Durations.timeoutNanos(timeout);
         status.timeoutNanos = nanos;
         runner.setTimeout(nanos);
     }

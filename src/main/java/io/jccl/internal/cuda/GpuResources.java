@@ -5,10 +5,10 @@ import static org.bytedeco.cuda.global.cudart.cudaHostAlloc;
 import static org.bytedeco.cuda.global.cudart.cudaHostAllocPortable;
 
 import io.jccl.internal.os.Backoff;
+import io.jccl.internal.os.Durations;
 import io.jccl.internal.os.Region;
 import io.jccl.internal.spi.Deadline;
 import io.jccl.internal.spi.Timeout;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -29,7 +29,6 @@ public final class GpuResources {
     private static final int PINNED_SLOT_BYTES = 64 << 10;
 
     private static final int PINNED_SLOTS = 32;
-    private static final long DEFAULT_TIMEOUT_NANOS = Duration.ofMinutes(10).toNanos();
     private static final String QUEUED = "it is queued behind a kernel that has not finished, on the default stream or,"
             + " as with CUDA_DEVICE_MAX_CONNECTIONS=1, on another";
 
@@ -123,7 +122,7 @@ public final class GpuResources {
     /** The deadline of a copy or an allocation. Buffers serve any communicator, so it is the longest of their timeouts. */
     public Deadline newDeadline(String method) {
         synchronized (GpuResources.class) {
-            long nanos = timeouts.stream().mapToLong(AtomicLong::get).max().orElse(DEFAULT_TIMEOUT_NANOS);
+            long nanos = timeouts.stream().mapToLong(AtomicLong::get).max().orElse(Durations.DEFAULT_TIMEOUT_NANOS);
             return new Timeout(nanos, method + " on cuda:" + gpu.ordinal(), QUEUED);
         }
     }

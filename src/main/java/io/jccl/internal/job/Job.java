@@ -4,7 +4,7 @@ import io.jccl.JcclException;
 import io.jccl.internal.job.control.ControlLink;
 import io.jccl.internal.job.control.Notice;
 import io.jccl.internal.job.trace.Timeline;
-import io.jccl.internal.os.Daemon;
+import io.jccl.internal.os.Durations;
 import io.jccl.internal.os.Log;
 import io.jccl.internal.spi.Agreement;
 import io.jccl.internal.spi.Backend;
@@ -18,7 +18,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
@@ -32,8 +31,6 @@ import org.jspecify.annotations.Nullable;
 public final class Job {
     /** How many of its threads' waits on mailboxes a rank reports. */
     private static final int DESCRIBED_WAITS = 4;
-
-    private static final long RELAY_POLL_NANOS = 20_000_000;
 
     final CommunicatorStatus world;
     final Watchdog watchdog;
@@ -50,6 +47,7 @@ public final class Job {
     private volatile String initFunction = "";
     private volatile boolean failed;
     private volatile boolean relaying;
+    private volatile boolean indispensable;
     private volatile boolean closed;
     private volatile boolean exited;
     private volatile boolean worldFailedBeforeExit;
@@ -80,7 +78,7 @@ public final class Job {
     public Deadline beginInit() {
         Call init = new Call();
         init.kind = Kind.INIT;
-        world.issuing.begin(new Call[] {init}, facts.timeoutNanos());
+        world.issuing.begin(new Call[] {init}, Durations.orDefault(facts.timeoutNanos()));
         watchdog.start();
         return world.issuing;
     }
@@ -90,9 +88,19 @@ public final class Job {
         world.comparison.comparer.start(world.members.ranks(), agreement, deadline);
     }
 
-    /** On rank 0: keeps the link open after this rank has closed, until the other ranks have closed too. */
-    public void relayToTheEnd() {
-        relaying = facts.rank() == 0;
+    /**
+     * On rank 0: keeps the link open after this rank has closed, until the other ranks have closed too.
+     *
+     * @param isIndispensable whether the others must fail if it dies meanwhile
+     */
+    public void relayToTheEnd(boolean isIndispensable) {
+        indispensable = isIndispensable;
+        relaying = true;
+    }
+
+    /** How long this rank, as it leaves, may wait for others to take what it has sent. */
+    public long leavingTimeoutNanos() {
+        return Durations.orDefault(world.timeoutNanos);
     }
 
     /** After {@link #close}: the ranks for whose sake the link is still open. */
@@ -229,17 +237,10 @@ public final class Job {
         if (awaitedRanks().length == 0) {
             link.close();
         } else {
-            Daemon.start("relay", this::closeLinkLast);
+            link.closeOnce(() -> awaitedRanks().length == 0, !indispensable);
         }
         timeline.flush();
         onClose.run();
-    }
-
-    private void closeLinkLast() {
-        while (awaitedRanks().length > 0) {
-            LockSupport.parkNanos(RELAY_POLL_NANOS);
-        }
-        link.close();
     }
 
     /** Acts on a notice, from the link or from this rank's own surveys. */
@@ -321,7 +322,7 @@ public final class Job {
         @Override
         public void onLost(int rank) {
             Failure death = Failures.died(facts, rank);
-            if (tellAllIf(() -> world.failure.learn(death), Membership.WORLD_ID, death)) {
+            if (tellAllIf(() -> world.failure.learn(death) || (exited && relaying), Membership.WORLD_ID, death)) {
                 link.afterSending(() -> Log.error(death.text()));
             }
             relaying = false;

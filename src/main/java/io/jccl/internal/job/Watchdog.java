@@ -137,6 +137,7 @@ final class Watchdog {
             expire(status, monitor, watch);
         } else if (watch.waitedNanos >= WARNING_NANOS
                 && !watch.warned
+                && watch.timeoutNanos != Durations.NO_TIMEOUT_NANOS
                 && watch.timeoutNanos - WARNING_NANOS > MAX_GAP_NANOS) {
             warn(status, monitor, watch);
         }

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.JcclException;
 import io.jccl.JcclException.Reason;
+import io.jccl.internal.os.Durations;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
@@ -55,6 +56,17 @@ class WatchdogTest {
                 .asString()
                 .startsWith(WAITED + "ranks 0-2 are in it; rank 3 (node) has made no collective call");
         assertThat(job.job(0).hasFailed()).isFalse();
+    }
+
+    @Test
+    void withoutATimeoutACallWaitsForHoursWithoutAWord() throws InterruptedException {
+        job.world(1).timeoutNanos = Durations.NO_TIMEOUT_NANOS;
+        enterBarrier(1);
+        job.pass(ofMinutes(150));
+        letTheLinkCatchUp();
+
+        assertThat(logged).isEmpty();
+        assertThat(job.job(1).hasFailed()).isFalse();
     }
 
     @Test

@@ -4,6 +4,7 @@ import io.jccl.BackendKind;
 import io.jccl.internal.bootstrap.settings.Environment.Value;
 import io.jccl.internal.mpi.Binding;
 import io.jccl.internal.mpi.ThreadLevel;
+import io.jccl.internal.os.Durations;
 import io.jccl.internal.os.Log;
 import java.io.File;
 import java.math.BigDecimal;
@@ -30,11 +31,6 @@ public record Settings(
         boolean check,
         @Nullable Path trace,
         @Nullable JobKey jobKey) {
-    private static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(10);
-
-    /** A century is as good as for ever, and leaves room for arithmetic in nanoseconds. */
-    private static final Duration MAX_TIMEOUT = Duration.ofDays(36_500);
-
     /** A process may call {@code init} many times. */
     private static final Set<String> WARNED = ConcurrentHashMap.newKeySet();
 
@@ -45,9 +41,6 @@ public record Settings(
             }
         }
         Binding mpi = oneOf(environment.setting("JCCL_MPI"), Binding.AUTO, "auto, java or native");
-        Value timeout = environment.setting("JCCL_TIMEOUT");
-        Duration duration =
-                choices.timeout() != null ? choices.timeout() : timeout != null ? duration(timeout) : DEFAULT_TIMEOUT;
         Value interfaces = environment.setting("JCCL_SOCKET_IFNAME");
         interfaces = interfaces != null ? interfaces : environment.variable("NCCL_SOCKET_IFNAME");
         Value jobKey = environment.setting("JCCL_JOB_KEY");
@@ -56,7 +49,9 @@ public record Settings(
                         ? choices.backend()
                         : oneOf(environment.setting("JCCL_BACKEND"), BackendKind.AUTO, "auto, nccl or host"),
                 oneOf(environment.setting("JCCL_TRANSPORT"), TransportKind.AUTO, "auto, mpi or tcp"),
-                (duration.compareTo(MAX_TIMEOUT) < 0 ? duration : MAX_TIMEOUT).toNanos(),
+                choices.timeout() != null
+                        ? Durations.timeoutNanos(choices.timeout())
+                        : timeoutNanos(environment.setting("JCCL_TIMEOUT")),
                 choices.initMethod() != null
                         ? new Value(
                                 "withInitMethod: initMethod",
@@ -69,6 +64,15 @@ public record Settings(
                 flag(environment.setting("JCCL_CHECK")),
                 folder(environment.setting("JCCL_TRACE")),
                 jobKey == null ? null : new JobKey(jobKey.text()));
+    }
+
+    private static long timeoutNanos(@Nullable Value value) {
+        if (value == null) {
+            return Durations.DEFAULT_TIMEOUT_NANOS;
+        }
+        return value.text().equalsIgnoreCase("none")
+                ? Durations.NO_TIMEOUT_NANOS
+                : duration(value).toNanos();
     }
 
     static Duration duration(Value value) {
@@ -86,10 +90,10 @@ public record Settings(
             nanos = new BigDecimal(parts.group(1)).multiply(BigDecimal.valueOf(unit.toNanos()));
         }
         if (nanos.compareTo(BigDecimal.ONE) < 0) {
-            throw value.invalid("a duration above zero, such as 90, 90s, 500ms or 10m");
+            throw value.invalid("a duration above zero, such as 90, 90s, 500ms or 10m; or none");
         }
         return Duration.ofNanos(
-                nanos.min(BigDecimal.valueOf(MAX_TIMEOUT.toNanos())).longValue());
+                nanos.min(BigDecimal.valueOf(Durations.MAX_TIMEOUT_NANOS)).longValue());
     }
 
     private static <E extends Enum<E>> E oneOf(@Nullable Value value, E fallback, String expected) {

@@ -34,6 +34,10 @@ public final class ControlLink {
     private static final int TO_HUB = 4;
     private static final int GOODBYE = 5;
     private static final int TO_ONE = 6;
+
+    /** The hub has finished its own work, so the end of its connection is no longer a death. */
+    private static final int RETIRED = 7;
+
     private static final long TICK_MILLIS = 50;
     private static final long GOODBYE_NANOS = 500_000_000;
 
@@ -77,6 +81,7 @@ public final class ControlLink {
     private boolean warned;
     private boolean leaving;
     private long leftNanos;
+    private BooleanSupplier dueToClose = () -> false;
 
     /** A connection whose frame a full heap kept from being handled. No more bytes need come to remind the selector. */
     private @Nullable SocketConnection unfinished;
@@ -217,6 +222,20 @@ public final class ControlLink {
         running.awaitEnd(2 * GOODBYE_NANOS);
     }
 
+    /**
+     * On the hub: goes on passing messages, and closes by itself once the condition holds.
+     *
+     * @param mayVanish whether the other ranks should carry on if this process ends before that
+     */
+    public void closeOnce(BooleanSupplier condition, boolean mayVanish) {
+        loop.submit(() -> {
+            if (mayVanish) {
+                sendToPeers(Frames.encode(RETIRED, new byte[0]), rank);
+            }
+            dueToClose = condition;
+        });
+    }
+
     /** A slow hub may admit a rank that has given up, and must not then take it for dead. */
     private static void sayGoodbyeQuietly(SocketChannel channel) {
         try (channel) {
@@ -301,6 +320,9 @@ public final class ControlLink {
             acceptor.dropSilent(System.nanoTime());
         }
         listener.onTick();
+        if (!leaving && dueToClose.getAsBoolean()) {
+            sayGoodbye();
+        }
     }
 
     private void handle(SelectionKey key) {
@@ -346,6 +368,8 @@ public final class ControlLink {
         if (frame.kind() == GOODBYE) {
             from.saidGoodbye = true;
             drop(from);
+        } else if (frame.kind() == RETIRED) {
+            from.saidGoodbye = true;
         } else {
             byte[] message = new byte[frame.payload().remaining()];
             frame.payload().duplicate().get(message);

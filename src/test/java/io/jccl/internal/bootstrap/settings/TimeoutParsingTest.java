@@ -3,12 +3,16 @@ package io.jccl.internal.bootstrap.settings;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.internal.bootstrap.Mutations;
+import io.jccl.internal.bootstrap.launcher.FakeProcess;
 import io.jccl.internal.bootstrap.settings.Environment.Value;
+import io.jccl.internal.os.Durations;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class TimeoutParsingTest {
     private static final List<String> UNITS = List.of("ms", "", "s", "m", "h", "MS", " s");
@@ -39,6 +43,16 @@ class TimeoutParsingTest {
                 },
                 "JCCL_TIMEOUT",
                 "a duration above zero");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"none", "NONE", "None"})
+    void noneLiftsTheLimitOfCallsButNotOfStartUp(String text) {
+        long nanos = Settings.resolve(Choices.NONE, FakeProcess.environment("JCCL_TIMEOUT=" + text))
+                .timeoutNanos();
+
+        assertThat(nanos).isEqualTo(Durations.NO_TIMEOUT_NANOS);
+        assertThat(Duration.ofNanos(Durations.orDefault(nanos))).hasMinutes(10);
     }
 
     private static Duration parse(String text) {
