@@ -81,6 +81,8 @@ final class MailboxEndingsContract extends MailboxFixture {
                 receipt::await,
                 unheld::await,
                 receipt::count,
+                () -> own.probe(ANY, 0),
+                () -> own.tryProbe(ANY, 0),
                 () -> own.recvBytes(ANY, 0).await(),
                 () -> own.sendBytes(new byte[1], sender, 0).await())) {
             assertThat(assertFails(use, Reason.ABORTED, 0)).contains("out of data");
@@ -121,6 +123,12 @@ final class MailboxEndingsContract extends MailboxFixture {
     @Tag(THOROUGH)
     void awaitAnyTimesOutToo() {
         assertTimesOut(receipt -> Work.awaitAny(receipt, own.recvBytes(sender, 1)));
+    }
+
+    @Test
+    @Tag(THOROUGH)
+    void aProbeTimesOutToo() {
+        assertTimesOut(receipt -> own.probe(sender, 1));
     }
 
     @Test
@@ -201,6 +209,23 @@ final class MailboxEndingsContract extends MailboxFixture {
             }
             assertFails(own.recvBytes(sender, 0)::await, Reason.RANK_LEFT, last);
             assertFails(() -> own.sendBytes(new byte[1], receiver, 0).await(), Reason.RANK_LEFT, last);
+        }
+    }
+
+    @Test
+    void aProbeFailsOnceItsSenderHasLeftWhileTryProbeGivesNull() {
+        if (!receives) {
+            own.sendBytes(new byte[1], receiver, 0);
+            team.close();
+        } else if (size > 1) {
+            eventually("the sender to leave", own.recvBytes(sender, 1)::isDone);
+            assertThat(own.tryProbe(sender, 2)).isNull();
+            assertThat(own.probe(sender, ANY).count()).isEqualTo(1);
+            for (int i = 1; i < size; i++) {
+                own.recvBytes(ANY, 0).await();
+            }
+            assertThat(assertFails(() -> own.probe(sender, 0), Reason.RANK_LEFT, last))
+                    .contains("probe from rank 0 with tag 0");
         }
     }
 

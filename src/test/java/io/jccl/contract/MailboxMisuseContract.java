@@ -41,6 +41,8 @@ final class MailboxMisuseContract extends MailboxFixture {
             if (tag != ANY) {
                 assertRefused(() -> mailbox.recv(buffer, previous, tag), "tag is " + tag, "ANY");
                 assertRefused(() -> mailbox.recvBytes(previous, tag), "tag is " + tag, "ANY");
+                assertRefused(() -> mailbox.probe(previous, tag), "tag is " + tag, "ANY");
+                assertRefused(() -> mailbox.tryProbe(previous, tag), "tag is " + tag, "ANY");
             }
         }
     }
@@ -53,6 +55,8 @@ final class MailboxMisuseContract extends MailboxFixture {
             if (peer != ANY) {
                 assertRefused(() -> mailbox.recv(buffer, peer, 0), "source is " + peer, "0 to " + last);
                 assertRefused(() -> mailbox.recvBytes(peer, 0), "source is " + peer, "0 to " + last);
+                assertRefused(() -> mailbox.probe(peer, 0), "source is " + peer, "0 to " + last);
+                assertRefused(() -> mailbox.tryProbe(peer, 0), "source is " + peer, "0 to " + last);
             }
         }
     }

@@ -6,7 +6,9 @@ import static io.jccl.contract.MailboxFixture.payload;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jccl.Communicator;
+import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
+import io.jccl.Envelope;
 import io.jccl.Mailbox;
 import io.jccl.Receipt;
 import io.jccl.ReduceOp;
@@ -19,14 +21,16 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.SplittableRandom;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /**
- * One rank's part in a random program. Its threads send, post, cancel and poll, while the first also makes collective calls.
+ * One rank's part in a random program. Its threads send, probe, post, cancel and poll, while the first also makes collective calls.
  * The rank then receives whatever is left, and replays its receives on a {@link MatchingModel}.
  *
  * <p>The model needs the order of any two calls that could compete. So in some programs the threads share all tags and take
@@ -53,6 +57,9 @@ final class RandomMail {
     private final List<Sent> sent = Collections.synchronizedList(new ArrayList<>());
     private final List<Posted> posted = Collections.synchronizedList(new ArrayList<>());
 
+    /** What a probe saw just before a receive with its source and tag was posted. */
+    private final Map<Receipt, Envelope> probed = new ConcurrentHashMap<>();
+
     RandomMail(Communicator world, long seed, int longBytes) {
         this.world = world;
         this.seed = seed;
@@ -73,6 +80,9 @@ final class RandomMail {
         List<Posted> unmatched = receiveTheRest(messages.size());
         Work.awaitAll(sent.stream().map(Sent::work).toList());
         replay(new MatchingModel(messages), unmatched);
+        probed.forEach((receipt, seen) -> assertThat(seen)
+                .as("seed %d: a probe", seed)
+                .isEqualTo(new Envelope(receipt.source(), receipt.tag(), DataType.INT8, receipt.count())));
         world.barrier();
     }
 
@@ -92,7 +102,12 @@ final class RandomMail {
                         send(tag, random);
                     } else {
                         int source = random.nextInt(3) == 0 ? ANY : random.nextInt(world.size());
-                        own.add(post(source, sharesTags && random.nextInt(4) == 0 ? ANY : tag, random.nextBoolean()));
+                        int wanted = sharesTags && random.nextInt(4) == 0 ? ANY : tag;
+                        Envelope seen = random.nextInt(3) == 0 ? mailbox.tryProbe(source, wanted) : null;
+                        own.add(post(source, wanted, random.nextBoolean()));
+                        if (seen != null) {
+                            probed.put(own.get(own.size() - 1).receipt(), seen);
+                        }
                     }
                 }
             }

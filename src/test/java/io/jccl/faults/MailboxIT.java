@@ -119,7 +119,7 @@ class MailboxIT {
                 .filter(event -> event.get("name").getAsString().startsWith("mailbox "))
                 .collect(Collectors.groupingBy(event -> event.get("pid") + " " + event.get("id")))
                 .values();
-        assertThat(pairs).hasSize(5 * RANKS).allSatisfy(pair -> {
+        assertThat(pairs).hasSize(7 * RANKS).allSatisfy(pair -> {
             assertThat(pair).map(event -> event.get("ph").getAsString()).containsExactly("b", "e");
             assertThat(pair).map(event -> event.get("ts").getAsDouble()).isSorted();
             assertThat(pair.get(1).get("name")).isEqualTo(pair.get(0).get("name"));
@@ -131,7 +131,13 @@ class MailboxIT {
                     .filteredOn(event -> event.get("pid").getAsInt() == pid)
                     .map(event -> event.get("name").getAsString())
                     .containsExactlyInAnyOrder(
-                            "mailbox send", "mailbox send", "mailbox recv", "mailbox recv", "mailbox recv");
+                            "mailbox probe",
+                            "mailbox send",
+                            "mailbox send",
+                            "mailbox send",
+                            "mailbox recv",
+                            "mailbox recv",
+                            "mailbox recv");
         }
     }
 

@@ -73,6 +73,10 @@ final class MailboxScenarios {
             works.add(mailbox.sendBytes(new byte[3], next, 1));
             works.add(mailbox.sendBytes(new byte[1 << 20], next, 2));
             Work.awaitAll(works);
+            mailbox.tryProbe(ANY, 3);
+            mailbox.sendBytes(new byte[1], next, 4).await();
+            mailbox.probe(ANY, 4);
+            world.barrier();
         }
         System.clearProperty("jccl.trace");
     }

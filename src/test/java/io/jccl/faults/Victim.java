@@ -229,15 +229,18 @@ final class Victim {
         long[] theirs = new long[total.length];
         buffer.copyTo(total);
         if (!guilty) {
-            Work.awaitAll(
-                    mailbox.recv(DeviceBuffer.wrap(theirs), culprit, tag),
-                    mailbox.send(DeviceBuffer.wrap(total), culprit, tag));
+            Work sent = mailbox.send(DeviceBuffer.wrap(total), culprit, tag);
+            if (rank != WITNESS) {
+                mailbox.probe(culprit, tag);
+            }
+            Work.awaitAll(mailbox.recv(DeviceBuffer.wrap(theirs), culprit, tag), sent);
             buffer.copyFrom(theirs);
             return;
         }
         List<Integer> sources = new ArrayList<>();
         while (sources.size() < world.size() - 1) {
-            Receipt receipt = mailbox.recv(DeviceBuffer.wrap(theirs), Mailbox.ANY, tag);
+            int source = sources.isEmpty() ? mailbox.probe(Mailbox.ANY, tag).source() : Mailbox.ANY;
+            Receipt receipt = mailbox.recv(DeviceBuffer.wrap(theirs), source, tag);
             receipt.await();
             sources.add(receipt.source());
             Arrays.setAll(total, i -> total[i] + theirs[i]);

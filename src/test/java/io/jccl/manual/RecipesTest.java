@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jccl.BackendKind;
+import io.jccl.DeviceBuffer;
 import io.jccl.Jccl;
 import io.jccl.Mailbox;
 import io.jccl.Options;
@@ -107,64 +108,20 @@ class RecipesTest {
 
     @ParameterizedTest
     @ValueSource(ints = {1, 2, 5})
-    void inPlaceOfAProbeTheReceiptDescribesTheMessage(int ranks) {
+    void aProbeGivesTheLengthToReceive(int ranks) {
         run(ranks, world -> {
             Mailbox mailbox = world.mailbox();
-            Work sent = mailbox.sendBytes(new byte[100_000 * world.rank()], 0, 10 + world.rank());
+            Work sent = mailbox.send(DeviceBuffer.wrap(new double[100_000 * world.rank()]), 0, 10 + world.rank());
             if (world.isMain()) {
-                List<Integer> sources = new ArrayList<>();
+                List<Integer> senders = new ArrayList<>();
                 for (int i = 0; i < ranks; i++) {
-                    Receipt message = (Receipt) call("Probing.next", mailbox);
-                    assertThat(message.tag()).isEqualTo(10 + message.source());
-                    assertThat(message.bytes()).hasSize(100_000 * message.source());
-                    sources.add(message.source());
+                    senders.add(((double[]) call("Probing.next", mailbox)).length / 100_000);
                 }
-                assertThat(sources).doesNotHaveDuplicates();
+                assertThat(senders)
+                        .containsExactlyInAnyOrderElementsOf(
+                                IntStream.range(0, ranks).boxed().toList());
             }
             sent.await();
-        });
-    }
-
-    @ParameterizedTest
-    @ValueSource(ints = {1, 2, 5})
-    void pollingLosesNoMessageAndLeavesNoReceiveBehind(int ranks) {
-        run(ranks, world -> {
-            Mailbox mailbox = world.mailbox();
-            assertThat(call("Probing.poll", mailbox)).isNull();
-            world.barrier();
-            int next = (world.rank() + 1) % ranks;
-            List<Work> sends = IntStream.range(0, 20)
-                    .mapToObj(tag -> mailbox.sendBytes(new byte[tag * 10_000], next, tag))
-                    .toList();
-            long deadline = System.nanoTime() + LIMIT.toNanos();
-            for (int tag = 0; tag < sends.size(); ) {
-                assertThat(deadline - System.nanoTime())
-                        .as("time left for tag %d", tag)
-                        .isPositive();
-                if (call("Probing.poll", mailbox) instanceof Receipt message) {
-                    assertThat(message.tag()).isEqualTo(tag);
-                    assertThat(message.bytes()).hasSize(tag++ * 10_000);
-                }
-            }
-            Work.awaitAll(sends);
-        });
-    }
-
-    @Test
-    void pollingFindsNothingOnceTheOtherRanksHaveLeft() {
-        run(2, world -> {
-            Mailbox mailbox = world.mailbox();
-            if (world.isMain()) {
-                // A receive that can no longer match counts as done.
-                Receipt hopeless = mailbox.recvBytes(1, 0);
-                long deadline = System.nanoTime() + LIMIT.toNanos();
-                while (!hopeless.isDone()) {
-                    assertThat(deadline - System.nanoTime()).isPositive();
-                    Thread.sleep(1);
-                }
-                assertThat(hopeless.cancel()).isTrue();
-                assertThat(call("Probing.poll", mailbox)).isNull();
-            }
         });
     }
 

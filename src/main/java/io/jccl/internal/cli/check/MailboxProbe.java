@@ -3,6 +3,7 @@ package io.jccl.internal.cli.check;
 import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
+import io.jccl.Envelope;
 import io.jccl.Mailbox;
 import io.jccl.Receipt;
 import io.jccl.ReduceOp;
@@ -14,7 +15,7 @@ import java.util.List;
 
 /**
  * Verifies the mailbox. Each rank sends the next a short message and then a long one, which are received in the other order. Then
- * rank 0 receives a message from every rank, from any source.
+ * rank 0 probes for a message from any source and receives it, once for each rank.
  */
 final class MailboxProbe {
     private static final int SHORT_TAG = 1;
@@ -59,11 +60,14 @@ final class MailboxProbe {
         String first = "";
         BitSet seen = new BitSet();
         for (int i = 0; i < world.size(); i++) {
+            Envelope probed = mailbox.probe(Mailbox.ANY, ROOT_TAG);
             Receipt any = mailbox.recvBytes(Mailbox.ANY, ROOT_TAG);
             any.await();
             String fault = seen.get(any.source())
                     ? "the message of rank " + any.source() + " came twice"
-                    : compare(any, any.bytes(), any.source(), ROOT_TAG, SHORT_BYTES);
+                    : !probed.equals(new Envelope(any.source(), any.tag(), DataType.INT8, any.count()))
+                            ? "it received another message than the probed " + probed
+                            : compare(any, any.bytes(), any.source(), ROOT_TAG, SHORT_BYTES);
             seen.set(any.source());
             first = first.isEmpty() ? fault : first;
         }

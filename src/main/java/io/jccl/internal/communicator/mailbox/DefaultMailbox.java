@@ -2,6 +2,7 @@ package io.jccl.internal.communicator.mailbox;
 
 import io.jccl.Communicator;
 import io.jccl.DeviceBuffer;
+import io.jccl.Envelope;
 import io.jccl.Mailbox;
 import io.jccl.Receipt;
 import io.jccl.Work;
@@ -111,6 +112,16 @@ public final class DefaultMailbox implements Mailbox {
         }
     }
 
+    @Override
+    public Envelope probe(int source, int tag) {
+        return startProbe("probe", source, tag).envelope();
+    }
+
+    @Override
+    public @Nullable Envelope tryProbe(int source, int tag) {
+        return startProbe("tryProbe", source, tag).envelopeIfAny();
+    }
+
     /** Refuses new work, withdraws the unmatched receives, and starts to tell the other ranks. Repeatable. */
     public void leave() {
         runner.leave();
@@ -137,15 +148,26 @@ public final class DefaultMailbox implements Mailbox {
     }
 
     private Receipt recv(String method, @Nullable DefaultBuffer buffer, int source, int tag) {
+        requirePattern(method, source, tag);
+        DefaultReceipt receipt = new DefaultReceipt(runner, source, tag, buffer);
+        runner.start(method, receipt);
+        return receipt;
+    }
+
+    private Probe startProbe(String method, int source, int tag) {
+        requirePattern(method, source, tag);
+        Probe probe = new Probe(runner, source, tag);
+        runner.start(method, probe);
+        return probe;
+    }
+
+    private void requirePattern(String method, int source, int tag) {
         if (source != ANY && (source < 0 || source >= members.size())) {
             throw Misuse.argument(method, "source", nameOf(source), anyRank() + ", or Mailbox.ANY" + adviceFor(source));
         }
         if (tag < 0 && tag != ANY) {
             throw Misuse.argument(method, "tag", tag, "0 or more, or Mailbox.ANY");
         }
-        DefaultReceipt receipt = new DefaultReceipt(runner, source, tag, buffer);
-        runner.start(method, receipt);
-        return receipt;
     }
 
     /** The program cannot know whether its message or receive was posted, so the communicator must not go on. */

@@ -23,7 +23,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A send or receive of a mailbox. Its runner's lock guards what is not volatile. */
+/** A send, receive or probe of a mailbox. Its runner's lock guards what is not volatile. */
 class MailboxWork extends Transfer implements Work, PendingWork {
     final MailboxRunner runner;
 
@@ -125,7 +125,8 @@ class MailboxWork extends Transfer implements Work, PendingWork {
         if (how != Outcome.FAILED) {
             forget();
         }
-        if (span != null) {
+        // A loop on tryProbe would drown the trace.
+        if (span != null && !(isProbe() && how == Outcome.CANCELLED)) {
             trace(span, how);
         }
         try {
@@ -232,10 +233,10 @@ class MailboxWork extends Transfer implements Work, PendingWork {
 
     private void trace(MessageTracer.Span begun, Outcome how) {
         try {
-            long bytes = how != Outcome.SUCCEEDED
+            long bytes = how != Outcome.SUCCEEDED || isProbe()
                     ? 0
                     : sending ? region.bytes() : message().count() * type.bytes();
-            runner.tracer.end(begun, sending ? "mailbox send" : "mailbox recv", toString(), bytes);
+            runner.tracer.end(begun, "mailbox " + verb(), toString(), bytes);
         } catch (OutOfMemoryError e) {
             // The work is over, and only its slice of the trace is lost.
         }

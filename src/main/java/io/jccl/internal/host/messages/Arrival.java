@@ -1,6 +1,7 @@
 package io.jccl.internal.host.messages;
 
 import io.jccl.DataType;
+import io.jccl.Envelope;
 import io.jccl.internal.os.Region;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +39,10 @@ public final class Arrival {
 
     public long count() {
         return bytes / type.bytes();
+    }
+
+    public Envelope envelope() {
+        return new Envelope(source, tag, type, count());
     }
 
     /** The payload, after a receive of any length. */

@@ -66,18 +66,19 @@ final class MatchQueue<T> {
     /** Removes and returns the oldest item that matches, if any. */
     @Nullable
     T take(int source, int tag) {
-        Chain.Link<Entry<T>> oldest = entries.first();
-        if (oldest == null) {
-            return null;
-        }
-        Entry<T> found = matches(oldest.item.source, source) && matches(oldest.item.tag, tag)
-                ? oldest.item
-                : search(source, tag);
+        Entry<T> found = find(source, tag);
         if (found == null) {
             return null;
         }
         remove(found);
         return found.item;
+    }
+
+    /** The oldest item that matches, if any. */
+    @Nullable
+    T peek(int source, int tag) {
+        Entry<T> found = find(source, tag);
+        return found == null ? null : found.item;
     }
 
     void remove(Entry<T> entry) {
@@ -100,6 +101,14 @@ final class MatchQueue<T> {
             items.add(link.item.item);
         }
         return items;
+    }
+
+    private @Nullable Entry<T> find(int source, int tag) {
+        Chain.Link<Entry<T>> oldest = entries.first();
+        if (oldest == null) {
+            return null;
+        }
+        return matches(oldest.item.source, source) && matches(oldest.item.tag, tag) ? oldest.item : search(source, tag);
     }
 
     private @Nullable Entry<T> search(int source, int tag) {

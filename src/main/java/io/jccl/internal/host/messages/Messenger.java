@@ -27,6 +27,7 @@ public final class Messenger {
     private final int rank;
     private final Peer[] peers;
     private final MatchQueue<Transfer> receives;
+    private final MatchQueue<Transfer> probes;
     private final MatchQueue<Arrival> messages;
     private final Chain<Arrival> holdable = new Chain<>();
     private long heldBytes;
@@ -42,6 +43,7 @@ public final class Messenger {
     Messenger(int rank, List<FrameLink> links) {
         this.rank = rank;
         receives = MatchQueue.ofReceives(links.size());
+        probes = MatchQueue.ofReceives(links.size());
         messages = MatchQueue.ofMessages(links.size());
         Peer.Listener listener = new Peer.Listener() {
             @Override
@@ -63,6 +65,10 @@ public final class Messenger {
             peers[transfer.peer].send(transfer, receives.size() > 0);
             return;
         }
+        if (transfer.isProbe()) {
+            startProbe(transfer);
+            return;
+        }
         Arrival message = messages.take(transfer.peer, transfer.wantedTag);
         if (message == null) {
             transfer.posted = receives.add(transfer, transfer.peer, transfer.wantedTag);
@@ -78,13 +84,13 @@ public final class Messenger {
         }
     }
 
-    /** Ends a receive in that way unless it has matched, and tells whether it did. */
+    /** Ends a receive or probe in that way unless it has matched, and tells whether it did. */
     public boolean withdraw(Transfer receive, Outcome outcome) {
         MatchQueue.Entry<Transfer> entry = receive.posted;
         if (entry == null) {
             return false;
         }
-        receives.remove(entry);
+        (receive.isProbe() ? probes : receives).remove(entry);
         receive.posted = null;
         receive.end(outcome);
         return true;
@@ -146,6 +152,7 @@ public final class Messenger {
             peer.close();
         }
         receives.oldest(Integer.MAX_VALUE).forEach(receive -> withdraw(receive, Outcome.CANCELLED));
+        probes.oldest(Integer.MAX_VALUE).forEach(probe -> withdraw(probe, Outcome.CANCELLED));
     }
 
     /** After {@link #close}: the ranks that this one has not finished with. */
@@ -198,6 +205,24 @@ public final class Messenger {
             holdable.add(link);
             message.holdable = link;
         }
+        for (Transfer probe; (probe = probes.take(message.source, message.tag)) != null; ) {
+            answer(probe, message);
+        }
+    }
+
+    private void startProbe(Transfer probe) {
+        Arrival message = messages.peek(probe.peer, probe.wantedTag);
+        if (message == null) {
+            probe.posted = probes.add(probe, probe.peer, probe.wantedTag);
+        } else {
+            answer(probe, message);
+        }
+    }
+
+    private static void answer(Transfer probe, Arrival message) {
+        probe.posted = null;
+        probe.message = message;
+        probe.end(Outcome.SUCCEEDED);
     }
 
     private void match(Arrival message, Transfer receive) {

@@ -6,7 +6,7 @@ import io.jccl.internal.os.Region;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** One send or receive of a mailbox. The layer above extends it, and is told when it ends. */
+/** One send, receive or probe of a mailbox. The layer above extends it, and is told when it ends. */
 public abstract class Transfer {
     /** How a transfer ended. */
     public enum Outcome {
@@ -65,10 +65,19 @@ public abstract class Transfer {
         String size = region.isPresent()
                 ? (sending ? "" : "up to ") + region.bytes() / type.bytes() + " x " + type
                 : "any number of " + type;
-        return (sending ? "send to " : "recv from ")
+        return verb() + (sending ? " to " : " from ")
                 + (peer == Mailbox.ANY ? "any rank" : "rank " + peer)
                 + (wantedTag == Mailbox.ANY ? " with any tag" : " with tag " + wantedTag)
-                + " (" + size + ")";
+                + (isProbe() ? "" : " (" + size + ")");
+    }
+
+    protected final String verb() {
+        return sending ? "send" : isProbe() ? "probe" : "recv";
+    }
+
+    /** Whether it is a receive that only looks at its message. */
+    protected boolean isProbe() {
+        return false;
     }
 
     /** Throws if the program has freed the memory. */

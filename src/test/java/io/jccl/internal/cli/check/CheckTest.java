@@ -8,6 +8,7 @@ import io.jccl.BackendKind;
 import io.jccl.Communicator;
 import io.jccl.DataType;
 import io.jccl.DeviceBuffer;
+import io.jccl.Envelope;
 import io.jccl.Jccl;
 import io.jccl.Mailbox;
 import io.jccl.Options;
@@ -112,7 +113,8 @@ final class CheckTest {
     @ParameterizedTest
     @CsvSource({
         "send, 4000 x INT8 with tag 2 from rank 0: element 3999 is",
-        "sendBytes, 'it received 7 x INT8 with tag 1 from rank 0, not 8 x INT8 with tag 1 from rank 0'"
+        "sendBytes, 'it received 7 x INT8 with tag 1 from rank 0, not 8 x INT8 with tag 1 from rank 0'",
+        "probe, it received another message than the probed"
     })
     void noticesADamagedMessage(String call, String fault) {
         String output = failedCheck(world -> proxy(
@@ -193,6 +195,9 @@ final class CheckTest {
                 spoil(buffer);
             } else if (method.getName().equals(call) && args[0] instanceof byte[] bytes) {
                 args[0] = Arrays.copyOf(bytes, bytes.length - 1);
+            }
+            if (method.getName().equals(call) && call.equals("probe")) {
+                return new Envelope(0, 3, DataType.INT8, 1);
             }
             return method.invoke(mailbox, args);
         });
