@@ -21,7 +21,7 @@ class AfterRankZeroIT {
 
     @Test
     void aRankThatDiesWhileRankZeroIsExitingIsNamedAtOnce() {
-        Notes notes = run(1);
+        Notes notes = run(1, 300);
 
         assertThat(notes.text("told")).startsWith("rank 1 (" + Cluster.HOST + ") died");
         assertThat(notes.between("halting", "told")).isLessThan(Duration.ofSeconds(2));
@@ -30,13 +30,20 @@ class AfterRankZeroIT {
     @Tag("slow")
     @Test
     void aRankZeroThatHaltsAfterItsCloseFailsNobody() {
-        assertThat(run(0).text("told")).isEqualTo(Ranks.RETURNED);
+        assertThat(run(0, 300).text("told")).isEqualTo(Ranks.RETURNED);
     }
 
-    private Notes run(int halting) {
+    @Tag("slow")
+    @Test
+    void rankZeroOutstaysItsTimeoutForRanksThatAnswer() {
+        assertThat(run(1, 3000).text("told")).startsWith("rank 1 (" + Cluster.HOST + ") died");
+    }
+
+    private Notes run(int halting, int busyMillis) {
         Notes notes = new Notes(folder);
-        try (Cluster cluster = Cluster.withoutLauncher(
-                3, rank -> Cluster.program(Program.class, notes, halting).env("JCCL_TIMEOUT", "20s"))) {
+        try (Cluster cluster =
+                Cluster.withoutLauncher(3, rank -> Cluster.program(Program.class, notes, halting, busyMillis)
+                        .env("JCCL_TIMEOUT", "20s"))) {
             List<Outcome> outcomes = cluster.awaitAll();
             outcomes.forEach(Outcome::succeeded);
         }
@@ -51,6 +58,7 @@ class AfterRankZeroIT {
             Communicator world = Jccl.init();
             DeviceBuffer value = DeviceBuffer.wrap(new int[1]);
             if (world.rank() == 0) {
+                world.setTimeout(Duration.ofSeconds(1));
                 if (halting == 0) {
                     world.close();
                     Ranks.sleep(100);
@@ -59,7 +67,7 @@ class AfterRankZeroIT {
                 Runtime.getRuntime().addShutdownHook(new Thread(() -> notes.write("exiting", "")));
             } else if (world.rank() == 1) {
                 eventually("rank 0 to end", () -> notes.has("exiting") || Cluster.hasEnded(notes, 0));
-                Ranks.sleep(300);
+                Ranks.sleep(Integer.parseInt(arguments[2]));
                 if (halting == 1) {
                     notes.write("halting", "");
                     Runtime.getRuntime().halt(0);

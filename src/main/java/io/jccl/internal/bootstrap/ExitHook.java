@@ -110,14 +110,21 @@ final class ExitHook {
         }
     }
 
-    /** Like MPI's finalize, it has no time limit: the other ranks may have hours of work left. */
+    /** The other ranks may have hours of work left, so it gives up only once none has answered for the timeout. */
     private static void awaitOtherRanks(Job job) {
+        String self = "JCCL: " + job.facts().name(0);
         long start = System.nanoTime();
         boolean told = false;
         for (int[] ranks = job.awaitedRanks(); ranks.length > 0 && !ExitCause.isSignal(); ranks = job.awaitedRanks()) {
+            if (job.areAwaitedRanksSilent()) {
+                System.err.println(self + " exits, having heard nothing from " + Ranks.list(ranks) + " for "
+                        + Durations.format(job.leavingTimeoutNanos()));
+                // With no goodbye, so that ranks whose calls are compared through this one fail if they wake.
+                return;
+            }
             if (!told && System.nanoTime() - start > RELAY_QUIET_NANOS) {
                 told = true;
-                System.err.println("JCCL: " + job.facts().name(0) + " is exiting, and waits for " + Ranks.list(ranks)
+                System.err.println(self + " is exiting, and waits for " + Ranks.list(ranks)
                         + " to close, because it passes on their news");
             }
             LockSupport.parkNanos(Math.min(System.nanoTime() - start, SIGNAL_CHECK_NANOS));

@@ -32,6 +32,9 @@ public final class Job {
     /** How many of its threads' waits on mailboxes a rank reports. */
     private static final int DESCRIBED_WAITS = 4;
 
+    /** How often a rank 0 that has closed asks the other ranks for a sign of life. */
+    private static final int ECHOES_PER_TIMEOUT = 16;
+
     final CommunicatorStatus world;
     final Watchdog watchdog;
 
@@ -51,6 +54,7 @@ public final class Job {
     private volatile boolean closed;
     private volatile boolean exited;
     private volatile boolean worldFailedBeforeExit;
+    private volatile long echoNanos;
     private volatile @Nullable String unreported;
     private Thread caller = Thread.currentThread();
 
@@ -108,6 +112,11 @@ public final class Job {
         return IntStream.range(1, facts.hosts().size())
                 .filter(rank -> relaying && !hasWorldFailed() && link.reaches(rank))
                 .toArray();
+    }
+
+    /** After {@link #close}: whether none of the awaited ranks has answered for the timeout. */
+    public boolean areAwaitedRanksSilent() {
+        return System.nanoTime() - echoNanos > leavingTimeoutNanos();
     }
 
     /** Names the native call that start-up is now in, or "" for none, for the report of a timeout. */
@@ -231,6 +240,9 @@ public final class Job {
     /** Ends the link and the watchdog. Repeatable. */
     public void close() {
         backend = null;
+        if (!closed) {
+            echoNanos = System.nanoTime();
+        }
         closed = true;
         watchdog.stop();
         world.comparison.comparer.close();
@@ -260,8 +272,11 @@ public final class Job {
             status.failure.learn(news.failure());
         } else if (notice instanceof Notice.Echo echo && echo.rank() != facts.rank()) {
             link.sendTo(echo.rank(), echo.encode());
-        } else if (status != null && notice instanceof Notice.Echo) {
-            status.comparison.noteEcho();
+        } else if (notice instanceof Notice.Echo) {
+            echoNanos = System.nanoTime();
+            if (status != null) {
+                status.comparison.noteEcho();
+            }
         } else if (status != null && notice instanceof Notice.Calls calls) {
             status.comparison.comparer.receive(calls.member(), calls.report());
         } else if (status != null && !closed) {
@@ -313,6 +328,8 @@ public final class Job {
 
     /** Passes news from the link to the communicators, and back. */
     private final class Relay implements ControlLink.Listener, CommunicatorStatus.Listener {
+        private long askedNanos = System.nanoTime();
+
         @Override
         public void onMessage(byte[] message) {
             hear(Notice.decode(message));
@@ -337,6 +354,12 @@ public final class Job {
             }
             watched.values().forEach(status -> status.comparison.comparer.progress());
             timeline.flushIfDue();
+            if (closed && System.nanoTime() - askedNanos > leavingTimeoutNanos() / ECHOES_PER_TIMEOUT) {
+                askedNanos = System.nanoTime();
+                for (int rank : awaitedRanks()) {
+                    link.sendTo(rank, new Notice.Echo(Membership.WORLD_ID, 0).encode());
+                }
+            }
         }
 
         @Override

@@ -60,7 +60,7 @@ public sealed interface Notice {
     @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
     record Calls(long communicator, int member, byte[] report) implements Notice {}
 
-    /** Goes to the hub and back to that rank, behind all that the hub had for it. */
+    /** Goes to the hub and back to that rank, behind all that the hub had for it. The hub's own goes to a rank and back. */
     record Echo(long communicator, int rank) implements Notice {}
 
     /** A call and its number. */
