@@ -33,6 +33,9 @@ final class Outbox {
     private long offers;
     private long credit;
 
+    /** How many of the link's frames must have left for the goodbye to be among them. */
+    private long goodbyeFrame = Long.MAX_VALUE;
+
     Outbox(FrameLink link, int windowBytes) {
         this.link = link;
         this.windowBytes = windowBytes;
@@ -76,6 +79,10 @@ final class Outbox {
         return !(queued.isEmpty() && offered.isEmpty() && accepted.isEmpty() && leaving.isEmpty());
     }
 
+    boolean hasSentGoodbye() {
+        return link.sent() >= goodbyeFrame;
+    }
+
     boolean isEmpty() {
         return !hasSends() && replies.isEmpty() && link.sent() == link.written();
     }
@@ -93,7 +100,9 @@ final class Outbox {
     private boolean writeReplies() {
         int before = replies.size();
         while (!replies.isEmpty() && writeAlone(0, replies.element())) {
-            replies.remove();
+            if (Frame.kindOf(replies.remove()) == Frame.GOODBYE) {
+                goodbyeFrame = link.written();
+            }
         }
         return replies.size() < before;
     }

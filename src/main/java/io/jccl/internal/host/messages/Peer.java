@@ -117,7 +117,10 @@ final class Peer {
     /** Whether neither side needs anything more from the other. */
     boolean isFinished() {
         try {
-            return (hasLeft && openOffers == 0 && openReceives == 0) || (saidGoodbye && outbox.isEmpty());
+            // Once both have said goodbye, the fragments that are still on their way will never be read.
+            return hasLeft
+                    ? (openOffers == 0 && openReceives == 0) || outbox.hasSentGoodbye()
+                    : saidGoodbye && outbox.isEmpty();
         } catch (JcclException broken) {
             // Advancing reports it, unless a goodbye explains it.
             return false;

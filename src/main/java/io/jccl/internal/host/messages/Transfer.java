@@ -65,7 +65,8 @@ public abstract class Transfer {
         String size = region.isPresent()
                 ? (sending ? "" : "up to ") + region.bytes() / type.bytes() + " x " + type
                 : "any number of " + type;
-        return verb() + (sending ? " to " : " from ")
+        return verb()
+                + (sending ? " to " : " from ")
                 + (peer == Mailbox.ANY ? "any rank" : "rank " + peer)
                 + (wantedTag == Mailbox.ANY ? " with any tag" : " with tag " + wantedTag)
                 + (isProbe() ? "" : " (" + size + ")");
