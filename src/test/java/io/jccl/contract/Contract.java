@@ -38,6 +38,9 @@ abstract class Contract {
     /** The job has time for long tests and full sweeps, and may open 1,024 files. */
     static final String THOROUGH = "thorough";
 
+    /** The JVM may use C2, the optimising compiler. */
+    static final String OPTIMIZED = "optimized";
+
     /** The job tests the mailbox. To save time, only one of each kind does. */
     static final String MAILBOX = "mailbox";
 

@@ -84,6 +84,21 @@ final class ContractIT {
     }
 
     @Test
+    void randomProgramsReachTheOptimizingCompiler() {
+        classes = ".*OptimizedContract";
+        tags.addAll(List.of(Contract.MAILBOX, Contract.OPTIMIZED));
+        run(BackendKind.HOST, "aa", job -> job.jvm("-XX:TieredStopAtLevel=4", "-XX:-UseSerialGC", "-XX:+UseG1GC")
+                .mpirun(2));
+    }
+
+    @Tag("slow")
+    @Test
+    void randomProgramsSoakOnTheOptimizingCompiler() {
+        tags.add(Contract.THOROUGH);
+        randomProgramsReachTheOptimizingCompiler();
+    }
+
+    @Test
     void sixRanksKeepTheirOrder() {
         classes = ".*OrderContract";
         asThreads(BackendKind.HOST, 6);

@@ -47,12 +47,15 @@ final class RandomProgramsContract extends Contract {
     @Test
     void agreeWithASequentialModel() {
         for (int program = 0; program < (RankMain.has(THOROUGH) ? 12 : 2); program++) {
-            long seed = 1000L * size + program + (onNccl ? 500 : 0);
-            try {
-                new Program(seed).run();
-            } catch (AssertionError | RuntimeException e) {
-                throw new AssertionError("the program of seed " + seed + " failed", e);
-            }
+            run(1000L * size + program + (onNccl ? 500 : 0));
+        }
+    }
+
+    void run(long seed) {
+        try {
+            new Program(seed).run();
+        } catch (AssertionError | RuntimeException e) {
+            throw new AssertionError("the program of seed " + seed + " failed", e);
         }
     }
 
