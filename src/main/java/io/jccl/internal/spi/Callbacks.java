@@ -50,7 +50,10 @@ final class Callbacks {
         LockSupport.parkNanos(STALL_NANOS);
         try {
             boolean stalled = first != null && first == POOL.getQueue().peek();
-            POOL.setCorePoolSize(stalled ? POOL.getPoolSize() + 1 : 1);
+            // Setting the size restarts the idle time of every spare thread.
+            if (stalled || POOL.getCorePoolSize() > 1) {
+                POOL.setCorePoolSize(stalled ? POOL.getPoolSize() + 1 : 1);
+            }
         } catch (OutOfMemoryError e) {
             // No more threads can be had just now, so those that there are must do.
         }
